@@ -1,0 +1,93 @@
+// Package testenv gives tests a scratch home and the programs they drive.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// Patience bounds a wait for something that must happen. It is never a measure of speed.
+const Patience = 60 * time.Second
+
+// Need returns the path of a program. Without it the test is skipped, or fails when CI=true.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Missing(t, program+" is not installed")
+	}
+	return path
+}
+
+// Missing skips the test for the given reason, or fails it when CI=true.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// Home moves this process into a scratch home whose shells prompt with "box$ " (zsh: "box% ").
+// The path is short, because Unix socket paths are limited to about 100 bytes.
+func Home(t testing.TB) string {
+	t.Helper()
+	home, err := os.MkdirTemp("/tmp", "pm")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	if home, err = filepath.EvalSymlinks(home); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{
+		"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "ZDOTDIR", "ENV", "BASH_ENV",
+		"PS1", "PROMPT_COMMAND", "SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "LC_ALL", "LESS",
+	} {
+		t.Setenv(name, "") // registers the restore
+		_ = os.Unsetenv(name)
+	}
+	t.Setenv("HOME", home)
+	t.Setenv("LANG", "C.UTF-8")
+	t.Setenv("PTY_MCP_RUNTIME_DIR", filepath.Join(home, "run"))
+	Write(t, filepath.Join(home, ".bashrc"), "PS1='box$ '\n")
+	Write(t, filepath.Join(home, ".zshrc"), "PROMPT='box%% '\n")
+	// Without this folder, fish starts parsing every man page in the background.
+	Write(t, filepath.Join(home, ".local/share/fish/generated_completions/.keep"), "")
+	return home
+}
+
+// Write creates an executable private file and its folders, and returns its path.
+func Write(t testing.TB, path, content string) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Read returns a file's content.
+func Read(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// Eventually polls for a condition that gives no event to wait on, such as a process having gone.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+// Package sessions holds terminals: it types into them, waits for them, and says what they show.
+//
+// One Session type serves every transport. Requests and results are plain JSON-tagged values, so that
+// they cross the daemon's protocol unchanged; result tags are the field names of the MCP contract.
+package sessions
+
+import (
+	"context"
+	"time"
+)
+
+// Limits and defaults of the contract.
+const (
+	DefaultRows     = 40
+	DefaultCols     = 120
+	MaxInput        = 1 << 20
+	MaxPattern      = 4 << 10
+	DefaultMaxBytes = 8000
+	MaxMaxBytes     = 1 << 20
+	MaxTimeout      = 600 * time.Second
+)
+
+// Handle is what a caller can do with a session, near or far. Every method is safe for concurrent use,
+// checks its own request, and fails with a coded error. A cancelled call leaves unread output unread.
+type Handle interface {
+	// Info never waits for the program.
+	Info(ctx context.Context) (Info, error)
+	// Send types, waits and observes. Inputs take turns, except a single Key.
+	Send(ctx context.Context, in Input) (Observation, error)
+	// Read waits as Send does and returns what is unread.
+	Read(ctx context.Context, w Wait) (Observation, error)
+	// Page returns part of the transcript at once and leaves the unread position alone.
+	Page(ctx context.Context, req PageRequest) (Page, error)
+	// Search looks for a line in what is unread, then waits for one.
+	Search(ctx context.Context, req SearchRequest) (Match, error)
+	Screen(ctx context.Context, req ScreenRequest) (ScreenView, error)
+	Resize(ctx context.Context, rows, cols int) error
+	// Close hangs up and forgets the session.
+	Close(ctx context.Context) error
+}
+
+// Options are what every kind of session takes.
+type Options struct {
+	Name string `json:"name,omitempty"`
+	// Rows and Cols default to 40 by 120 when zero.
+	Rows int `json:"rows,omitempty"`
+	Cols int `json:"cols,omitempty"`
+	// Timeout bounds the wait for the first prompt.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Client names the caller, so that it is given changes to the last screen that it saw.
+	Client string `json:"client,omitempty"`
+
+	LogFile string `json:"-"`
+	// LogMaxSize is in bytes; zero means no rotation.
+	LogMaxSize  int64 `json:"-"`
+	LogMaxFiles int   `json:"-"`
+}
+
+// LocalOptions describe a program on this machine.
+type LocalOptions struct {
+	// Command is a command line; empty means bash, else sh.
+	Command string `json:"command,omitempty"`
+	Dir     string `json:"dir,omitempty"`
+	// Env overrides the start-up environment.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// Wait says how long to wait and how much to return.
+type Wait struct {
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// For is a pattern to wait for, for up to ForTimeout. Timeout then bounds only the typing.
+	For        string        `json:"for,omitempty"`
+	ForTimeout time.Duration `json:"for_timeout,omitempty"`
+	// MaxBytes defaults to DefaultMaxBytes when zero.
+	MaxBytes int `json:"max_bytes,omitempty"`
+	// Screen is "auto" (or empty), "full" or "none".
+	Screen string `json:"screen,omitempty"`
+	Client string `json:"client,omitempty"`
+}
+
+// InputKind says how an Input's text is read.
+type InputKind string
+
+// The kinds of input.
+const (
+	// Text is typed, followed by Enter unless Raw is set.
+	Text InputKind = "text"
+	// Key is the name of one key. It does not wait for its turn.
+	Key InputKind = "key"
+)
+
+// Input is something to type, and the wait that follows.
+type Input struct {
+	Kind InputKind `json:"kind"`
+	Text string    `json:"text,omitempty"`
+	Raw  bool      `json:"raw,omitempty"`
+	Wait
+}
+
+// PageRequest asks for the transcript from a cursor.
+type PageRequest struct {
+	Since    int64 `json:"since"`
+	MaxBytes int   `json:"max_bytes,omitempty"`
+	Raw      bool  `json:"raw,omitempty"`
+}
+
+// SearchRequest asks for the next line that matches a pattern.
+type SearchRequest struct {
+	Pattern string `json:"pattern"`
+	// Since is where to start; nil means the unread position.
+	Since        *int64        `json:"since,omitempty"`
+	Timeout      time.Duration `json:"timeout,omitempty"`
+	ContextLines int           `json:"context_lines,omitempty"`
+	// TailLines is how many lines to give when nothing matched; zero means a default.
+	TailLines int `json:"tail_lines,omitempty"`
+	MaxBytes  int `json:"max_bytes,omitempty"`
+}
+
+// ScreenRequest asks for the screen, at once or when it shows or stops showing a pattern.
+type ScreenRequest struct {
+	// Format is "text" (or empty) or "ansi".
+	Format    string        `json:"format,omitempty"`
+	For       string        `json:"for,omitempty"`
+	UntilGone string        `json:"until_gone,omitempty"`
+	Timeout   time.Duration `json:"timeout,omitempty"`
+	Client    string        `json:"client,omitempty"`
+}

@@ -1,0 +1,167 @@
+package sessions
+
+import "time"
+
+// Notes carries warnings. Every result embeds it.
+type Notes struct {
+	Warning string `json:"warning,omitempty"`
+}
+
+// Warn adds a warning, unless it is empty.
+func (n *Notes) Warn(text string) {
+	if n.Warning != "" && text != "" {
+		n.Warning += "; "
+	}
+	n.Warning += text
+}
+
+// Status says what a terminal is waiting for.
+type Status struct {
+	State          State  `json:"state"`
+	LastPrompt     string `json:"last_prompt,omitempty"`
+	AwaitingSecret bool   `json:"awaiting_secret,omitempty"`
+	IsAlive        bool   `json:"is_alive"`
+}
+
+// Info describes a session.
+type Info struct {
+	ID      string `json:"session_id"`
+	Name    string `json:"name,omitempty"`
+	Type    string `json:"type"`
+	Target  string `json:"target"`
+	Command string `json:"command,omitempty"`
+	Status
+	Cursor     int64     `json:"cursor"`
+	Rows       int       `json:"rows"`
+	Cols       int       `json:"cols"`
+	CreatedAt  time.Time `json:"created_at"`
+	LastUsed   time.Time `json:"last_used"`
+	ExitCode   *int      `json:"exit_code,omitempty"`
+	Cwd        string    `json:"cwd,omitempty"`
+	Foreground string    `json:"foreground,omitempty"`
+	Notes
+}
+
+// Summary is a session's row in a list.
+type Summary struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name,omitempty"`
+	Type      string    `json:"type"`
+	Target    string    `json:"target"`
+	State     State     `json:"state"`
+	IsAlive   bool      `json:"is_alive"`
+	CreatedAt time.Time `json:"created_at"`
+	LastUsed  time.Time `json:"last_used"`
+}
+
+// Summary returns the fields that a list shows.
+func (i Info) Summary() Summary {
+	return Summary{i.ID, i.Name, i.Type, i.Target, i.State, i.IsAlive, i.CreatedAt, i.LastUsed}
+}
+
+// Opened is the answer to opening a session.
+type Opened struct {
+	ID      string `json:"session_id"`
+	Name    string `json:"name,omitempty"`
+	Type    string `json:"type"`
+	Target  string `json:"target"`
+	Command string `json:"command,omitempty"`
+	Status
+	ExitCode *int `json:"exit_code,omitempty"`
+	Display
+	Notes
+}
+
+// Row is one changed row of the screen.
+type Row struct {
+	Row  int    `json:"row"`
+	Text string `json:"text"`
+}
+
+// Display is the screen, or the changes to it.
+type Display struct {
+	Screen      *string `json:"screen,omitempty"`
+	ChangedRows []Row   `json:"changed_rows,omitzero"`
+	CursorRow   int     `json:"cursor_row,omitempty"`
+	CursorCol   int     `json:"cursor_col,omitempty"`
+}
+
+// Span is a range of the raw stream.
+type Span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+// Ending says why a wait ended.
+type Ending string
+
+// The reasons for a wait to end.
+const (
+	EndedPrompt  Ending = "prompt"
+	EndedInput   Ending = "input"
+	EndedExit    Ending = "exit"
+	EndedMatch   Ending = "match"
+	EndedQuiet   Ending = "quiet"
+	EndedTimeout Ending = "timeout"
+)
+
+// Observation is what a terminal printed and where it then stood.
+type Observation struct {
+	Output        string `json:"output"`
+	EarlierOutput string `json:"earlier_output,omitempty"`
+	Omitted       *Span  `json:"omitted,omitempty"`
+	CursorStart   int64  `json:"cursor_start"`
+	CursorEnd     int64  `json:"cursor_end"`
+	Cursor        int64  `json:"cursor"`
+	Status
+	IsComplete   bool   `json:"is_complete"`
+	TimedOut     bool   `json:"timed_out,omitempty"`
+	WaitEnded    Ending `json:"wait_ended"`
+	ExitCode     *int   `json:"exit_code,omitempty"`
+	Cwd          string `json:"cwd,omitempty"`
+	Continuation bool   `json:"continuation,omitempty"`
+	Matched      *bool  `json:"matched,omitempty"`
+	MatchLine    string `json:"match_line,omitempty"`
+	Tail         string `json:"tail,omitempty"`
+	Display
+	Notes
+}
+
+// Page is part of the transcript.
+type Page struct {
+	Output      string `json:"output"`
+	Cursor      int64  `json:"cursor"`
+	HasMore     bool   `json:"has_more"`
+	IsTruncated bool   `json:"is_truncated,omitempty"`
+	IsAlive     bool   `json:"is_alive"`
+	Notes
+}
+
+// Match is the result of a search.
+type Match struct {
+	Matched     bool   `json:"matched"`
+	MatchLine   string `json:"match_line,omitempty"`
+	Context     string `json:"context,omitempty"`
+	TimedOut    bool   `json:"timed_out,omitempty"`
+	Tail        string `json:"tail,omitempty"`
+	Cursor      int64  `json:"cursor"`
+	IsTruncated bool   `json:"is_truncated,omitempty"`
+	Status
+	ExitCode *int `json:"exit_code,omitempty"`
+	Notes
+}
+
+// ScreenView is the screen as a person would see it.
+type ScreenView struct {
+	Display
+	Rows         int    `json:"rows"`
+	Cols         int    `json:"cols"`
+	CursorHidden bool   `json:"cursor_hidden,omitempty"`
+	AltScreen    bool   `json:"alt_screen,omitempty"`
+	Title        string `json:"title,omitempty"`
+	Version      uint64 `json:"version"`
+	Status
+	Matched  *bool `json:"matched,omitempty"`
+	TimedOut bool  `json:"timed_out,omitempty"`
+	Notes
+}
