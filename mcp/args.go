@@ -1,0 +1,159 @@
+package mcp
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions"
+)
+
+// The argument groups in this file are described in the server's instructions, not in every schema.
+
+const (
+	defaultTimeout        = 5 * time.Second
+	defaultPatternTimeout = 10 * time.Second
+	// shortestTimeout stands for no wait at all, so that it is never taken for a timeout left unset.
+	shortestTimeout = time.Millisecond
+	defaultLogFiles = 3
+	megabyte        = 1 << 20
+)
+
+// duration converts a count of units to a timeout within the contract's limit. Zero stays zero.
+func duration(count float64, unit time.Duration) time.Duration {
+	return time.Duration(math.Ceil(min(count*float64(unit), float64(sessions.MaxTimeout))))
+}
+
+// sessionArgs makes a tool act on one session, which its handler finds in call.session.
+type sessionArgs struct {
+	SessionID string `arg:"session_id,required"`
+}
+
+type sessionNamer interface{ sessionName() string }
+
+func (a *sessionArgs) sessionName() string { return a.SessionID }
+
+// timeoutArgs bounds a call that acts. Acting takes time, so zero means the default.
+type timeoutArgs struct {
+	TimeoutMs float64 `arg:"timeout_ms"`
+}
+
+func (a *timeoutArgs) timeout() time.Duration {
+	return cmp.Or(duration(a.TimeoutMs, time.Millisecond), defaultTimeout)
+}
+
+// watchArgs bounds a call that only reads. Zero means to look without waiting.
+type watchArgs struct {
+	Timeout *float64 `arg:"timeout" help:"Seconds"`
+}
+
+func (a *watchArgs) timeout() time.Duration {
+	if a.Timeout == nil {
+		return defaultTimeout
+	}
+	return max(duration(*a.Timeout, time.Second), shortestTimeout)
+}
+
+// observeArgs shapes an observation.
+type observeArgs struct {
+	MaxBytes int    `arg:"max_bytes"`
+	Screen   string `arg:"screen" enum:"auto,full,none"`
+}
+
+func (a *observeArgs) waitUpTo(c *call, timeout time.Duration) sessions.Wait {
+	return sessions.Wait{Timeout: timeout, MaxBytes: a.MaxBytes, Screen: a.Screen, Client: c.server.client}
+}
+
+// typingArgs is what every tool that types takes.
+type typingArgs struct {
+	sessionArgs
+	timeoutArgs
+	observeArgs
+	WaitFor        string  `arg:"wait_for"`
+	WaitForTimeout float64 `arg:"wait_for_timeout"`
+}
+
+func (a *typingArgs) wait(c *call) sessions.Wait {
+	w := a.waitUpTo(c, max(a.timeout()-c.queued, shortestTimeout))
+	if a.WaitFor != "" {
+		w.For = a.WaitFor
+		// Models often raise timeout_ms alone, and mean it for the pattern too.
+		w.ForTimeout = cmp.Or(duration(a.WaitForTimeout, time.Second), max(defaultPatternTimeout, a.timeout()))
+	}
+	return w
+}
+
+// openArgs is what every tool that opens a session takes.
+type openArgs struct {
+	timeoutArgs
+	Name        string  `arg:"name"`
+	Rows        *int    `arg:"rows"`
+	Cols        *int    `arg:"cols"`
+	LogFile     string  `arg:"log_file"`
+	LogMaxSize  float64 `arg:"log_max_size"`
+	LogMaxFiles int     `arg:"log_max_files"`
+}
+
+func (a *openArgs) options(c *call) (sessions.Options, error) {
+	rows, rowsErr := dimension("rows", a.Rows)
+	cols, colsErr := dimension("cols", a.Cols)
+	logFile, logErr := localPath("log_file", a.LogFile)
+	return sessions.Options{
+		Name:        a.Name,
+		Rows:        rows,
+		Cols:        cols,
+		Timeout:     a.timeout(),
+		Client:      c.server.client,
+		LogFile:     logFile,
+		LogMaxSize:  int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
+		LogMaxFiles: cmp.Or(a.LogMaxFiles, defaultLogFiles),
+	}, cmp.Or(rowsErr, colsErr, logErr)
+}
+
+// dimension refuses an explicit zero, which sessions would take for the default size.
+func dimension(name string, value *int) (int, error) {
+	if value == nil {
+		return 0, nil
+	}
+	if *value == 0 {
+		return 0, fault.New(fault.InvalidParams, "%s must be at least 1", name)
+	}
+	return *value, nil
+}
+
+// localPath expands ~ or ~user and makes the path absolute. An empty path stays empty.
+func localPath(name, path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	var err error
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		owner, below, _ := strings.Cut(rest, "/")
+		var home string
+		home, err = homeOf(owner)
+		path = filepath.Join(home, below)
+	}
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return "", fault.New(fault.InvalidParams, "resolve %s: %.200v; give an absolute path", name, err)
+	}
+	return path, nil
+}
+
+func homeOf(owner string) (string, error) {
+	if owner == "" {
+		return os.UserHomeDir()
+	}
+	account, err := user.Lookup(owner)
+	if err != nil {
+		return "", err
+	}
+	return account.HomeDir, nil
+}

@@ -1,0 +1,159 @@
+package mcp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pty-mcp/internal/fault"
+)
+
+const (
+	// maxNumber is where numbers saturate. Every limit is far below it, and a float64 is exact up to it.
+	maxNumber = 1 << 53
+	// maxUnknownNamed keeps a warning short, whatever was sent.
+	maxUnknownNamed = 8
+)
+
+// decode fills the struct that args points to, and returns a warning that names any unknown arguments.
+// Some clients stringify every value, so a string is read as whatever the field needs.
+func (ps params) decode(raw json.RawMessage, args any) (warning string, err error) {
+	var given map[string]json.RawMessage
+	if !absent(raw) && json.Unmarshal(unstringified(raw), &given) != nil {
+		return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
+	}
+	target := reflect.ValueOf(args).Elem()
+	for _, p := range ps {
+		value := given[p.name]
+		delete(given, p.name)
+		if err == nil {
+			err = p.decode(value, target.FieldByIndex(p.index))
+		}
+	}
+	return unknownWarning(given), err
+}
+
+func (p param) decode(raw json.RawMessage, field reflect.Value) error {
+	if absent(raw) {
+		if givenBlank := p.blank && string(raw) == `""`; p.required && !givenBlank {
+			return fault.New(fault.InvalidParams, "%s is required", p.name)
+		}
+		return nil
+	}
+	// The value stays out of the message, as it may be a password.
+	if err := assign(field, raw); err != nil {
+		return fault.New(fault.InvalidParams, "%s must be %v", p.name, err)
+	}
+	return nil
+}
+
+// assign reads valid JSON into a field of any type that propertyOf accepts. Its error says what it wanted.
+func assign(field reflect.Value, raw json.RawMessage) error {
+	switch field.Kind() {
+	case reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+		return assign(field.Elem(), raw)
+	case reflect.String:
+		text, ok := scalar(raw)
+		if !ok {
+			return errors.New("a string")
+		}
+		field.SetString(text)
+	case reflect.Bool:
+		text, _ := scalar(raw)
+		value, err := strconv.ParseBool(strings.TrimSpace(text))
+		if err != nil {
+			return errors.New("true or false")
+		}
+		field.SetBool(value)
+	case reflect.Int, reflect.Int64:
+		value, ok := number(raw)
+		if !ok || value != math.Trunc(value) || field.OverflowInt(int64(value)) {
+			return errors.New("a whole number, not negative")
+		}
+		field.SetInt(int64(value))
+	case reflect.Float64:
+		value, ok := number(raw)
+		if !ok {
+			return errors.New("a number, not negative")
+		}
+		field.SetFloat(value)
+	default:
+		return assignObject(field, unstringified(raw))
+	}
+	return nil
+}
+
+func assignObject(field reflect.Value, object []byte) error {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil || members == nil {
+		return errors.New("an object")
+	}
+	if field.Type() == rawObjectType {
+		field.SetBytes(object)
+		return nil
+	}
+	values := make(map[string]string, len(members))
+	for name, member := range members {
+		text, ok := scalar(member)
+		if !ok {
+			return errors.New("an object whose values are strings")
+		}
+		values[name] = text
+	}
+	field.Set(reflect.ValueOf(values))
+	return nil
+}
+
+func absent(raw json.RawMessage) bool {
+	return len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
+}
+
+// scalar returns the text of a string, number or boolean.
+func scalar(raw json.RawMessage) (text string, ok bool) {
+	switch raw[0] {
+	case '{', '[', 'n':
+		return "", false
+	case '"':
+		err := json.Unmarshal(raw, &text)
+		return text, err == nil
+	default:
+		return string(raw), true
+	}
+}
+
+// number refuses negative values, which no argument has a use for.
+func number(raw json.RawMessage) (float64, bool) {
+	text, _ := scalar(raw)
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return min(value, maxNumber), err == nil && value >= 0 && !math.IsInf(value, 0)
+}
+
+// unstringified returns what a JSON string holds, or any other value as it is.
+func unstringified(raw json.RawMessage) []byte {
+	if raw[0] != '"' {
+		return raw
+	}
+	text, _ := scalar(raw)
+	return []byte(text)
+}
+
+func unknownWarning(unknown map[string]json.RawMessage) string {
+	if len(unknown) == 0 {
+		return ""
+	}
+	names := slices.Sorted(maps.Keys(unknown))
+	if len(names) > maxUnknownNamed {
+		names = append(names[:maxUnknownNamed], "...")
+	}
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%.40s", name)
+	}
+	return "ignored unknown arguments: " + strings.Join(names, ", ")
+}

@@ -1,0 +1,88 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+)
+
+const (
+	maxMessage = 8 << 20
+	// keptTail is enough of an oversized message's end to hold its id.
+	keptTail = 256
+)
+
+// inbox splits a stream into messages, holding no more than maxMessage of any.
+type inbox struct{ reader *bufio.Reader }
+
+func newInbox(in io.Reader) inbox { return inbox{bufio.NewReaderSize(in, 64<<10)} }
+
+// next returns a line that the caller may keep. Of an oversized one it returns the start, and the end
+// as tail. A last line without a newline comes together with the error.
+func (in inbox) next() (line, tail []byte, err error) {
+	for {
+		var piece []byte
+		piece, err = in.reader.ReadSlice('\n')
+		piece = bytes.TrimSuffix(piece, []byte("\n"))
+		room := min(len(piece), maxMessage-len(line))
+		line = append(line, piece[:room]...)
+		if room < len(piece) {
+			if tail == nil {
+				tail = bytes.Clone(line[len(line)-keptTail:])
+			}
+			tail = append(tail, piece[room:]...)
+			tail = tail[len(tail)-keptTail:]
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, tail, err
+		}
+	}
+}
+
+// envelope is what the read loop needs from a message. Judging its validity is left to mcp-go.
+type envelope struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Params struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+		RequestID json.RawMessage `json:"requestId"`
+		Meta      struct {
+			ProgressToken json.RawMessage `json:"progressToken"`
+		} `json:"_meta"`
+	} `json:"params"`
+}
+
+func (e envelope) callsTool() bool { return mcpgo.MCPMethod(e.Method) == mcpgo.MethodToolsCall }
+
+// trailingID finds the id where the TypeScript SDK puts it, after the parameters.
+var trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"\w+"\s*:\s*"[^"]*"\s*)*}\s*$`)
+
+// salvage reads what it can of the id and method from the two ends of an oversized message.
+func salvage(start, tail []byte) (e envelope) {
+	if match := trailingID.FindSubmatch(tail); match != nil {
+		e.ID = match[1]
+	}
+	decoder := json.NewDecoder(bytes.NewReader(start))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+		return e
+	}
+	for {
+		var value json.RawMessage
+		name, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return e
+		}
+		switch name {
+		case "id":
+			e.ID = value
+		case "method":
+			e.Method, _ = scalar(value)
+		}
+	}
+}

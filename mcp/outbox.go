@@ -1,0 +1,95 @@
+package mcp
+
+import (
+	"io"
+	"time"
+)
+
+const (
+	outboxSize = 64
+	// stallLimit is how long the read loop waits on a client that is not reading.
+	stallLimit = 2 * time.Second
+)
+
+// outbox writes lines in the order given, from one goroutine, so that a blocked client blocks nothing else.
+type outbox struct {
+	lines   chan []byte
+	closing chan struct{}
+	// done is closed when writing has ended, and err then says why.
+	done chan struct{}
+	err  error
+	// stalled belongs to the read loop.
+	stalled bool
+}
+
+func newOutbox(out io.Writer) *outbox {
+	o := &outbox{lines: make(chan []byte, outboxSize), closing: make(chan struct{}), done: make(chan struct{})}
+	go func() {
+		defer close(o.done)
+		o.err = o.write(out)
+	}()
+	return o
+}
+
+func (o *outbox) write(out io.Writer) error {
+	for {
+		var line []byte
+		select {
+		case line = <-o.lines:
+		case <-o.closing:
+			if len(o.lines) == 0 {
+				return nil
+			}
+			line = <-o.lines
+		}
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+	}
+}
+
+// send waits for room, until writing ends or giveUp fires. It reports whether the line was queued.
+func (o *outbox) send(line []byte, giveUp <-chan time.Time) bool {
+	if o.offer(line) {
+		return true
+	}
+	select {
+	case o.lines <- line:
+		return true
+	case <-giveUp:
+	case <-o.closing:
+	case <-o.done:
+	}
+	return false
+}
+
+// offer queues the line only if there is room now.
+func (o *outbox) offer(line []byte) bool {
+	select {
+	case o.lines <- line:
+		return true
+	default:
+		return false
+	}
+}
+
+// sendFromLoop is send for the read loop, which must go on to see cancellations and the end of input.
+// While the client stays stalled, lines that don't fit are dropped.
+func (o *outbox) sendFromLoop(line []byte) {
+	if o.stalled {
+		o.stalled = !o.offer(line)
+		return
+	}
+	o.stalled = !o.send(line, time.After(stallLimit))
+}
+
+// close writes what is queued, for up to the given time, and returns any write error.
+func (o *outbox) close(patience time.Duration) error {
+	close(o.closing)
+	select {
+	case <-o.done:
+		return o.err
+	case <-time.After(patience):
+		return nil
+	}
+}

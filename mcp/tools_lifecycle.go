@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"pty-mcp/sessions"
+)
+
+func lifecycleTools() []*tool {
+	return []*tool{
+		declare(spec{
+			name:        "create_local_session",
+			description: "Open a terminal on this machine running a shell, REPL or any program. Returns session_id.",
+		}, createLocalSession),
+		declare(spec{
+			name:        "list_sessions",
+			description: "List open sessions.",
+			effect:      readsOnly,
+		}, listSessions),
+		declare(spec{
+			name:        "get_session_state",
+			description: "What a session is doing now: state, prompt, cwd, exit code. Never waits.",
+			effect:      readsOnly,
+		}, getSessionState),
+		declare(spec{
+			name:        "resize_session",
+			description: "Change the window size.",
+			effect:      adjusts,
+		}, resizeSession),
+		declare(spec{
+			name:        "close_session",
+			description: "Hang up a session, ending its programs.",
+			effect:      destroys,
+			urgent:      true,
+		}, closeSession),
+	}
+}
+
+type success struct {
+	Success bool `json:"success"`
+	sessions.Notes
+}
+
+type localArgs struct {
+	openArgs
+	Command string            `arg:"command" help:"Command line; default bash"`
+	Cwd     string            `arg:"cwd"`
+	Env     map[string]string `arg:"env"`
+}
+
+func createLocalSession(ctx context.Context, c *call, a *localArgs) (sessions.Opened, error) {
+	options, optionsErr := a.options(c)
+	dir, dirErr := localPath("cwd", a.Cwd)
+	if err := cmp.Or(optionsErr, dirErr); err != nil {
+		return sessions.Opened{}, err
+	}
+	return c.server.manager.OpenLocal(ctx, options, sessions.LocalOptions{Command: a.Command, Dir: dir, Env: a.Env})
+}
+
+func listSessions(ctx context.Context, c *call, _ *struct{}) ([]sessions.Summary, error) {
+	rows := []sessions.Summary{} // none is [], not null
+	for _, info := range c.server.manager.List(ctx) {
+		rows = append(rows, info.Summary())
+	}
+	return rows, nil
+}
+
+func getSessionState(ctx context.Context, c *call, _ *sessionArgs) (sessions.Info, error) {
+	return c.session.Info(ctx)
+}
+
+type resizeArgs struct {
+	sessionArgs
+	Rows int `arg:"rows,required"`
+	Cols int `arg:"cols,required"`
+}
+
+type resized struct {
+	success
+	Rows int `json:"rows"`
+	Cols int `json:"cols"`
+}
+
+func resizeSession(ctx context.Context, c *call, a *resizeArgs) (resized, error) {
+	rows, rowsErr := dimension("rows", &a.Rows)
+	cols, colsErr := dimension("cols", &a.Cols)
+	if err := cmp.Or(rowsErr, colsErr); err != nil {
+		return resized{}, err
+	}
+	return resized{success{Success: true}, rows, cols}, c.session.Resize(ctx, rows, cols)
+}
+
+func closeSession(ctx context.Context, c *call, _ *sessionArgs) (success, error) {
+	return success{Success: true}, c.session.Close(ctx)
+}

@@ -1,0 +1,76 @@
+package mcp
+
+import (
+	"context"
+
+	"pty-mcp/sessions"
+)
+
+func readingTools() []*tool {
+	return []*tool{
+		declare(spec{
+			name:        "read_output",
+			description: "Without typing, wait for unread output, or for a line matching wait_for. since_cursor alone pages the transcript at once.",
+			effect:      readsOnly,
+		}, readOutput),
+		declare(spec{
+			name:        "get_screen",
+			description: "The screen as a person sees it (vim, htop, menus), now or once a regexp appears or goes.",
+			effect:      readsOnly,
+		}, getScreen),
+	}
+}
+
+type readArgs struct {
+	sessionArgs
+	watchArgs
+	observeArgs
+	SinceCursor  *int64 `arg:"since_cursor" help:"A cursor from an earlier result, or 0"`
+	Raw          bool   `arg:"raw" help:"Keep escapes when paging"`
+	WaitFor      string `arg:"wait_for"`
+	ContextLines int    `arg:"context_lines" help:"Around the match"`
+	TailLines    int    `arg:"tail_lines" help:"Given if no match"`
+}
+
+// readOutput returns a pointer, so that a result of any of its three types can take warnings.
+func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
+	if paging := a.SinceCursor != nil && a.WaitFor == ""; a.Raw && !paging {
+		c.notes.Warn("raw was ignored: it needs since_cursor, without wait_for")
+	}
+	switch {
+	case a.WaitFor != "":
+		match, err := c.session.Search(ctx, sessions.SearchRequest{
+			Pattern:      a.WaitFor,
+			Since:        a.SinceCursor,
+			Timeout:      a.timeout(),
+			ContextLines: a.ContextLines,
+			TailLines:    a.TailLines,
+			MaxBytes:     a.MaxBytes,
+		})
+		return &match, err
+	case a.SinceCursor != nil:
+		page, err := c.session.Page(ctx, sessions.PageRequest{Since: *a.SinceCursor, MaxBytes: a.MaxBytes, Raw: a.Raw})
+		return &page, err
+	default:
+		seen, err := c.session.Read(ctx, a.waitUpTo(c, a.timeout()))
+		return &seen, err
+	}
+}
+
+type screenArgs struct {
+	sessionArgs
+	watchArgs
+	Format        string `arg:"format" enum:"text,ansi"`
+	WaitFor       string `arg:"wait_for"`
+	WaitUntilGone string `arg:"wait_until_gone"`
+}
+
+func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView, error) {
+	return c.session.Screen(ctx, sessions.ScreenRequest{
+		Format:    a.Format,
+		For:       a.WaitFor,
+		UntilGone: a.WaitUntilGone,
+		Timeout:   a.timeout(),
+		Client:    c.server.client,
+	})
+}
