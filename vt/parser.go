@@ -1,0 +1,206 @@
+package vt
+
+import "unicode/utf8"
+
+const (
+	maxParams = 32
+	maxParam  = 65535
+	maxString = 4096
+
+	esc = 0x1b
+)
+
+type phase uint8
+
+const (
+	inGround phase = iota
+	inEscape
+	inCSI
+	inString // OSC, DCS, APC, PM, SOS, or screen's title
+)
+
+// parser is the tokenizer's state between bytes, after the DEC state machine.
+type parser struct {
+	phase        phase
+	start        int64 // offset of the sequence's ESC
+	private      byte  // a CSI's leading ? > < or =
+	intermediate byte
+	malformed    bool // consume the sequence and do nothing
+	params       [maxParams]int32
+	count        int
+	colons       uint32 // bit i is set if a colon precedes parameter i
+	kind         byte   // the byte that began the string
+	text         []byte
+	partial      [utf8.UTFMax]byte // an unfinished character
+	partialLen   int
+}
+
+// Write consumes output from the program. How the bytes are split never changes the result.
+func (t *Terminal) Write(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	t.screen = nil
+	p, base := &t.parser, t.offset
+	for i := 0; i < len(data); {
+		b := data[i]
+		switch {
+		case p.partialLen > 0:
+			i += t.continueRune(b)
+		case p.phase == inGround && b >= ' ' && b != 0x7f:
+			i += t.printText(data[i:])
+		case p.phase == inCSI && b >= '0' && b <= '9' && p.intermediate == 0:
+			n := &p.params[p.count-1]
+			*n = min(*n*10+int32(b-'0'), maxParam)
+			i++
+		default:
+			i++
+			t.offset = base + int64(i)
+			if b == '\r' && t.script != nil && i < len(data) && data[i] != '\n' && data[i] != '\r' {
+				t.script.overwriting()
+			}
+			t.step(b)
+		}
+	}
+	t.offset = base + int64(len(data))
+}
+
+// printText prints up to the next control byte and returns how many bytes it took.
+func (t *Terminal) printText(data []byte) int {
+	i := 0
+	for i < len(data) {
+		start := i
+		for i < len(data) && data[i]-' ' < 0x7f-' ' {
+			i++
+		}
+		if i > start {
+			t.printASCII(data[start:i])
+		}
+		if i == len(data) || data[i] < utf8.RuneSelf {
+			break
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		if size == 1 { // unfinished or invalid: the following bytes decide
+			t.parser.partialLen = 0
+			t.continueRune(data[i])
+			return i + 1
+		}
+		t.print(r)
+		i += size
+	}
+	return i
+}
+
+// continueRune adds a byte to an unfinished character. It returns 0 if the byte doesn't belong to it.
+func (t *Terminal) continueRune(b byte) int {
+	p := &t.parser
+	p.partial[p.partialLen] = b
+	p.partialLen++
+	seen := p.partial[:p.partialLen]
+	if !utf8.FullRune(seen) {
+		return 1
+	}
+	r, size := utf8.DecodeRune(seen)
+	p.partialLen = 0
+	t.print(r)
+	if size < len(seen) {
+		return 0
+	}
+	return 1
+}
+
+func (t *Terminal) step(b byte) {
+	p := &t.parser
+	switch {
+	case b == esc:
+		if p.phase == inString {
+			t.endString()
+		}
+		p.phase, p.start, p.intermediate, p.malformed = inEscape, t.offset-1, 0, false
+	case b == 0x18 || b == 0x1a: // CAN and SUB
+		p.phase = inGround
+	case p.phase == inString:
+		t.stepString(b)
+	case b < ' ':
+		t.control(b)
+		t.last = 0
+	case b == 0x7f:
+	case b > 0x7f:
+		p.phase = inGround
+	case p.phase == inEscape:
+		t.stepEscape(b)
+	default:
+		t.stepCSI(b)
+	}
+}
+
+func (t *Terminal) stepEscape(b byte) {
+	p := &t.parser
+	switch {
+	case b < '0':
+		p.malformed = p.intermediate != 0
+		p.intermediate = b
+	case p.intermediate == 0 && b == '[':
+		p.phase, p.private, p.count, p.colons, p.params[0] = inCSI, 0, 1, 0, 0
+	case p.intermediate == 0 && (b == ']' || b == 'P' || b == '_' || b == '^' || b == 'X' || b == 'k'):
+		p.phase, p.kind, p.text = inString, b, p.text[:0]
+	default:
+		p.phase = inGround
+		if !p.malformed {
+			t.escape(p.intermediate, b)
+		}
+	}
+}
+
+func (t *Terminal) stepCSI(b byte) {
+	p := &t.parser
+	switch {
+	case b >= '@':
+		p.phase = inGround
+		if !p.malformed {
+			t.csi(b)
+		}
+		t.last = 0
+	case b < '0':
+		p.malformed = p.malformed || p.intermediate != 0
+		p.intermediate = b
+	case p.intermediate != 0:
+		p.malformed = true
+	case b == ';' || b == ':':
+		if p.count == maxParams {
+			p.malformed = true
+			return
+		}
+		if b == ':' {
+			p.colons |= 1 << p.count
+		}
+		p.params[p.count] = 0
+		p.count++
+	case t.offset == p.start+3:
+		p.private = b
+	default:
+		p.malformed = true
+	}
+}
+
+func (t *Terminal) stepString(b byte) {
+	p := &t.parser
+	switch {
+	case b == '\a' && p.kind == ']':
+		t.endString()
+		p.phase = inGround
+	case b < ' ':
+	case len(p.text) < maxString:
+		p.text = append(p.text, b)
+	default:
+		p.malformed = true
+	}
+}
+
+// arg returns parameter i, or def if it is missing or zero.
+func (p *parser) arg(i, def int) int {
+	if i >= p.count || p.params[i] == 0 {
+		return def
+	}
+	return int(p.params[i])
+}

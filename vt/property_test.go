@@ -1,0 +1,136 @@
+package vt
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+// randomStream mixes text with every kind of operation, in range and out of it.
+func randomStream(r *rand.Rand, tokens int) []byte {
+	pieces := []string{
+		"word ", "a longer run of plain text", "中文", "e\u0301", "\u0301", "😀", "\U00100001", "\xff", "\xe4\xb8", " ",
+		"\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\b", "\x1bM", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[m", "\x1b[44m",
+		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
+		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
+	}
+	var out []byte
+	for range tokens {
+		if r.IntN(4) > 0 {
+			out = append(out, pieces[r.IntN(len(pieces))]...)
+			continue
+		}
+		const finals = "@ABCDGHHJKKLMPSTXZbdmr"
+		out = fmt.Appendf(out, "\x1b[%d", r.IntN(1+r.IntN(14)))
+		if r.IntN(3) == 0 {
+			out = fmt.Appendf(out, ";%d", r.IntN(30))
+		}
+		out = append(out, finals[r.IntN(len(finals))])
+	}
+	return out
+}
+
+type outcome struct {
+	Screen     *Screen
+	History    []Line
+	Replies    string
+	Transcript string
+}
+
+// run feeds data in pieces, with a resize half way. Looking after each piece defeats the fast path,
+// because every change then goes through vt10x.
+func run(rows, cols int, data []byte, size func() int, look bool) outcome {
+	var o outcome
+	term := New(Config{Rows: rows, Cols: cols, Reply: func(b []byte) { o.Replies += string(b) }})
+	start := term.Checkpoint()
+	tr := NewTranscript(&start, 1<<20)
+	watched := NewTranscript(&start, 0)
+	watched.Watch(func([]byte, bool) {})
+	for half, rest := range [][]byte{data[:len(data)/2], data[len(data)/2:]} {
+		if half == 1 {
+			term.Resize(cols%7+1, rows+3)
+			tr.Resize(cols%7+1, rows+3)
+			watched.Resize(cols%7+1, rows+3)
+		}
+		for len(rest) > 0 {
+			n := min(size(), len(rest))
+			term.Write(rest[:n])
+			tr.Write(rest[:n])
+			watched.Write(rest[:n])
+			if rest = rest[n:]; look {
+				term.Screen()
+			}
+		}
+	}
+	watched.Unfinished()
+	o.Screen, o.History, o.Transcript = term.Screen(), term.History(historyRows), tr.Cut()
+	return o
+}
+
+func checkShortcutsChangeNothing(t *testing.T, rows, cols int, data []byte, r *rand.Rand) {
+	t.Helper()
+	want := run(rows, cols, data, func() int { return 1 }, true)
+	for name, got := range map[string]outcome{
+		"whole": run(rows, cols, data, func() int { return len(data) }, false),
+		"split": run(rows, cols, data, func() int { return 1 + r.IntN(60) }, true),
+	} {
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s, %dx%d, %q:\n%+v\n%+v\nbyte by byte:\n%+v\n%+v", name, rows, cols, data, got, got.Screen, want, want.Screen)
+		}
+	}
+	for _, line := range want.Screen.Lines {
+		if len(line.Cells()) > want.Screen.Cols {
+			t.Fatalf("%q is wider than %d columns", line.Text, want.Screen.Cols)
+		}
+	}
+}
+
+func TestFastPathAndSplittingChangeNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 600 {
+		checkShortcutsChangeNothing(t, 1+r.IntN(8), 1+r.IntN(24), randomStream(r, r.IntN(300)), r)
+	}
+	alternating := bytes.Repeat([]byte("\x1b[2Hx\x1b[L\x1b[3Hy\x1b[M"), 3*maxScrolls)
+	checkShortcutsChangeNothing(t, 5, 5, alternating, r)
+}
+
+func FuzzTerminal(f *testing.F) {
+	r := rand.New(rand.NewPCG(3, 4))
+	f.Add([]byte("\x1b[-5@\x1b[9223372036854775807@\x1b[2000000000I\x1b[2000000000b"), uint8(4), uint8(9))
+	for range 8 {
+		f.Add(randomStream(r, 40), uint8(r.IntN(9)), uint8(r.IntN(20)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, rows, cols uint8) {
+		checkShortcutsChangeNothing(t, 1+int(rows%10), 1+int(cols%30), data, rand.New(rand.NewPCG(5, 6)))
+		if got := fed(3, 9, string(data)+"\x18\x1bcback").Screen().Text(); got != "back" {
+			t.Fatalf("after a reset the screen is %q", got)
+		}
+	})
+}
+
+func BenchmarkWrite(b *testing.B) {
+	for name, line := range map[string]func(i int) string{
+		"plain":  func(int) string { return strings.Repeat("compile ", 10) + "\r\n" },
+		"colour": func(i int) string { return strings.Repeat(fmt.Sprintf("\x1b[3%dmcompile\x1b[0m ", i%7), 10) + "\r\n" },
+		"wide":   func(i int) string { return strings.Repeat("link 編譯完成 é\t", 1+i%11) + "\r\n" },
+		"redraw": func(i int) string {
+			return fmt.Sprintf("\x1b[%d;%dH\x1b[38;5;%dmlink error\x1b[K", 1+i*7%40, 1+i*13%90, i%256)
+		},
+	} {
+		var data []byte
+		for i := 0; len(data) < 1<<20; i++ {
+			data = append(data, line(i)...)
+		}
+		b.Run(name, func(b *testing.B) {
+			term := New(Config{Rows: 40, Cols: 120})
+			b.SetBytes(int64(len(data)))
+			for b.Loop() {
+				term.Write(data)
+				term.Screen()
+			}
+		})
+	}
+}

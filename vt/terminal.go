@@ -1,0 +1,159 @@
+// Package vt is a terminal emulator: bytes go in, screens and replies come out. It has no goroutines,
+// files or clock, and nothing in it is safe for concurrent use, except a Screen, which never changes.
+//
+// It follows xterm. Coordinates count from zero. The cells live in hinshun/vt10x, behind a front end
+// that tokenizes the stream and passes on only well-formed, bounded operations; store.go lists why.
+package vt
+
+// Limits on a window's size.
+const (
+	MaxRows = 500
+	MaxCols = 1000
+)
+
+// Config sets up a Terminal. The functions may be nil, and must not call back into the Terminal.
+type Config struct {
+	Rows, Cols int
+	// Reply receives answers to the program's queries.
+	Reply func([]byte)
+	// Mark receives shell integration marks.
+	Mark func(Mark)
+	// MarkKey identifies our own shell's marks. When one ends a command, modes left behind are reset.
+	MarkKey string
+}
+
+// state is everything but the cells that decides how the next byte is drawn. It is a plain value.
+type state struct {
+	rows, cols int
+	cursor
+	top, bottom int       // the scrolling region, inclusive
+	saved       [2]cursor // for the main and the alternate screen
+	modes       Modes
+	insert      bool
+	noWrap      bool
+	newLine     bool // LNM: a line feed also returns the carriage
+	tabStops    [MaxCols/64 + 1]uint64
+	last        rune  // what REP repeats; zero after a control
+	offset      int64 // bytes consumed
+	markKey     string
+}
+
+// cursor is what DECSC saves. An x equal to the width means that a wrap is pending.
+type cursor struct {
+	x, y     int
+	pen      Style
+	origin   bool
+	graphics [2]bool // whether G0 and G1 hold the line-drawing set
+	shift    int     // which of them is in use
+}
+
+// Terminal is one emulated terminal.
+type Terminal struct {
+	state
+	parser   parser
+	grid     *grid // the one showing
+	main     *grid
+	alt      *grid // nil until used
+	clusters clusters
+	history  history
+	title    string
+	titles   []string
+	scrolled int64
+	feeds    int64
+	screen   *Screen // nil when out of date
+	reply    func([]byte)
+	mark     func(Mark)
+	script   *Transcript // set when this terminal replays for a Transcript
+}
+
+// New returns a blank terminal. The size is clamped to the limits.
+func New(c Config) *Terminal {
+	t := &Terminal{reply: c.Reply, mark: c.Mark}
+	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
+	t.main = newGrid(t.rows, t.cols)
+	t.reset()
+	return t
+}
+
+// Size returns the window's size.
+func (t *Terminal) Size() (rows, cols int) { return t.rows, t.cols }
+
+// Modes returns the modes that the program has set.
+func (t *Terminal) Modes() Modes { return t.modes }
+
+// Feeds counts the line feeds so far, so that a caller can tell whether a line has ended since it looked.
+func (t *Terminal) Feeds() int64 { return t.feeds }
+
+// Resize changes the window's size. Like xterm, it doesn't rewrap; rows pushed off the top go to history.
+func (t *Terminal) Resize(rows, cols int) {
+	rows, cols = clamp(rows, 1, MaxRows), clamp(cols, 1, MaxCols)
+	if rows == t.rows && cols == t.cols {
+		return
+	}
+	t.screen = nil
+	mainCursor := &t.cursor
+	if t.modes.AltScreen {
+		mainCursor = &t.saved[0]
+	}
+	slide := max(0, mainCursor.y-rows+1)
+	for y := range slide {
+		t.retire(t.main.load(y))
+	}
+	mainCursor.y -= slide
+	// A transcript keeps what a narrower window would cut: it is output all the same.
+	t.main.resize(rows, cols, slide, t.script != nil)
+	if t.alt != nil {
+		t.alt.resize(rows, cols, max(0, t.y-rows+1), false)
+	}
+	t.rows, t.cols, t.top, t.bottom = rows, cols, 0, rows-1
+	for _, c := range []*cursor{&t.cursor, &t.saved[0], &t.saved[1]} {
+		c.x, c.y = min(c.x, cols-1), min(c.y, rows-1)
+	}
+}
+
+// reset is RIS. It keeps the size and the history.
+func (t *Terminal) reset() {
+	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey}
+	for x := 8; x < MaxCols; x += 8 {
+		t.setTabStop(x, true)
+	}
+	t.grid, t.alt = t.main, nil
+	t.eraseScreen()
+}
+
+// softReset is DECSTR: it leaves the text and the cursor's position.
+func (t *Terminal) softReset() {
+	t.cursor = cursor{x: t.x, y: t.y}
+	t.saved[t.screenIndex()] = cursor{}
+	t.top, t.bottom = 0, t.rows-1
+	t.insert, t.noWrap = false, false
+	t.modes.CursorHidden, t.modes.AppCursor, t.modes.AppKeypad = false, false, false
+}
+
+// recoverModes undoes what a killed program leaves set.
+func (t *Terminal) recoverModes() {
+	if t.modes.AltScreen {
+		t.setPrivateMode(1049, false)
+	}
+	t.softReset()
+	t.modes = Modes{}
+}
+
+// retire takes a row that is leaving the top of the main screen.
+func (t *Terminal) retire(r *row) {
+	t.scrolled++
+	if t.script != nil {
+		t.script.take(r)
+		return
+	}
+	t.history.push(r, &t.clusters, t.cols)
+}
+
+func (t *Terminal) screenIndex() int {
+	if t.modes.AltScreen {
+		return 1
+	}
+	return 0
+}
+
+func clamp(v, low, high int) int { return max(low, min(v, high)) }

@@ -1,0 +1,253 @@
+package vt
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A watcher is offered an endless line in pieces of this size, which overlap so that no match is split.
+const (
+	watchPiece   = 64 << 10
+	watchOverlap = 4 << 10
+)
+
+// Checkpoint is a terminal's state without its cells: enough to replay the stream from one offset.
+type Checkpoint struct {
+	state  state
+	parser parser
+}
+
+// Checkpoint captures the state at the current offset.
+func (t *Terminal) Checkpoint() Checkpoint {
+	c := Checkpoint{t.state, t.parser}
+	c.parser.text = nil
+	if c.parser.phase == inString {
+		c.parser.text = slices.Clone(t.parser.text)
+	}
+	return c
+}
+
+// Offset is the number of bytes that the terminal had consumed.
+func (c *Checkpoint) Offset() int64 { return c.state.offset }
+
+// Transcript replays part of a stream on a blank screen and returns it as a person would read it:
+// a redrawn line once, soft-wrapped rows joined, tabs as tabs, and nothing from the alternate screen.
+type Transcript struct {
+	term  Terminal
+	text  []byte // what has left the screen
+	limit int
+	watch func(line []byte, finished bool)
+	line  []byte
+}
+
+// NewTranscript starts a replay. Text stops growing soon after it passes limit bytes.
+func NewTranscript(from *Checkpoint, limit int) *Transcript {
+	tr := &Transcript{limit: limit}
+	t := &tr.term
+	t.state, t.parser, t.script = from.state, from.parser, tr
+	t.parser.text = slices.Clone(t.parser.text)
+	t.main = newGrid(t.rows, t.cols)
+	t.grid = t.main
+	if t.modes.AltScreen {
+		t.alt = newGrid(t.rows, t.cols)
+		t.grid = t.alt
+	}
+	tr.Discard()
+	return tr
+}
+
+// Write replays more of the stream.
+func (tr *Transcript) Write(data []byte) { tr.term.Write(data) }
+
+// Resize replays a change of size.
+func (tr *Transcript) Resize(rows, cols int) { tr.term.Resize(rows, cols) }
+
+// Offset is the position of the replay in the stream.
+func (tr *Transcript) Offset() int64 { return tr.term.offset }
+
+// SkipTo moves the offset across bytes that are no longer to be had.
+func (tr *Transcript) SkipTo(offset int64) {
+	tr.term.offset, tr.term.parser = offset, parser{}
+}
+
+// Discard forgets what was drawn so far.
+func (tr *Transcript) Discard() {
+	t := &tr.term
+	for _, g := range []*grid{t.main, t.grid} {
+		for _, r := range g.lines {
+			r.blank()
+		}
+	}
+	t.grid.lines[t.y].skip = t.x
+	tr.text = tr.text[:0]
+}
+
+// Cut returns the text drawn since the last Cut or Discard. An unfinished last line has no newline.
+func (tr *Transcript) Cut() string {
+	t := &tr.term
+	at := t.y
+	if t.modes.AltScreen {
+		at = t.saved[0].y
+	}
+	last := len(t.main.lines) - 1
+	for last > at && len(bytes.TrimSpace(t.clusters.appendCells(tr.line[:0], t.main.lines[last].cells))) == 0 {
+		last--
+	}
+	for _, r := range t.main.lines[:last] {
+		tr.take(r)
+	}
+	tr.text, _ = tr.appendRow(tr.text, t.main.lines[last])
+	text := string(tr.text)
+	tr.Discard()
+	return text
+}
+
+// Watch makes the transcript offer each line as it ends, or is about to be overwritten, and keep no text.
+// The line is valid only during the call.
+func (tr *Transcript) Watch(watch func(line []byte, finished bool)) { tr.watch = watch }
+
+// Unfinished offers the lines on the main screen that changed without ending.
+func (tr *Transcript) Unfinished() {
+	for y, r := range tr.term.main.lines {
+		if r.fresh && (!r.wrapped || y == tr.term.rows-1) {
+			tr.offer(y, false)
+		}
+	}
+}
+
+// Drawn reports whether the replay has printed on row y of the screen that is showing.
+func (tr *Transcript) Drawn(y int) bool { return y < tr.term.rows && tr.term.grid.lines[y].shown }
+
+// take receives a row that leaves the screen.
+func (tr *Transcript) take(r *row) {
+	if !r.shown {
+		return
+	}
+	if tr.watch != nil {
+		tr.takeWatched(r)
+		return
+	}
+	if len(tr.text) > tr.limit {
+		return
+	}
+	var continues bool
+	if tr.text, continues = tr.appendRow(tr.text, r); !continues {
+		tr.text = append(bytes.TrimRight(tr.text, " "), '\n')
+	}
+}
+
+// takeWatched keeps only the start of a line that is still on the screen.
+func (tr *Transcript) takeWatched(r *row) {
+	continues := false
+	if r.wrapped || r.fresh {
+		tr.text, continues = tr.appendRow(tr.text, r)
+	}
+	switch {
+	case !continues:
+		if r.fresh {
+			tr.watch(bytes.TrimRight(tr.text, " "), false)
+		}
+		tr.text = tr.text[:0]
+	case len(tr.text) > watchPiece:
+		tr.watch(tr.text, false)
+		tr.text = append(tr.text[:0], tr.text[len(tr.text)-watchOverlap:]...)
+	}
+}
+
+// takeScreen receives the whole screen before it is cleared.
+func (tr *Transcript) takeScreen() {
+	for _, r := range tr.term.main.lines {
+		tr.take(r)
+	}
+}
+
+func (tr *Transcript) endLine() {
+	if t := &tr.term; !t.modes.AltScreen {
+		t.main.lines[t.y].shown = true
+		if tr.watch != nil {
+			tr.offer(t.y, true)
+		}
+	}
+}
+
+func (tr *Transcript) overwriting() {
+	if t := &tr.term; tr.watch != nil && !t.modes.AltScreen && t.main.lines[t.y].fresh {
+		tr.offer(t.y, false)
+	}
+}
+
+// offer gives the watcher the line that ends on row y.
+func (tr *Transcript) offer(y int, finished bool) {
+	rows := tr.term.main.lines
+	first := y
+	for first > 0 && rows[first-1].wrapped {
+		first--
+	}
+	line := tr.line[:0]
+	if first == 0 {
+		line = append(line, tr.text...)
+	}
+	for i, r := range rows[first : y+1] {
+		var continues bool
+		if line, continues = tr.appendRow(line, r); !continues && first+i < y {
+			tr.watch(bytes.TrimRight(line, " "), false)
+			line = line[:0]
+		}
+		r.fresh = false
+	}
+	tr.line = line
+	if finished {
+		line = bytes.TrimRight(line, " ")
+	}
+	tr.watch(line, finished)
+}
+
+// tabbed notes a tab that began at column from.
+func (tr *Transcript) tabbed(from int) {
+	t := &tr.term
+	r := t.grid.lines[t.y]
+	r.tabs = slices.DeleteFunc(r.tabs, func(old tabSpan) bool { return old.to > from })
+	if len(r.tabs) < MaxCols {
+		r.tabs, r.shown = append(r.tabs, tabSpan{from, t.x}), true
+	}
+}
+
+// appendRow appends a row's text, and says whether the line continues on the next row.
+func (tr *Transcript) appendRow(out []byte, r *row) ([]byte, bool) {
+	cells, continues := r.cells, r.wrapped
+	if n := unfinishedLineMark(cells, tr.term.cols); n >= 0 {
+		cells, continues = cells[:n], false
+	}
+	for len(cells) > 0 && cells[len(cells)-1].r == 0 {
+		cells = cells[:len(cells)-1]
+	}
+	x := 0
+	for x < min(r.skip, len(cells)) && cells[x].r == 0 {
+		x++
+	}
+	for _, tab := range r.tabs {
+		from, to := min(tab.from, len(cells)), min(tab.to, len(cells))
+		if from >= x && !slices.ContainsFunc(cells[from:to], func(c cell) bool { return c.r != 0 }) {
+			out = append(tr.term.clusters.appendCells(out, cells[x:from]), '\t')
+			x = to
+		}
+	}
+	return tr.term.clusters.appendCells(out, cells[x:]), continues
+}
+
+// unfinishedLineMark finds the sign that zsh and fish print after output that lacks a newline,
+// followed by spaces up to the edge. It returns the sign's column, or -1.
+func unfinishedLineMark(cells []cell, cols int) int {
+	if len(cells) < cols {
+		return -1
+	}
+	x := len(cells) - 1
+	for x > 0 && cells[x].r == ' ' {
+		x--
+	}
+	c := cells[x]
+	if (c.r == '%' || c.r == '#') && c.style == Bold|Inverse || (c.r == '⏎' || c.r == '¶') && c.style != 0 {
+		return x
+	}
+	return -1
+}
