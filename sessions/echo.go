@@ -1,0 +1,123 @@
+package sessions
+
+import (
+	"strings"
+	"unicode"
+)
+
+// echo finds an input's echo. Its position is the line that the cursor stood on and the rows that the
+// text then filled. What is there may be edited, scrolled sideways or masked; but a device that doesn't
+// echo puts its answer in the same place, so unless an echo is certain the line must resemble the input.
+type echo struct {
+	// typed is the text still to be accounted for, without white space, since editors pad and wrap it.
+	typed  string
+	prompt string
+	// certain is set for a line editor that is known to echo, whatever it draws.
+	certain bool
+	// likely is set if this session has echoed before.
+	likely bool
+	// entered is set if Enter was typed, so that even a silent terminal may end the line.
+	entered bool
+	// wide is set if the text doesn't fit the row.
+	wide bool
+
+	lines int
+	over  bool
+}
+
+// scrollMarks are what editors show where a line is scrolled sideways.
+const scrollMarks = "$<>.…"
+
+func squeeze(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// strip removes the echo from the start of a text.
+func (e echo) strip(text string) string {
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
+		if !e.take(line) {
+			break
+		}
+		text = rest
+	}
+	return text
+}
+
+// take is given the lines after the input in turn, and reports whether each is echo.
+func (e *echo) take(line string) bool {
+	if e.over {
+		return false
+	}
+	shown := squeeze(line)
+	e.lines++
+	if e.lines > 1 {
+		if e.continues(shown) {
+			return true
+		}
+		e.over = true
+		return false
+	}
+	if !strings.HasPrefix(e.typed, shown) {
+		shown = strings.TrimPrefix(shown, squeeze(e.prompt)) // an editor that redraws the whole line
+	}
+	if rest, ok := strings.CutPrefix(e.typed, shown); ok && (shown != "" || e.entered) && e.believable(shown) {
+		e.typed, e.over = rest, rest == "" || shown == "" && !e.certain
+		return true
+	}
+	e.over = true
+	return e.certain || e.resembles(shown)
+}
+
+// believable doubts a short start of the input from a terminal that has never echoed: "ok" to "okay?".
+func (e *echo) believable(shown string) bool {
+	return e.certain || e.likely || e.wide || shown == "" || shown == e.typed || len(shown) >= 8
+}
+
+// continues takes a further row of the echo, after any continuation prompt.
+func (e *echo) continues(shown string) bool {
+	for skip := 0; skip <= min(len(shown), len(e.prompt)+4); skip++ {
+		rest, ok := strings.CutPrefix(e.typed, shown[skip:])
+		if ok && (skip < len(shown) || strings.Trim(shown, ".:>") == "") {
+			e.typed, e.over = rest, rest == ""
+			return true
+		}
+	}
+	return false
+}
+
+func (e *echo) resembles(shown string) bool {
+	const fragment = 8
+	core := strings.Trim(shown, scrollMarks)
+	switch {
+	case shown == "" || e.typed == "":
+		return false
+	case strings.EqualFold(shown, e.typed), strings.Trim(shown, "*•●") == "":
+		return true
+	case e.wide:
+		for i := 0; i+fragment <= len(core); i += fragment / 2 {
+			if strings.Contains(e.typed, core[i:i+fragment]) {
+				return true
+			}
+		}
+	}
+	return e.likely && completes(shown, e.typed)
+}
+
+// completes reports whether shown could be typed with its words filled out, as "sh ver" becomes "show version".
+func completes(shown, typed string) bool {
+	if shown[0] != typed[0] {
+		return false
+	}
+	for i := 0; i < len(shown) && typed != ""; i++ {
+		if shown[i] == typed[0] {
+			typed = typed[1:]
+		}
+	}
+	return typed == ""
+}

@@ -1,0 +1,70 @@
+package local
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"pty-mcp/sessions/internal/transport"
+)
+
+func (p *PTY) foregroundGroup() int {
+	var group int
+	_ = control(p.master, func(fd int) (err error) {
+		group, err = unix.IoctlGetInt(fd, unix.TIOCGPGRP)
+		return err
+	})
+	return max(0, int(int32(group)))
+}
+
+// Flags implements transport.Prober.
+func (p *PTY) Flags() transport.Facts {
+	var f transport.Facts
+	_ = control(p.master, func(fd int) error {
+		t, err := unix.IoctlGetTermios(fd, getTermios)
+		if err == nil {
+			f.Local, f.Canonical, f.Echo = true, t.Lflag&unix.ICANON != 0, t.Lflag&unix.ECHO != 0
+			f.LeaderInFront = p.foregroundGroup() == p.pid
+		}
+		return err
+	})
+	return f
+}
+
+// Probe implements transport.Prober.
+func (p *PTY) Probe() transport.Facts {
+	// Polling the slave also makes the kernel deliver what we wrote, so a process that is seen
+	// blocked afterwards has really read it.
+	untaken := readable(p.slave)
+	group := p.foregroundGroup()
+	before := p.Flags()
+	f := before
+	p.procs.inspect(group, &f)
+	if after := p.Flags(); untaken || after != before || p.foregroundGroup() != group {
+		f.Activity = transport.Working
+	}
+	return f
+}
+
+// Drained implements transport.Prober.
+func (p *PTY) Drained(n int64) bool {
+	p.reading.Lock()
+	defer p.reading.Unlock()
+	return p.count == n && !readable(p.master)
+}
+
+// Jobs implements transport.Prober.
+func (p *PTY) Jobs() (exist, known bool) { return p.procs.jobs(p.foregroundGroup(), p.IsShell) }
+
+func readable(file *os.File) bool {
+	fds := []unix.PollFd{{Events: unix.POLLIN}}
+	_ = control(file, func(fd int) error {
+		fds[0].Fd = int32(fd)
+		for {
+			if _, err := unix.Poll(fds, 0); err != unix.EINTR {
+				return err
+			}
+		}
+	})
+	return fds[0].Revents&unix.POLLIN != 0
+}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package local
+
+import "golang.org/x/sys/unix"
+
+// MaxLine is the longest line, without its newline, that the driver's line mode passes on whole.
+const MaxLine = 1022
+
+const getTermios = unix.TIOCGETA
+
+func flushInput(fd int) error {
+	const fread = 1
+	return unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, fread)
+}
+
+func enableUTF8(int) {}

@@ -1,0 +1,68 @@
+package tape
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Render turns a range of the stream into text.
+type Render func(from, to int64) string
+
+// Head returns the text of the longest start of a range that fits the budget, and where that ends.
+// It cuts between lines, unless one line alone is too long.
+func (t *Tape) Head(from, to int64, budget int, render Render) (string, int64) {
+	text, n := fit(to-from, budget, func(n int64) string { return render(from, from+n) },
+		func(low, n int64) int64 {
+			return low + 1 + int64(bytes.LastIndexByte(t.Bytes(from+low, from+n), '\n'))
+		})
+	return text, from + n
+}
+
+// Rear is Head from the other end. It returns where the text starts.
+func (t *Tape) Rear(from, to int64, budget int, render Render) (string, int64) {
+	text, n := fit(to-from, budget, func(n int64) string { return render(to-n, to) },
+		func(low, n int64) int64 {
+			if i := bytes.IndexByte(t.Bytes(to-n-1, to-low-1), '\n'); i >= 0 {
+				return n - int64(i)
+			}
+			return low
+		})
+	return text, to - n
+}
+
+// fit finds a size of at most total bytes whose text nearly fills the budget. Raw bytes say little about
+// text: a progress bar is a lot of one and little of the other. So it doubles, then bisects.
+// snap returns the largest size in (low, n] that cuts between lines, or else low.
+func fit(total int64, budget int, render func(n int64) string, snap func(low, n int64) int64) (string, int64) {
+	var best string
+	var size int64
+	tooLarge := total + 1
+	search := func(snap func(low, n int64) int64) {
+		for low, n := size, min(total, int64(budget), tooLarge-1); n > low; {
+			cut := n
+			if n < total {
+				cut = snap(low, n)
+			}
+			if cut == low {
+				low = n
+			} else if text := render(cut); len(text) > budget {
+				tooLarge = cut
+			} else {
+				best, size, low = text, cut, n
+			}
+			switch {
+			case tooLarge > total:
+				n = min(total, 2*n)
+			case len(best) >= budget-budget/8:
+				return
+			default:
+				n = (low + tooLarge) / 2
+			}
+		}
+	}
+	search(snap)
+	if size < total && strings.TrimSpace(best) == "" {
+		search(func(_, n int64) int64 { return n })
+	}
+	return best, size
+}

@@ -1,0 +1,32 @@
+package sessions_test
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"pty-mcp/internal/termtest"
+	"pty-mcp/internal/testenv"
+	"pty-mcp/sessions"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// start opens a command, in the home that the test has set up.
+func start(t testing.TB, command string) termtest.Term {
+	t.Helper()
+	return termtest.Local(t, command, sessions.Options{})
+}
+
+// program opens a program at its first prompt, in a new home.
+func program(t testing.TB, name, arguments string) termtest.Term {
+	t.Helper()
+	testenv.Need(t, name)
+	testenv.Home(t)
+	return start(t, name+" "+arguments).Await(sessions.AtPrompt)
+}
+
+func bash(t testing.TB) termtest.Term {
+	t.Helper()
+	return program(t, "bash", "")
+}

@@ -1,0 +1,182 @@
+package sessions
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"pty-mcp/internal/fault"
+)
+
+const (
+	defaultRing = 1 << 20
+	minRing     = 64 << 10
+	maxRing     = 32 << 20
+	maxName     = 128
+)
+
+// Manager holds a process's sessions.
+type Manager struct {
+	limit    int
+	ringSize int
+
+	mu       sync.Mutex
+	entries  []*entry // oldest first
+	shutDown bool
+	opening  sync.WaitGroup
+}
+
+// entry is a place among the sessions. It has no session while that is being opened.
+type entry struct {
+	id, name string
+	session  *Session
+}
+
+func (e *entry) live() bool { return e.session == nil || e.session.life.Err() == nil }
+
+// NewManager reads PTY_MCP_MAX_SESSIONS and PTY_MCP_BUFFER_SIZE.
+func NewManager(defaultLimit int) (*Manager, error) {
+	limit, err := numberFromEnv("PTY_MCP_MAX_SESSIONS", defaultLimit)
+	if err != nil {
+		return nil, err
+	}
+	ring, err := numberFromEnv("PTY_MCP_BUFFER_SIZE", defaultRing)
+	return &Manager{limit: limit, ringSize: min(max(ring, minRing), maxRing)}, err
+}
+
+func numberFromEnv(name string, otherwise int) (int, error) {
+	text := strings.TrimSpace(os.Getenv(name))
+	if text == "" {
+		return otherwise, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%s must be a positive whole number, not %q", name, text)
+	}
+	return n, nil
+}
+
+func randomHex(bytes int) string {
+	b := make([]byte, bytes)
+	_, _ = rand.Read(b) // never fails
+	return hex.EncodeToString(b)
+}
+
+// reserve takes a place for a session. The caller ends the opening with fill.
+func (m *Manager) reserve(name string) (*entry, error) {
+	if len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
+		return nil, fault.New(fault.InvalidParams, "name must be at most %d bytes, without control characters", maxName)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.shutDown {
+		return nil, fault.New(fault.SessionClosed, "the server is shutting down")
+	}
+	var ended []*entry
+	for _, e := range m.entries {
+		if !e.live() {
+			ended = append(ended, e)
+		}
+	}
+	if len(m.entries)-len(ended) >= m.limit {
+		return nil, fault.Passing(fault.SessionLimitReached,
+			"%d sessions are open, which is the limit; close one with close_session, or raise PTY_MCP_MAX_SESSIONS", m.limit)
+	}
+	// Sessions that have exited stay readable, but not without bound. They hold nothing but memory.
+	if len(ended) >= max(m.limit, 100) {
+		m.removeLocked(ended[0])
+	}
+	e := &entry{id: randomHex(6), name: name}
+	m.entries = append(m.entries, e)
+	m.opening.Add(1)
+	return e, nil
+}
+
+// fill puts a session in its place, or frees the place if it is nil.
+func (m *Manager) fill(e *entry, s *Session) {
+	defer m.opening.Done()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if e.session = s; s == nil {
+		m.removeLocked(e)
+	}
+}
+
+func (m *Manager) remove(e *entry) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.removeLocked(e)
+}
+
+func (m *Manager) removeLocked(e *entry) {
+	m.entries = slices.DeleteFunc(m.entries, func(other *entry) bool { return other == e })
+}
+
+// Get finds a session by its id or its unique name. A live session's name hides one that has exited.
+func (m *Manager) Get(idOrName string) (Handle, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var named []*entry
+	for _, e := range m.entries {
+		switch {
+		case e.session == nil:
+		case e.id == idOrName:
+			return e.session, nil
+		case e.name == idOrName && e.name != "":
+			named = append(named, e)
+		}
+	}
+	if slices.ContainsFunc(named, (*entry).live) {
+		named = slices.DeleteFunc(named, func(e *entry) bool { return !e.live() })
+	}
+	switch len(named) {
+	case 0:
+		return nil, fault.New(fault.SessionNotFound, "no session is called %.140q; list_sessions shows those that are open", idOrName)
+	case 1:
+		return named[0].session, nil
+	}
+	return nil, fault.New(fault.InvalidParams, "session_id: %d sessions are called %q; use an id from list_sessions", len(named), idOrName)
+}
+
+func (m *Manager) all() []*Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var all []*Session
+	for _, e := range m.entries {
+		if e.session != nil {
+			all = append(all, e.session)
+		}
+	}
+	return all
+}
+
+// List describes every session, oldest first.
+func (m *Manager) List(ctx context.Context) []Info {
+	infos := []Info{}
+	for _, s := range m.all() {
+		if info, err := s.Info(ctx); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	return infos
+}
+
+// Shutdown closes every session and refuses new ones. Cancel the calls that are opening one first.
+func (m *Manager) Shutdown() {
+	m.mu.Lock()
+	m.shutDown = true
+	m.mu.Unlock()
+	m.opening.Wait()
+	var closing sync.WaitGroup
+	for _, s := range m.all() {
+		closing.Go(func() { _ = s.Close(context.Background()) }) // a local Close can't fail
+	}
+	closing.Wait()
+}

@@ -1,0 +1,112 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"pty-mcp/internal/capture"
+	"pty-mcp/sessions/internal/local"
+	"pty-mcp/sessions/internal/tape"
+	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/vt"
+)
+
+// connection is an open transport and what a session must know about it.
+type connection struct {
+	link                  transport.Transport
+	kind, target, command string
+	enter                 string
+	markKey               string
+	// isShell is set if a prompt is sure to come, so that silence before it is not idleness.
+	isShell bool
+}
+
+// OpenLocal starts a program on a pseudo-terminal.
+func (m *Manager) OpenLocal(ctx context.Context, o Options, l LocalOptions) (Opened, error) {
+	return m.open(ctx, o, func(rows, cols int) (connection, error) {
+		config := local.Config{Command: l.Command, Dir: l.Dir, Inherited: os.Environ(), Env: l.Env, Rows: rows, Cols: cols}
+		if cmp.Or(l.Env["PTY_MCP_SHELL_INTEGRATION"], os.Getenv("PTY_MCP_SHELL_INTEGRATION")) != "0" {
+			config.MarkKey = randomHex(4)
+		}
+		pty, err := local.Start(config)
+		if err != nil {
+			return connection{}, err
+		}
+		c := connection{link: pty, kind: "local", target: pty.Command, command: pty.Command, isShell: pty.IsShell}
+		if pty.IsShell {
+			c.markKey = config.MarkKey
+		}
+		return c, nil
+	})
+}
+
+func (m *Manager) open(ctx context.Context, o Options, connect func(rows, cols int) (connection, error)) (Opened, error) {
+	s, err := m.start(o, connect)
+	if err != nil {
+		return Opened{}, err
+	}
+	opened, err := s.awaitStart(ctx, o)
+	if err != nil { // nobody will learn its id
+		_ = s.Close(ctx)
+	}
+	return opened, err
+}
+
+func (m *Manager) start(o Options, connect func(rows, cols int) (connection, error)) (s *Session, err error) {
+	rows, cols := cmp.Or(o.Rows, DefaultRows), cmp.Or(o.Cols, DefaultCols)
+	if err := checkSize(rows, cols); err != nil {
+		return nil, err
+	}
+	e, err := m.reserve(o.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { m.fill(e, s) }()
+	c, err := connect(rows, cols)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	s = &Session{
+		identity: identity{id: e.id, name: o.Name, kind: c.kind, target: c.target, command: c.command, created: now},
+		link:     c.link, enter: cmp.Or(c.enter, "\r"), forget: func() { m.remove(e) },
+		files: capture.Open(capture.Options{LogFile: o.LogFile, LogMaxSize: o.LogMaxSize, LogMaxFiles: o.LogMaxFiles}),
+		turn:  make(chan struct{}, 1), pen: make(chan struct{}, 1),
+		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{},
+	}
+	s.shell.expected = c.isShell
+	s.prober, _ = c.link.(transport.Prober)
+	s.life, s.endLife = context.WithCancel(context.Background())
+	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey})
+	s.tape = tape.New(m.ringSize, s.term)
+	s.workers.Go(s.pump)
+	return s, nil
+}
+
+// awaitStart waits for the first prompt, or for the program to go idle. It leaves the output unread.
+func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
+	s.begin()
+	defer s.mu.Unlock()
+	settler := s.newSettler(s.last)
+	done, err := s.await(ctx, time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)), func(now time.Time) pause {
+		next := settler.check(now)
+		if next.done && settler.ending != EndedQuiet {
+			return next
+		}
+		facts, idle := settler.reading.facts, now.Sub(s.lastOutput)
+		starting := facts.Activity == transport.Working || s.shell.expected && (facts.Busy() || idle < shellStartQuiet)
+		if idle >= longQuiet && !starting {
+			return finished
+		}
+		return next.within(longQuiet - idle)
+	})
+	if err != nil {
+		return Opened{}, err
+	}
+	r := settler.conclude(done)
+	opened := Opened{ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(), ExitCode: s.exitCode}
+	opened.Display, opened.Notes = s.display(r, Wait{Screen: "auto", Client: o.Client}), s.warnings()
+	return opened, nil
+}

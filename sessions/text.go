@@ -1,0 +1,152 @@
+package sessions
+
+import (
+	"context"
+	"strings"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/classify"
+	"pty-mcp/sessions/internal/local"
+)
+
+const (
+	pasteStart = "\x1b[200~"
+	pasteEnd   = "\x1b[201~"
+	// quoteNext is ctrl+v. A line editor takes the next key as text, and so does the driver's line mode.
+	quoteNext = "\x16"
+	// remoteMaxLine is Linux's limit, which we assume where we can't see the terminal's mode.
+	remoteMaxLine = 4095
+)
+
+// sendText types text, and Enter unless it is raw.
+func (c *call) sendText(in Input) error {
+	s, r := c.s, c.s.standing()
+	if in.Raw {
+		if err := s.checkLineLengths(in.Text, r); err != nil {
+			return err
+		}
+		return c.press(keystrokes{bytes: in.Text, text: in.Text, submits: strings.ContainsAny(in.Text, "\r\n"+interrupt)}, r)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(in.Text)
+	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
+	text, closesBlock := strings.CutSuffix(text, "\n")
+	lines := strings.Split(text, "\n")
+	if len(lines) > 1 && r.facts.Busy() {
+		var err error
+		if r, err = c.awaitReady(); err != nil {
+			return err
+		}
+	}
+	if err := s.checkLineLengths(text, r); err != nil {
+		return err
+	}
+	if s.term.Modes().BracketedPaste && (len(lines) > 1 || r.State == AtPrompt && strings.Contains(text, "\t")) {
+		if closesBlock && r.Kind == classify.REPL {
+			text += "\n"
+		}
+		return c.paste(text, s.enter, r)
+	}
+	return c.sendLines(lines, closesBlock && len(lines) > 1, r)
+}
+
+func (c *call) paste(text, enter string, r reading) error {
+	if strings.Contains(text, pasteEnd) {
+		return fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it, or use raw")
+	}
+	bytes := pasteStart + strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text) + pasteEnd
+	return c.press(keystrokes{bytes: bytes + enter, text: text, submits: enter != "", pasted: true}, r)
+}
+
+// sendLines types each line when the program is ready for it, since many drop what comes early.
+func (c *call) sendLines(lines []string, closesBlock bool, r reading) error {
+	if closesBlock {
+		lines = append(lines, "")
+	}
+	// A program that was reading without a prompt will not show one between lines either.
+	promptless := r.State == Running || r.State == Unknown
+	for i, line := range lines {
+		if i > 0 {
+			var err error
+			if promptless && r.facts.Activity == 0 {
+				r, err = c.awaitEcho()
+			} else {
+				r, err = c.awaitReady()
+			}
+			if err != nil {
+				return err
+			}
+			if closesBlock && i == len(lines)-1 && !r.Continuation {
+				return nil
+			}
+			if err := c.s.checkLineLengths(line, r); err != nil {
+				return c.writeError(err)
+			}
+		}
+		if err := c.sendLine(line, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) sendLine(line string, r reading) error {
+	keys := line
+	if r.State == AtPrompt && !r.facts.Canonical && (r.Kind == classify.Shell || r.Kind == classify.REPL) {
+		keys = strings.ReplaceAll(line, "\t", quoteNext+"\t") // a bare tab would complete
+	}
+	return c.press(keystrokes{bytes: keys + c.s.enter, text: line, submits: true}, r)
+}
+
+// awaitReady waits for the program to ask for more, between the parts of one input.
+func (c *call) awaitReady() (reading, error) {
+	settler := c.s.newSettler(c.s.last)
+	done, err := c.s.await(c.typing, c.deadline, settler.check)
+	if !done || err != nil || c.s.ended {
+		if err = context.Cause(c.typing); err == nil {
+			err = context.DeadlineExceeded
+		}
+		return reading{}, c.writeError(err)
+	}
+	return settler.conclude(true), nil
+}
+
+// awaitEcho paces lines for a far program that gives no sign of being ready.
+func (c *call) awaitEcho() (reading, error) {
+	gap, roundTrip := c.s.pace()
+	if err := c.s.sleep(c.typing, 2*gap+roundTrip); err != nil {
+		return reading{}, c.writeError(context.Cause(c.typing))
+	}
+	return c.s.standing(), nil
+}
+
+// checkLineLengths refuses a line that the terminal's line mode would silently cut.
+func (s *Session) checkLineLengths(text string, r reading) error {
+	limit := local.MaxLine
+	if r.facts.Local {
+		// A program that relays to another terminal, as ssh does, hides that one's mode.
+		if !r.facts.Canonical && (r.State != InputPrompt && r.State != PasswordPrompt && r.State != Running || !s.relayed(r)) {
+			return nil
+		}
+	} else if limit = remoteMaxLine; s.term.Modes().BracketedPaste || r.Painted {
+		return nil
+	}
+	carried := s.lineTyped
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if carried+len(line) > limit {
+			return fault.New(fault.InputTooLarge,
+				"a line of %d bytes would be cut, because the terminal's line mode takes %d; send shorter lines, or go through a file",
+				carried+len(line), limit)
+		}
+		carried = 0
+	}
+	return nil
+}
+
+// relays are programs that pass the keyboard on to a terminal of their own.
+var relays = map[string]bool{
+	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "script": true, "telnet": true,
+}
+
+func (s *Session) relayed(r reading) bool {
+	return relays[r.facts.Foreground] && !s.term.Modes().BracketedPaste && !r.Painted
+}
