@@ -37,7 +37,6 @@ func TestStartUpEnvironment(t *testing.T) {
 func TestIgnoredSignalsAreNotInherited(t *testing.T) {
 	testenv.Home(t)
 	signal.Ignore(syscall.SIGINT)
-	defer signal.Reset(syscall.SIGINT)
 	start(t, "cat").Key("ctrl+c").Is(sessions.Exited).Exits(130)
 }
 

@@ -180,7 +180,9 @@ func (s *Session) nothingCanPrint(r reading) bool {
 	}
 	if s.prober != nil && !relays[r.facts.Foreground] {
 		if exist, known := s.prober.Jobs(); known {
-			return !exist && !(r.own && s.shell.jobs && s.lastOutput.After(time.Now().Add(-longQuiet)))
+			// The shell may have counted a job that has only just left the terminal.
+			justStarted := r.own && s.shell.jobs && time.Since(s.lastOutput) < longQuiet
+			return !exist && !justStarted
 		}
 	}
 	if r.own {

@@ -69,7 +69,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	}
 	if editor && modes.BracketedPaste {
 		t.editorPrompt = r.Prompt
-		if k.pasted && k.submits && (r.Kind == classify.Shell || r.Kind == classify.REPL) && !(r.own && s.shell.marksStart) {
+		if k.pasted && k.submits && (r.Kind == classify.Shell || r.Kind == classify.REPL) && (!r.own || !s.shell.marksStart) {
 			t.pasteEnds = t.offset + int64(8*len(k.bytes)) + 4096
 		}
 	}

@@ -178,13 +178,13 @@ func Must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// Refused checks an error's code and returns the error.
-func Refused(t testing.TB, code fault.Code, err error) *fault.Error {
+// Refused checks an error's code and returns its fields.
+func Refused(t testing.TB, code fault.Code, err error) fault.Error {
 	t.Helper()
 	if !fault.Is(err, code) {
 		t.Fatalf("want %s, got %s", code, Show(err))
 	}
-	return fault.From(err)
+	return *fault.From(err)
 }
 
 // Show returns a value as JSON.
