@@ -1,0 +1,205 @@
+package menu
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const maxButton = 26
+
+// readDialog reads the lowest row of buttons, and the list that shares its frame.
+func readDialog(v *view) *Menu {
+	for y := len(v.Lines) - 1; y >= 0; y-- {
+		if !mayHoldButtons(v.Lines[y].Text, len(v.Lines[y].Runs) > 0) {
+			continue
+		}
+		r := v.row(y)
+		for left := -1; left < len(r); {
+			right := r.find(left+1, len(r), verticals)
+			if buttons := r.buttons(left+1, right); buttons != nil {
+				return v.dialog(y, left, right, buttons)
+			}
+			left = right
+		}
+	}
+	return nil
+}
+
+func mayHoldButtons(text string, styled bool) bool {
+	if strings.IndexByte(text, '<') < 0 && strings.IndexByte(text, '[') < 0 {
+		return false
+	}
+	text = strings.TrimSpace(text)
+	return styled && (text[0] == '<' || text[0] == '[') && strings.ContainsAny(text[len(text)-1:], ">]") ||
+		strings.Contains(text, "│") || strings.Contains(text, "║") || strings.Count(text, "|") > 1
+}
+
+// buttons returns nil unless the columns hold buttons and nothing else.
+func (r row) buttons(x, end int) []span {
+	var out []span
+	for x = r.skip(x, end); x < end; x = r.skip(x, end) {
+		if !r.is(x, "<[") {
+			return nil
+		}
+		closer, limit := ">", min(end, x+maxButton)
+		if r.glyph(x) == '[' {
+			closer = "]"
+		}
+		last := r.find(x, limit, closer)
+		if _, box := r.checkBox(x); last == limit || box > 0 || !strings.ContainsFunc(r.text(x, last), unicode.IsLetter) {
+			return nil
+		}
+		out, x = append(out, span{x, last + 1}), last+1
+	}
+	return out
+}
+
+func (v *view) dialog(y, left, right int, buttons []span) *Menu {
+	r, m := v.row(y), newMenu("")
+	for _, b := range buttons {
+		m.Buttons = append(m.Buttons, squeeze(strings.Trim(r.text(b.start, b.end), "<>[] ")))
+	}
+	ground := r.ground(buttons[0].start - 1)
+	if len(buttons) > 1 && buttons[0].end < buttons[1].start {
+		ground = r.ground(buttons[0].end)
+	}
+	m.Focused = only(len(buttons), func(i int) bool { return r.ground((buttons[i].start+buttons[i].end)/2) != ground })
+	lit := m.Focused >= 0
+	if !lit && v.CursorRow == y {
+		m.Focused = only(len(buttons), func(i int) bool { return buttons[i].holds(v.CursorCol) })
+	}
+	if v.showsDocument() {
+		return nil
+	}
+	if left < 0 || right == len(r) {
+		if !lit || len(buttons) < 2 || !v.waitsAt(y, y) {
+			return nil
+		}
+		if list := readBar(v); list != nil {
+			m.Options, m.Selected = list.Options, list.Selected
+		}
+		m.Prompt = v.title(y)
+		return m
+	}
+	top := y
+	for v.row(top-1).is(left, verticals) || v.row(top-1).is(left, leftTees) && v.row(top-2).is(left, verticals) {
+		top--
+	}
+	// A program that has left has put the cursor outside its drawing, or written over the frame.
+	inside := v.CursorRow >= top && v.CursorRow <= y && v.CursorCol > left && v.CursorCol < right
+	if !inside && (v.atCommandPrompt() || !v.CursorHidden && !v.AltScreen) {
+		return nil
+	}
+	first := v.dialogList(m, top, y, left, right)
+	if m.Focused < 0 && m.Options == nil && !m.Editing {
+		return nil
+	}
+	var prompt []string
+	for above := top; above < first; above++ {
+		prompt = append(prompt, strings.TrimFunc(v.row(above).text(left+1, right), isDecoration))
+	}
+	if m.Prompt = squeeze(strings.Join(prompt, " ")); m.Prompt == "" {
+		m.Prompt = strings.TrimFunc(v.row(top-1).text(left, right), isDecoration)
+	}
+	return m
+}
+
+// dialogList fills in the list between the frame's top and its buttons, and returns where the question ends.
+func (v *view) dialogList(m *Menu, top, bottom, left, right int) int {
+	textEnd, boxed := bottom, false
+	for y := top; y < bottom && !boxed; y++ {
+		r := v.row(y)
+		if x := r.skip(left+1, right); x < right && r.is(x, topLefts) && v.row(y+1).is(x, verticals) {
+			end := y + 1
+			for end < bottom && v.row(end).is(x, verticals) {
+				end++
+			}
+			textEnd, boxed = y, true
+			top, bottom, left, right = y+1, end, x, r.find(x+1, right, "┐╮╗+")
+		}
+	}
+	var items []item
+	var lit []int
+	for y := top; y < bottom; y++ {
+		r := v.row(y)
+		it := v.item(y, left+1, right)
+		if strings.TrimFunc(it.Label, isDecoration) == "" && !strings.HasPrefix(it.Label, "_") {
+			continue
+		}
+		if r.ground(it.Col) != r.ground(left) {
+			lit = append(lit, len(items))
+		}
+		items = append(items, it)
+	}
+	editing := !v.CursorHidden && v.CursorRow >= top && v.CursorRow < bottom
+	boxes := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return it.Checked == nil })
+	if len(boxes) > 0 && len(lit) != 1 {
+		// Where every row has the same colours, only the cursor shows the current one.
+		m.add(boxes).Selected = v.underCursor(boxes)
+		return min(textEnd, boxes[0].Row)
+	}
+	if len(lit) != 1 {
+		m.Editing = editing
+		return textEnd
+	}
+	current := items[lit[0]]
+	r := v.row(current.Row)
+	end := r.groundEnd(current.Col)
+	// A text field is padded with underscores, or is full and has the cursor at its end.
+	if !boxed && (strings.HasSuffix(current.Label, "_") || editing && v.CursorCol >= end-2 && v.CursorCol > current.Col+1) {
+		m.Editing = editing
+		return current.Row
+	}
+	if !boxed {
+		items = around(items, lit[0])
+	}
+	v.splitTags(items, current, right)
+	m.add(items).Selected = only(len(items), func(i int) bool { return items[i].Row == current.Row })
+	return min(textEnd, items[0].Row)
+}
+
+// around keeps the rows that adjoin the current one and are not left of it, which the question's text is.
+func around(items []item, current int) []item {
+	first, last := current, current
+	joins := func(i, next int) bool {
+		return (items[i].Row == items[next].Row+i-next) && items[i].Col >= items[current].Col-2 && !isQuestion(items[i].Label)
+	}
+	for first > 0 && joins(first-1, first) {
+		first--
+	}
+	for last+1 < len(items) && items[last+1].Row == items[last].Row+1 {
+		last++
+	}
+	return items[first : last+1]
+}
+
+var shortTag = lazy(`^([A-Za-z]?\d{1,2}|[A-Za-z]) (.+)`)
+
+// splitTags moves a column of tags into the keys.
+func (v *view) splitTags(items []item, current item, right int) {
+	// A highlight that breaks between the tag and the label shows the columns exactly.
+	r := v.row(current.Row)
+	gap := r.groundEnd(current.labelCol)
+	if x := r.groundEnd(gap); gap > current.labelCol && x < right && r.ground(x) == r.ground(current.labelCol) && r.skip(gap, x) == x {
+		for i, it := range items {
+			if rest := v.item(it.Row, x, right); rest.Label != "" {
+				items[i].Key = squeeze(v.row(it.Row).text(it.labelCol, x))
+				items[i].Label = squeeze(strings.TrimRight(v.row(it.Row).text(x, right), " "+scrollBars))
+			}
+		}
+		return
+	}
+	// Otherwise only a short tag that differs on every row is safe to tell from a first word.
+	seen := map[string]bool{}
+	for _, it := range items {
+		groups := shortTag().FindStringSubmatch(it.Label)
+		if groups == nil || it.Key != "" || seen[groups[1]] || seen[groups[2]] {
+			return
+		}
+		seen[groups[1]], seen[groups[2]] = true, true
+	}
+	for i, it := range items {
+		items[i].Key, items[i].Label, _ = strings.Cut(it.Label, " ")
+	}
+}
