@@ -17,10 +17,10 @@ type shellMarks struct {
 	expected bool
 	marks
 	sequence int
-	// marksStart is set once the shell has marked a command's start, which bash before 4.4 can't.
+	// marksStart is set if the shell marks a command's start, which bash before 4.4 can't.
 	marksStart bool
 	jobs       bool
-	// refused is set while fish holds a line that it would not run.
+	// refused is set after a line that fish would not run. It prompts again without ending a command.
 	refused bool
 	// unsure is set while typed-ahead input may follow the latest prompt.
 	unsure bool
@@ -54,6 +54,7 @@ type submission struct {
 	offset, feeds int64
 	atOwnPrompt   bool
 	hasCommand    bool
+	abandons bool
 }
 
 // finished reports whether our shell has ended a command since the latest submission, and begun no other.
@@ -129,26 +130,32 @@ func (s *Session) noteOwnMark(mark vt.Mark) {
 		m.done = m.end(mark, &m.marks)
 		m.done.cwd = directoryOf(m.directory)
 		m.sequence, m.jobs, m.refused = n, slices.Contains(mark.Args, "jobs"), false
-		m.submitted.hasCommand = false
+		m.submitted.hasCommand, m.marksStart = false, slices.Contains(mark.Args, "starts")
 		s.script.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "news"):
 		if m.finished() {
 			s.script.add(cut{offset: mark.End, kind: betweenPiece})
 		}
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "refused"):
-		m.refused, m.done = true, commandEnd{offset: mark.Start, cwd: m.done.cwd}
+		m.refused, m.unsure, m.done = true, true, commandEnd{offset: mark.Start, cwd: m.done.cwd}
 	case mark.Kind == vt.OutputStart:
-		if m.started <= max(m.done.offset, m.prompt.end) || m.awaitingStart() { // the first command of this line
+		if m.prompt.end > m.started || m.awaitingStart() {
 			s.endEcho(mark.End)
+		} else if m.done.offset >= m.started { // a further command of the same paste
+			s.script.add(cut{offset: mark.End, kind: outputPiece})
 		}
-		m.started, m.marksStart, m.refused = mark.End, true, false
+		m.started, m.refused = mark.End, false
 	case mark.Kind == vt.PromptStart:
 		m.notePrompt(mark)
 		s.script.add(cut{offset: mark.Start, kind: promptPiece})
 	case mark.Kind == vt.PromptEnd:
 		m.notePrompt(mark)
 		m.expected = false
-		s.script.add(cut{offset: mark.End, kind: idlePiece})
+		if m.refused { // it draws the line again before it clears it
+			s.script.add(cut{offset: mark.End, kind: hiddenPiece})
+		} else {
+			s.script.add(cut{offset: mark.End, kind: idlePiece})
+		}
 		if m.ready() {
 			s.events.signal(urgent)
 		}

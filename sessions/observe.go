@@ -123,9 +123,6 @@ func (c *call) report(o *Observation, r reading) {
 	if o.Continuation = r.State == AtPrompt && r.Continuation; o.Continuation {
 		o.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
 	}
-	if r.own && s.shell.refused {
-		o.Warn("the shell refused this line and still holds it: send ctrl+c with send_control before the next")
-	}
 	o.Display = s.display(r, c.Wait)
 	o.Warn(s.warnings().Warning)
 }

@@ -19,6 +19,7 @@ type connection struct {
 	kind, target, command string
 	enter                 string
 	markKey               string
+	newline               vt.Newline
 	// isShell is set if a prompt is sure to come, so that silence before it is not idleness.
 	isShell bool
 }
@@ -79,7 +80,7 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (connection, err
 	s.shell.expected = c.isShell
 	s.prober, _ = c.link.(transport.Prober)
 	s.life, s.endLife = context.WithCancel(context.Background())
-	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey})
+	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey, Newline: c.newline})
 	s.tape = tape.New(m.ringSize, s.term)
 	s.workers.Go(s.pump)
 	return s, nil

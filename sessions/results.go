@@ -31,14 +31,15 @@ type Info struct {
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"`
 	Status
-	Cursor     int64     `json:"cursor"`
-	Rows       int       `json:"rows"`
-	Cols       int       `json:"cols"`
-	CreatedAt  time.Time `json:"created_at"`
-	LastUsed   time.Time `json:"last_used"`
-	ExitCode   *int      `json:"exit_code,omitempty"`
-	Cwd        string    `json:"cwd,omitempty"`
-	Foreground string    `json:"foreground,omitempty"`
+	Cursor       int64     `json:"cursor"`
+	Rows         int       `json:"rows"`
+	Cols         int       `json:"cols"`
+	CreatedAt    time.Time `json:"created_at"`
+	LastUsed     time.Time `json:"last_used"`
+	ExitCode     *int      `json:"exit_code,omitempty"`
+	Cwd          string    `json:"cwd,omitempty"`
+	Foreground   string    `json:"foreground,omitempty"`
+	Disconnected bool      `json:"disconnected,omitempty"`
 	Notes
 }
 

@@ -138,6 +138,9 @@ func (s *Session) Info(context.Context) (Info, error) {
 		Cursor: s.tape.End(), Rows: rows, Cols: cols, Foreground: r.facts.Foreground,
 		CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed), Cwd: s.cwd(r), ExitCode: s.resultSince(0, r),
 	}
+	if port, ok := s.link.(interface{ Disconnected() bool }); ok {
+		info.Disconnected = port.Disconnected()
+	}
 	info.Warn(s.endReason)
 	return info, nil
 }

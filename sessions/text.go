@@ -3,10 +3,12 @@ package sessions
 import (
 	"context"
 	"strings"
+	"time"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/classify"
 	"pty-mcp/sessions/internal/local"
+	"pty-mcp/sessions/internal/transport"
 )
 
 const (
@@ -33,7 +35,7 @@ func (c *call) sendText(in Input) error {
 	lines := strings.Split(text, "\n")
 	if len(lines) > 1 && r.facts.Busy() {
 		var err error
-		if r, err = c.awaitReady(); err != nil {
+		if r, err = c.awaitReady(MaxTimeout); err != nil {
 			return err
 		}
 	}
@@ -62,15 +64,19 @@ func (c *call) sendLines(lines []string, closesBlock bool, r reading) error {
 	if closesBlock {
 		lines = append(lines, "")
 	}
-	// A program that was reading without a prompt will not show one between lines either.
-	promptless := r.State == Running || r.State == Unknown
+	promptless := false
 	for i, line := range lines {
 		if i > 0 {
 			var err error
-			if promptless && r.facts.Activity == 0 {
+			switch {
+			case promptless:
 				r, err = c.awaitEcho()
-			} else {
-				r, err = c.awaitReady()
+			case i == 1 && r.State == Running && r.facts.Activity != transport.Sleeping:
+				// A far program that was reading without a prompt will not show one between lines either.
+				r, err = c.awaitReady(doubtfulQuiet)
+				promptless = r.State == Running
+			default:
+				r, err = c.awaitReady(MaxTimeout)
 			}
 			if err != nil {
 				return err
@@ -97,10 +103,16 @@ func (c *call) sendLine(line string, r reading) error {
 	return c.press(keystrokes{bytes: keys + c.s.enter, text: line, submits: true}, r)
 }
 
-// awaitReady waits for the program to ask for more, between the parts of one input.
-func (c *call) awaitReady() (reading, error) {
+// awaitReady waits for the program to ask for more, between the parts of one input, or to be silent for so long.
+func (c *call) awaitReady(silence time.Duration) (reading, error) {
 	settler := c.s.newSettler(c.s.last)
-	done, err := c.s.await(c.typing, c.deadline, settler.check)
+	done, err := c.s.await(c.typing, c.deadline, func(now time.Time) pause {
+		next, left := settler.check(now), silence-now.Sub(later(c.s.lastOutput, c.s.last.at))
+		if next.done || left <= 0 && !settler.reading.facts.Busy() {
+			return finished
+		}
+		return next.within(left)
+	})
 	if !done || err != nil || c.s.ended {
 		if err = context.Cause(c.typing); err == nil {
 			err = context.DeadlineExceeded

@@ -90,7 +90,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	if k.submits {
 		command := strings.TrimSpace(k.text)
 		s.shell.submitted = submission{
-			offset: t.offset, feeds: t.feeds, atOwnPrompt: r.own,
+			offset: t.offset, feeds: t.feeds, atOwnPrompt: r.own, abandons: k.bytes == interrupt,
 			hasCommand: r.State == AtPrompt && k.bytes != interrupt && (command != "" && command[0] != '#' || r.Typed != ""),
 		}
 		s.shell.refused = false

@@ -12,16 +12,30 @@ func (t *Terminal) control(b byte) {
 			t.script.tabbed(from)
 		}
 	case '\n', '\v', '\f':
+		if t.newline == NewlineCR && t.returnedAt > 0 && t.returnedAt == t.offset-1 {
+			return
+		}
 		t.lineFeed()
-		if t.newLine {
+		if t.lnm || t.newline == NewlineLF || t.newline == NewlineGuess {
 			t.x = 0
 		}
 	case '\r':
+		if t.newline == NewlineCR {
+			t.lineFeed()
+			t.returnedAt = t.offset
+		}
 		t.x = 0
+		t.stopGuessing()
 	case 0x0e:
 		t.shift = 1
 	case 0x0f:
 		t.shift = 0
+	}
+}
+
+func (t *Terminal) stopGuessing() {
+	if t.newline == NewlineGuess {
+		t.newline = NewlineCRLF
 	}
 }
 
@@ -69,6 +83,9 @@ func (t *Terminal) csi(final byte) {
 	if p.private != 0 || p.intermediate != 0 {
 		t.extendedCSI(final)
 		return
+	}
+	if final >= 'A' && final <= 'H' || final == 'd' || final == 'f' {
+		t.stopGuessing()
 	}
 	n := p.arg(0, 1)
 	switch final {

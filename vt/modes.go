@@ -20,7 +20,7 @@ func (t *Terminal) ansiMode(mode int) *bool {
 	case 4:
 		return &t.insert
 	case 20:
-		return &t.newLine
+		return &t.lnm
 	}
 	return nil
 }

@@ -56,7 +56,8 @@ func (t *Terminal) endString() {
 		m := Mark{Kind: MarkKind(rest[0]), Args: strings.Split(rest, ";")[1:]}
 		m.Own = t.markKey != "" && slices.Contains(m.Args, "key="+t.markKey)
 		if m.Own && m.Kind == CommandEnd {
-			t.recoverModes()
+			code, _ := strconv.Atoi(m.Args[0])
+			t.recoverModes(code > 128)
 		}
 		t.announce(m)
 	case command == "10" && rest == "?":

@@ -20,7 +20,20 @@ type Config struct {
 	Mark func(Mark)
 	// MarkKey identifies our own shell's marks. When one ends a command, modes left behind are reset.
 	MarkKey string
+	Newline Newline
 }
+
+// Newline says what starts a new line. Devices on a serial line have no driver to add the other half.
+type Newline uint8
+
+// The conventions.
+const (
+	NewlineCRLF Newline = iota
+	NewlineLF
+	NewlineCR
+	// NewlineGuess is NewlineLF until the first CR or cursor movement, and then NewlineCRLF.
+	NewlineGuess
+)
 
 // state is everything but the cells that decides how the next byte is drawn. It is a plain value.
 type state struct {
@@ -31,11 +44,13 @@ type state struct {
 	modes       Modes
 	insert      bool
 	noWrap      bool
-	newLine     bool // LNM: a line feed also returns the carriage
+	lnm         bool // LNM: a line feed also returns the carriage
 	tabStops    [MaxCols/64 + 1]uint64
 	last        rune  // what REP repeats; zero after a control
 	offset      int64 // bytes consumed
 	markKey     string
+	newline     Newline
+	returnedAt  int64 // the offset after the latest CR that made a new line
 }
 
 // cursor is what DECSC saves. An x equal to the width means that a wrap is pending.
@@ -70,7 +85,7 @@ type Terminal struct {
 func New(c Config) *Terminal {
 	t := &Terminal{reply: c.Reply, mark: c.Mark}
 	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
-	t.main = newGrid(t.rows, t.cols)
+	t.main, t.newline = newGrid(t.rows, t.cols), c.Newline
 	t.reset()
 	return t
 }
@@ -113,7 +128,7 @@ func (t *Terminal) Resize(rows, cols int) {
 
 // reset is RIS. It keeps the size and the history.
 func (t *Terminal) reset() {
-	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey}
+	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey, newline: t.newline}
 	for x := 8; x < MaxCols; x += 8 {
 		t.setTabStop(x, true)
 	}
@@ -131,12 +146,14 @@ func (t *Terminal) softReset() {
 }
 
 // recoverModes undoes what a killed program leaves set.
-func (t *Terminal) recoverModes() {
+func (t *Terminal) recoverModes(killed bool) {
+	// fish turns pasting on before it marks its first prompt.
+	pasting := t.modes.BracketedPaste && !killed && !t.modes.AltScreen
 	if t.modes.AltScreen {
 		t.setPrivateMode(1049, false)
 	}
 	t.softReset()
-	t.modes = Modes{}
+	t.modes = Modes{BracketedPaste: pasting}
 }
 
 // retire takes a row that is leaving the top of the main screen.

@@ -201,3 +201,15 @@ func TestKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestNewlineConventions(t *testing.T) {
+	for newline, want := range map[Newline]string{
+		NewlineCRLF: "a\n b\nc\ned", NewlineLF: "a\nb\nc\ne", NewlineCR: "a\n b\nc\n d\ne", NewlineGuess: "a\nb\nc\ned",
+	} {
+		term := New(Config{Rows: 9, Cols: 9, Newline: newline})
+		term.Write([]byte("a\nb\r\nc\nd\re"))
+		if got := term.Screen().Text(); got != want {
+			t.Errorf("convention %d gives %q, want %q", newline, got, want)
+		}
+	}
+}

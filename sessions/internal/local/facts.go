@@ -10,7 +10,7 @@ import (
 
 func (p *PTY) foregroundGroup() int {
 	var group int
-	_ = control(p.master, func(fd int) (err error) {
+	_ = transport.Control(p.master, func(fd int) (err error) {
 		group, err = unix.IoctlGetInt(fd, unix.TIOCGPGRP)
 		return err
 	})
@@ -20,7 +20,7 @@ func (p *PTY) foregroundGroup() int {
 // Flags implements transport.Prober.
 func (p *PTY) Flags() transport.Facts {
 	var f transport.Facts
-	_ = control(p.master, func(fd int) error {
+	_ = transport.Control(p.master, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err == nil {
 			f.Local, f.Canonical, f.Echo = true, t.Lflag&unix.ICANON != 0, t.Lflag&unix.ECHO != 0
@@ -58,7 +58,7 @@ func (p *PTY) Jobs() (exist, known bool) { return p.procs.jobs(p.foregroundGroup
 
 func readable(file *os.File) bool {
 	fds := []unix.PollFd{{Events: unix.POLLIN}}
-	_ = control(file, func(fd int) error {
+	_ = transport.Control(file, func(fd int) error {
 		fds[0].Fd = int32(fd)
 		for {
 			if _, err := unix.Poll(fds, 0); err != unix.EINTR {

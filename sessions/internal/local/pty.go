@@ -21,6 +21,7 @@ import (
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/shellinit"
+	"pty-mcp/sessions/internal/transport"
 )
 
 // drainLimit bounds the reading after an exit, because a grandchild may go on printing.
@@ -201,25 +202,12 @@ func (p *PTY) Write(ctx context.Context, data []byte) (int, error) {
 	if p.hasExited() {
 		return 0, io.ErrClosedPipe
 	}
-	interrupted := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		_ = p.master.SetWriteDeadline(time.Now())
-		close(interrupted)
-	})
-	n, err := p.master.Write(data)
-	if !stop() {
-		<-interrupted
-		_ = p.master.SetWriteDeadline(time.Time{})
-		if err != nil {
-			err = context.Cause(ctx)
-		}
-	}
-	return n, err
+	return transport.WriteFile(ctx, p.master, data)
 }
 
 // Resize implements transport.Transport.
 func (p *PTY) Resize(rows, cols int) error {
-	return control(p.master, func(fd int) error {
+	return transport.Control(p.master, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(rows), Col: uint16(cols)})
 	})
 }
@@ -237,15 +225,4 @@ func (p *PTY) hasExited() bool {
 	default:
 		return false
 	}
-}
-
-// control uses a file's descriptor while it can't be closed.
-func control(file *os.File, use func(fd int) error) error {
-	raw, err := file.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var useErr error
-	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
-	return cmp.Or(err, useErr)
 }

@@ -85,7 +85,7 @@ func (p *PTY) Signal(_ context.Context, name string) error {
 // clearWayForInterrupt drops input that the program hasn't read. The driver does so too when it sees
 // the interrupt character, but it never sees one that is queued behind a full buffer.
 func (p *PTY) clearWayForInterrupt(b byte) {
-	_ = control(p.slave, func(fd int) error {
+	_ = transport.Control(p.slave, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err == nil && t.Lflag&unix.ISIG != 0 && t.Lflag&unix.NOFLSH == 0 && t.Cc[unix.VINTR] == b {
 			return flushInput(fd)

@@ -1,6 +1,7 @@
 # Works from bash 3.2 on, and under set -euo pipefail. No hook forks: each runs at every prompt.
 # The prompts refer to the marks by variable, so that an exported PS1 gives a child shell none.
-__pm_n=0 __pm_sent=
+__pm_n=0 __pm_sent= __pm_starts=
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __pm_starts=';starts'; fi # it has PS0
 __pm_a=$'\001\e]133;A;key=@KEY@\a\002' __pm_b=$'\001\e]133;B;key=@KEY@\a\002'
 __pm_more=$'\001\e]133;B;key=@KEY@;more\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 
@@ -10,7 +11,7 @@ __pm_done() {
 	if builtin kill -0 %%; then jobs=';jobs'; fi
 	dir=${dir//\%/%25} dir=${dir//$'\a'/%07} dir=${dir//$'\e'/%1B} dir=${dir//$'\n'/%0A} dir=${dir//$'\t'/%09}
 	__pm_n=$((__pm_n + 1)) __pm_sent=1
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' "$dir" "$status" "$__pm_n" "$jobs" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' "$dir" "$status" "$__pm_n" "$__pm_starts$jobs" >/dev/tty
 	unset HISTFILE
 	return "$status"
 }

@@ -7,7 +7,7 @@ __pm_done() {
 	local dir=${PWD//\%/%25} jobs=
 	dir=${${${${dir//$'\a'/%07}//$'\e'/%1B}//$'\n'/%0A}//$'\t'/%09}
 	if (( ${#jobstates} )); then jobs=';jobs'; fi
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' "$dir" $code $((++__pm_n)) "$jobs" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts%s\a' "$dir" $code $((++__pm_n)) "$jobs" >/dev/tty
 }
 
 # Runs after the user's hooks, which may have set the prompts.

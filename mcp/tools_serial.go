@@ -1,0 +1,40 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pty-mcp/sessions"
+)
+
+func serialTool() *tool {
+	return declare(spec{
+		name:        "create_serial_session",
+		description: "Open a serial console (default 9600 8N1). Send an empty input to wake its prompt. A failure lists the ports.",
+	}, createSerialSession)
+}
+
+type serialArgs struct {
+	openArgs
+	Device            string  `arg:"device,required"`
+	BaudRate          int     `arg:"baud_rate"`
+	DataBits          int     `arg:"data_bits"`
+	Parity            string  `arg:"parity" enum:"none,odd,even,mark,space"`
+	StopBits          float64 `arg:"stop_bits"`
+	LineEnding        string  `arg:"line_ending" help:"Sent for Enter; default \\r"`
+	ReceiveLineEnding string  `arg:"receive_line_ending"`
+	CharDelayMs       float64 `arg:"char_delay_ms"`
+}
+
+func createSerialSession(ctx context.Context, c *call, a *serialArgs) (sessions.Opened, error) {
+	options, optionsErr := a.options(c)
+	device, deviceErr := localPath("device", a.Device)
+	if err := cmp.Or(optionsErr, deviceErr); err != nil {
+		return sessions.Opened{}, err
+	}
+	return c.server.manager.OpenSerial(ctx, options, sessions.SerialOptions{
+		Device: device, BaudRate: a.BaudRate, DataBits: a.DataBits, Parity: a.Parity, StopBits: a.StopBits,
+		LineEnding: a.LineEnding, ReceiveLineEnding: a.ReceiveLineEnding, CharDelay: duration(a.CharDelayMs, time.Millisecond),
+	})
+}

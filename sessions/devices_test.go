@@ -1,0 +1,65 @@
+package sessions_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"pty-mcp/internal/termtest"
+	"pty-mcp/sessions"
+)
+
+func TestEchoIsFoundHoweverTheDeviceDrawsIt(t *testing.T) {
+	for name, echo := range map[string]func(d *termtest.Device, line string){
+		"plain":       nil,
+		"none":        func(*termtest.Device, string) {},
+		"backspacing": func(d *termtest.Device, line string) { d.Say(line[len(line)-1:] + "_\b \b") },
+		"redrawing":   func(d *termtest.Device, line string) { d.Say("\rsw1#" + line + "\x1b[K") },
+		"sideways": func(d *termtest.Device, line string) {
+			if len(line) <= 70 {
+				d.Say(line[len(line)-1:])
+			} else {
+				d.Say(strings.Repeat("\b", 70) + "$" + line[len(line)-69:])
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			device := &termtest.Device{Echo: echo, Answer: func(_ *termtest.Device, line string) string {
+				reply := "bad command: " + line + "\nsw1#"
+				if name != "none" {
+					reply = "\n" + reply
+				}
+				return reply
+			}}
+			s := device.Start(t, sessions.Options{})
+			s.Line("")
+			for _, line := range []string{"show version", "description " + termtest.Show(termtest.Numbers(60)), "x"} {
+				s.Line(line).Prints("bad command: " + line).Is(sessions.AtPrompt)
+			}
+		})
+	}
+}
+
+func TestLinesWaitForADeviceThatDropsEarlyInput(t *testing.T) {
+	device := &termtest.Device{Answer: func(d *termtest.Device, line string) string {
+		d.Say("\n")
+		d.Work(100 * time.Millisecond)
+		return "did " + line + "\n" + map[bool]string{true: "sw1(config-if)#", false: "sw1#"}[strings.HasPrefix(line, "int")]
+	}}
+	s := device.Start(t, sessions.Options{})
+	s.Line("")
+	r := s.Line("one\nint\tgi0\nint 2").Prints("did one\ndid int\tgi0\ndid int 2")
+	r.Check(r.LastPrompt == "sw1(config-if)#" && r.WaitEnded == sessions.EndedPrompt, "the changed prompt")
+	device.Received(t, "", "one", "int\tgi0", "int 2")
+}
+
+func TestPromptUnderLogLinesEndsTheWaitAsQuiet(t *testing.T) {
+	const logged = "*Mar  1 00:04:11.003: %LINK-3-UPDOWN: Interface Gi0/1, changed state to up"
+	device := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
+		return "\nsw1#" + map[string]string{"no shut": "\n" + logged + "\n"}[line]
+	}}
+	s := device.Start(t, sessions.Options{})
+	s.Line("")
+	r := s.Line("no shut").Is(sessions.AtPrompt)
+	r.Check(r.WaitEnded == sessions.EndedQuiet && strings.Contains(r.Output, logged), "a guess, with the log line")
+}
