@@ -1,40 +1,115 @@
 package classify
 
 import (
-	"regexp"
 	"strings"
 
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/menu"
 )
 
-var commandPrompt = regexp.MustCompile(`(^|\D)[$#%>]$|^\.\.\.$`)
-
-// Prompts remembers the prompts that a session has shown. The zero value is ready.
-type Prompts struct{ last string }
-
-// Learn is called with the verdict on which a wait ended, and before each input.
-func (p *Prompts) Learn(_ Input, v Verdict) {
-	if v.State == AtPrompt {
-		p.last = v.Prompt
-	}
-}
+// rule recognises one kind of screen.
+type rule func(*view) (Verdict, bool)
 
 // Classify is a pure function of its input.
 func Classify(in Input) Verdict {
-	line := strings.TrimSpace(in.Screen.Lines[in.Screen.CursorRow].Text)
-	switch {
-	case in.Screen.AltScreen:
-		return Verdict{State: Fullscreen, Confidence: Likely, Painted: true}
-	case in.Facts.Busy():
-		return Verdict{State: Running}
-	case in.Seen != nil && line != "" && line == in.Seen.last:
-		return Verdict{State: AtPrompt, Prompt: line, Confidence: Known}
-	case commandPrompt.MatchString(line):
-		return Verdict{State: AtPrompt, Prompt: line, Confidence: Likely}
-	case in.Facts.Activity == transport.Reading:
-		return Verdict{State: InputPrompt, Prompt: line}
-	case line == "":
+	v := newView(in)
+	if !in.Screen.AltScreen && !in.Facts.Busy() {
+		// On the main screen a prompt at the cursor means that whatever drew there has left.
+		if found, ok := v.clearPrompt(); ok && (v.after == "" || !in.Screen.CursorHidden) {
+			if under, ok := v.buriedOn(found); ok {
+				found = under
+			}
+			return v.weigh(v.complete(found), true)
+		}
+	}
+	if v.drawn() {
+		found := v.complete(v.fullScreen())
+		if found.State == PasswordPrompt && in.Facts.Busy() {
+			found = Verdict{State: Fullscreen, Confidence: Likely}
+		}
+		found.Painted = in.Screen.AltScreen || found.State != AtPrompt
+		return found
+	}
+	if in.Facts.Busy() {
 		return Verdict{State: Running}
 	}
-	return Verdict{State: Unknown, Prompt: line}
+	return v.weigh(v.complete(v.scrolling()), false)
+}
+
+// scrolling classifies a screen of ordinary lines that doesn't end in a clear prompt.
+func (v *view) scrolling() Verdict {
+	if v.text == "" {
+		if found, ok := v.first((*view).pager, (*view).menu, (*view).parkedQuestion, (*view).buried, (*view).keyPressAbove); ok {
+			return found
+		}
+		return Verdict{State: Running}
+	}
+	// Questions that say what they want come before menus, since a list above them is only their context.
+	if found, ok := v.first((*view).pager, (*view).plainConfirmation, (*view).visibleSecret, (*view).menu, (*view).secret, (*view).confirmation,
+		(*view).parkedQuestion, (*view).buried, (*view).devicePrompt, (*view).question, (*view).loosePrompt); ok {
+		return found
+	}
+	if progress.matches(v.text) {
+		return Verdict{State: Running}
+	}
+	if found, ok := v.promptOn(v.text); ok {
+		found.Confidence = Weak
+		return found
+	}
+	if found, ok := v.answerBegun(); ok {
+		return found
+	}
+	return Verdict{State: Unknown, Prompt: v.text}
+}
+
+func (v *view) first(rules ...rule) (Verdict, bool) {
+	for _, r := range rules {
+		if found, ok := r(v); ok {
+			return found, true
+		}
+	}
+	return Verdict{}, false
+}
+
+func (v *view) menu() (Verdict, bool) { return offered(menu.Read(v.Screen)) }
+
+// plainConfirmation leaves out requests for a key, which menus also make in their help.
+func (v *view) plainConfirmation() (Verdict, bool) {
+	found, ok := v.confirmation()
+	return found, ok && asksYesNo(strings.ToLower(found.Prompt))
+}
+
+// visibleSecret leaves out the rows of a list, on which a library may leave its hidden cursor.
+func (v *view) visibleSecret() (Verdict, bool) {
+	if v.Screen.CursorHidden || v.rowsBelow() > 0 {
+		return Verdict{}, false
+	}
+	return v.secret()
+}
+
+// devicePrompt catches the boot loaders whose prompts end in a colon, as questions do.
+func (v *view) devicePrompt() (Verdict, bool) {
+	if !endsIn(v.text, ":") {
+		return Verdict{}, false
+	}
+	return split(looseForms, v.text)
+}
+
+// buriedOn tells a log entry on a prompt's line from a typed command.
+func (v *view) buriedOn(found Verdict) (Verdict, bool) {
+	if found.Typed == "" {
+		return Verdict{}, false
+	}
+	return v.buried()
+}
+
+// complete fills in what a command prompt's surroundings and the session's history add.
+func (v *view) complete(found Verdict) Verdict {
+	if found.State != AtPrompt {
+		return found
+	}
+	found.Above = v.linesAbove(found)
+	if found.Typed == "" && (found.Continuation && len(v.Seen.all()) > 0 || v.Seen.resembles(found.Prompt)) {
+		found.Confidence = Known
+	}
+	return found
 }
