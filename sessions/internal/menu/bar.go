@@ -10,7 +10,7 @@ import (
 
 var (
 	// record matches a row of a file browser, a process list or a log.
-	record = lazy(`^[\d.,]+ ?[KMGT]?i?B\b|^[-dl][-rwxs]{9}|\d{4}-\d\d-\d\d \d|\d\d:\d\d|^/?\.\.$|^\d+ .* \d+ `)
+	record = lazy(`^[\d.,]+ ?[KMGT]?i?B\b|^[-dl][-rwxs]{9}|\d{4}-\d\d-\d\d \d|\d\d:\d\d|^/?\.\.$|^\d+ .* \d+[. ]`)
 	// fileStatus is the line on which a browser describes the file under its bar.
 	fileStatus = lazy(`[-dl][-r][-w][-xs][-r][-w][-xs][-r][-w][-xt]`)
 )
@@ -65,8 +65,10 @@ func (v *view) barList(y int, bar span) *Menu {
 	}
 	right := r.find(bar.end, v.Cols, verticals)
 	framed := r.is(left, verticals) && right < v.Cols
-	// A search match has more of its line beside it.
-	if left >= 0 && !r.is(left, verticals) || r.skip(bar.end, right) < min(bar.end+2, right) && !r.is(bar.end, scrollBars) && r.glyph(bar.end-1) != ' ' {
+	// A search match or a badge has more of its line beside it. A description stands apart, in a list that explains its keys.
+	rest := r.skip(bar.end, right)
+	beside := rest < right && !r.is(rest, scrollBars) && (rest < bar.end+2 || !framed && !v.hinted())
+	if left >= 0 && !r.is(left, verticals) || beside {
 		return nil
 	}
 	start := func(at int) int {

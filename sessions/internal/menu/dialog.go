@@ -152,20 +152,21 @@ func (v *view) dialogList(m *Menu, top, bottom, left, right int) int {
 		return current.Row
 	}
 	if !boxed {
-		items = around(items, lit[0])
+		items = around(items, lit[0], r)
 	}
 	v.splitTags(items, current, right)
 	m.add(items).Selected = only(len(items), func(i int) bool { return items[i].Row == current.Row })
 	return min(textEnd, items[0].Row)
 }
 
-// around keeps the rows that adjoin the current one and are not left of it, which the question's text is.
-func around(items []item, current int) []item {
-	first, last := current, current
-	joins := func(i, next int) bool {
-		return (items[i].Row == items[next].Row+i-next) && items[i].Col >= items[current].Col-2 && !isQuestion(items[i].Label)
+// around keeps the rows that adjoin the current one and are not left of its bar, which the question's text is.
+func around(items []item, current int, bar row) []item {
+	start := items[current].Col
+	for start > 0 && bar.ground(start-1) == bar.ground(start) {
+		start--
 	}
-	for first > 0 && joins(first-1, first) {
+	first, last := current, current
+	for first > 0 && items[first-1].Row == items[first].Row-1 && items[first-1].Col >= start {
 		first--
 	}
 	for last+1 < len(items) && items[last+1].Row == items[last].Row+1 {
@@ -174,7 +175,7 @@ func around(items []item, current int) []item {
 	return items[first : last+1]
 }
 
-var shortTag = lazy(`^([A-Za-z]?\d{1,2}|[A-Za-z]) (.+)`)
+var shortTag = lazy(`^([A-Za-z]?\d{1,3}|[A-Za-z]) (.+)`)
 
 // splitTags moves a column of tags into the keys.
 func (v *view) splitTags(items []item, current item, right int) {
@@ -183,9 +184,8 @@ func (v *view) splitTags(items []item, current item, right int) {
 	gap := r.groundEnd(current.labelCol)
 	if x := r.groundEnd(gap); gap > current.labelCol && x < right && r.ground(x) == r.ground(current.labelCol) && r.skip(gap, x) == x {
 		for i, it := range items {
-			if rest := v.item(it.Row, x, right); rest.Label != "" {
-				items[i].Key = squeeze(v.row(it.Row).text(it.labelCol, x))
-				items[i].Label = squeeze(strings.TrimRight(v.row(it.Row).text(x, right), " "+scrollBars))
+			if label := squeeze(strings.TrimRight(v.row(it.Row).text(x, right), " "+scrollBars)); label != "" {
+				items[i].Key, items[i].Label = squeeze(v.row(it.Row).text(it.labelCol, x)), label
 			}
 		}
 		return

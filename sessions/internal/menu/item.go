@@ -95,10 +95,10 @@ func emphasised(items []item) int {
 	return i
 }
 
-// underCursor returns the item whose check box holds the visible cursor, or -1.
+// underCursor returns the item that has the cursor on its check box or just after it, or -1.
 func (v *view) underCursor(items []item) int {
 	return only(len(items), func(i int) bool {
-		return items[i].Checked != nil && items[i].Row == v.CursorRow && v.CursorCol == items[i].Col+1
+		return items[i].Checked != nil && items[i].Row == v.CursorRow && v.CursorCol > items[i].Col && v.CursorCol <= items[i].labelCol
 	})
 }
 

@@ -39,8 +39,8 @@ func (r row) pointer() (glyph rune, start int) {
 	if r.is(x, "-=") && r.glyph(x+1) == '>' {
 		x++
 	}
-	// A filled circle is read as a radio button, unless no other row has one.
-	if !r.is(x, pointers) || r.glyph(x) == '●' {
+	// A filled circle is read as a radio button, unless no other row has one. A row of stars is ornament.
+	if !r.is(x, pointers) || r.glyph(x) == '●' || r.glyph(x) == '*' && r.glyph(x+1) == '*' {
 		return 0, x
 	}
 	next := x + 1
@@ -90,7 +90,8 @@ func (v *view) pointerList(y, x int) *Menu {
 		}
 		items, glyphs = append(items, it), append(glyphs, glyph)
 	}
-	if len(items) == 0 {
+	// Several radio buttons on one row are an inline choice.
+	if len(items) == 0 || len(items) == 1 && strings.ContainsAny(items[0].Label, ticked+unticked) {
 		return nil
 	}
 	m := newMenu(v.title(items[0].Row)).add(items)
@@ -155,7 +156,7 @@ func (v *view) pointerIsLive(m *Menu, pointed bool, glyphs []rune) bool {
 	case len(m.Options) == 1:
 		return (v.CursorHidden || v.CursorRow == first.Row-1) && (asked || v.hinted())
 	case !pointed:
-		return v.hinted() || asked && v.CursorHidden || v.underCursor([]item{{Option: current}}) == 0
+		return v.hinted() || asked && v.CursorHidden || onRow && v.CursorCol == current.Col+1
 	case onRow && !v.CursorHidden && v.atEnd:
 		return asked || v.hinted()
 	case glyphs[m.Selected] == '*' || glyphs[m.Selected] == '●':

@@ -35,13 +35,16 @@ func readTyped(v *view) *Menu {
 	}
 	// The prompt may have been printed with a newline.
 	if prompt == "" {
+		if m := v.titledList(); m != nil {
+			return m
+		}
 		if prompt = v.line(y - 1); !strings.HasSuffix(prompt, ":") && !strings.HasSuffix(prompt, "?") || !mentions(prompt, choosing) {
 			return nil
 		}
 		y--
 	}
 	asks := mentions(prompt, choosing) || keyRange().MatchString(prompt)
-	device := commandPrompt().MatchString(prompt) && !strings.HasSuffix(prompt, ":")
+	device := commandPrompt().MatchString(prompt) && !strings.HasSuffix(prompt, ":") && !strings.HasPrefix(prompt, "?#")
 	if device || !openPrompt().MatchString(prompt) && (!asks || strings.HasSuffix(prompt, "..")) || otherQuestion().MatchString(prompt) ||
 		!asks && textQuestion().MatchString(prompt) || v.showsDocument() {
 		return nil
@@ -52,21 +55,44 @@ func readTyped(v *view) *Menu {
 			options, notes = bare, n
 		}
 	}
-	if len(options) == 0 || len(options) == 1 && !asks && prompt != "#?" {
+	if len(options) == 0 || len(options) == 1 && !asks {
 		return nil
 	}
 	top := options[0].Row
 	if !asks && !v.introduced(prompt, top, notes) {
 		return nil
 	}
-	// A pointer on an option means that arrows answer, and the line at the cursor is only a footer.
+	// The line at the cursor may be the footer of a list that arrows answer.
 	if v.CursorHidden && isHint(prompt) {
 		return nil
 	}
-	if options[len(options)-1].Row-top+1 < len(options) || slices.ContainsFunc(options[1:], func(o Option) bool { return o.Row == top }) {
-		slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(rank(a.Key), rank(b.Key)) })
+	return newMenu(squeeze(prompt)).typed(options)
+}
+
+// titledList reads a list that has no prompt, because its title already tells the user to choose.
+func (v *view) titledList() *Menu {
+	if last := v.line(v.CursorRow - 1); v.CursorHidden || last == "" || !leadingKey().MatchString(last) {
+		return nil
 	}
-	m := newMenu(squeeze(prompt))
+	options, _ := v.keyedAbove(v.CursorRow, false)
+	if len(options) < 2 {
+		return nil
+	}
+	m := newMenu(v.title(options[0].Row))
+	if !isQuestion(m.Prompt) || !mentions(m.Prompt, []string{"select ", "choose", "pick "}) || v.showsDocument() {
+		return nil
+	}
+	return m.typed(options)
+}
+
+// typed sets the options, in key order if they stand in columns.
+func (m *Menu) typed(options []Option) *Menu {
+	for i := 1; i < len(options); i++ {
+		if options[i].Row == options[i-1].Row {
+			slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(rank(a.Key), rank(b.Key)) })
+			break
+		}
+	}
 	m.Options, m.Typed = options, true
 	return m
 }
@@ -112,7 +138,7 @@ func (v *view) keyedAbove(prompt int, bare bool) (options []Option, notes int) {
 			}
 			if options == nil {
 				notes++
-			} else if startsList(options[len(options)-1].Key) && v.row(y).margin() <= options[len(options)-1].Col {
+			} else if options[len(options)-1].Key == "1" && v.row(y).margin() <= options[len(options)-1].Col {
 				break
 			}
 			gap++
@@ -129,8 +155,6 @@ func (v *view) keyedAbove(prompt int, bare bool) (options []Option, notes int) {
 	slices.Reverse(options)
 	return options, notes
 }
-
-func startsList(key string) bool { return key == "1" }
 
 var answer = lazy(`[:?>] ?\w{1,2}$`)
 

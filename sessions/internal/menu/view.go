@@ -11,7 +11,6 @@ const (
 	verticals   = "│┃║|"
 	horizontals = "─━═-="
 	topLefts    = "┌╭╔┏╒╓+"
-	bottomLefts = "└╰╚┗╘╙+"
 	leftTees    = "├╟╠╞┣+"
 	scrollBars  = "↑↓▲▼▮▒░█▐"
 )
