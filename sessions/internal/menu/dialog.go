@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pty-mcp/vt"
 )
 
 const maxButton = 26
@@ -132,6 +134,15 @@ func (v *view) dialogList(m *Menu, top, bottom, left, right int) int {
 		}
 		items = append(items, it)
 	}
+	// Without colours every item's first letter stands out, and only the current one's is bold.
+	if boxed && len(lit) != 1 {
+		if i := only(len(items), func(i int) bool {
+			r := v.row(items[i].Row)
+			return items[i].style.Has(vt.Bold) && r.ground(items[i].labelCol) != r.ground(left)
+		}); i >= 0 {
+			lit = []int{i}
+		}
+	}
 	editing := !v.CursorHidden && v.CursorRow >= top && v.CursorRow < bottom
 	boxes := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return it.Checked == nil })
 	if len(boxes) > 0 && len(lit) != 1 {
@@ -182,7 +193,7 @@ func (v *view) splitTags(items []item, current item, right int) {
 	// A highlight that breaks between the tag and the label shows the columns exactly.
 	r := v.row(current.Row)
 	gap := r.groundEnd(current.labelCol)
-	if x := r.groundEnd(gap); gap > current.labelCol && x < right && r.ground(x) == r.ground(current.labelCol) && r.skip(gap, x) == x {
+	if x := r.groundEnd(gap); gap > current.labelCol && x < right && r.ground(x) == r.ground(current.labelCol) && r.glyph(x-1) == ' ' {
 		for i, it := range items {
 			if label := squeeze(strings.TrimRight(v.row(it.Row).text(x, right), " "+scrollBars)); label != "" {
 				items[i].Key, items[i].Label = squeeze(v.row(it.Row).text(it.labelCol, x)), label
