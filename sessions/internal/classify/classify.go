@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"pty-mcp/sessions/internal/menu"
+	"pty-mcp/sessions/internal/transport"
 )
 
 // rule recognises one kind of screen.
@@ -26,6 +27,10 @@ func Classify(in Input) Verdict {
 		if found.State == PasswordPrompt && in.Facts.Busy() {
 			found = Verdict{State: Fullscreen, Confidence: Likely}
 		}
+		// Full-screen programs read keys, so a hidden line is being read by something that runs on a screen left behind.
+		if f := in.Facts; found.State == InputPrompt && f.Canonical && f.Activity == transport.Reading {
+			found = v.weigh(found, false)
+		}
 		found.Painted = in.Screen.AltScreen || found.State != AtPrompt
 		return found
 	}
@@ -44,8 +49,9 @@ func (v *view) scrolling() Verdict {
 		return Verdict{State: Running}
 	}
 	// Questions that say what they want come before menus, since a list above them is only their context.
-	if found, ok := v.first((*view).pager, (*view).plainConfirmation, (*view).visibleSecret, (*view).menu, (*view).secret, (*view).confirmation,
-		(*view).parkedQuestion, (*view).buried, (*view).devicePrompt, (*view).question, (*view).loosePrompt); ok {
+	if found, ok := v.first((*view).pager, (*view).buried, (*view).typedCommand, (*view).plainConfirmation,
+		(*view).visibleSecret, (*view).menu, (*view).secret, (*view).confirmation,
+		(*view).parkedQuestion, (*view).devicePrompt, (*view).question, (*view).loosePrompt); ok {
 		return found
 	}
 	if progress.matches(v.text) {

@@ -26,7 +26,7 @@ var strongForms = []form{
 	// Junos, PAN-OS, RouterOS and SR OS show user@host without a folder.
 	{Device, re(`^((?:[AB]:)?[\w.-]+@[\w.-]+(?:\([\w :-]+\))?[>#]|\[[\w.-]+@[^\]]+\] (?:/[\w /-]*)?(?:<SAFE)?>` + ends)},
 	// user@host and a folder, as most Unix systems ship.
-	{Shell, re(`^(` + environment + `(?:\[[\d: ]+\] ?|[\w.-]+:\S* )?\[?[\w.\\-]+@[\w.-]+(?:[: \]][^$#%>]*?)??(?:[$#❯»λ]|[^\s\d=-][%>]| [%>]|[/~]\S*\d[%>]|\b[%>])` + ends)},
+	{Shell, re(`^(` + environment + `(?:\[[\d: ]+\] ?|[\w.-]+:\S* )?\[?[\w.\\-]+@[\w.-]*(?:[: \]][^$#%>]*?)??(?:[$#❯»λ]|[^\s\d=-][%>]| [%>]|[/~]\S*\d[%>]|\b[%>])` + ends)},
 	// A shell's own name, where no prompt was set.
 	{Shell, re(`^(` + environment + `-?(?:ba|z|k|a|da|rba)?sh(?:-[\d.]+)?[$#%]` + ends)},
 	// A folder, perhaps after a host: BusyBox, Alpine, Android, Zephyr, ESXi and macOS.
@@ -70,12 +70,14 @@ var continuations = []form{
 var looseForms = []form{
 	// A bare sign, or one after a host or folder. A number before it makes a price or a percentage.
 	{Shell, re(`^(?:[$#%]|` + environment + `[\pL~/\[][^\s#]*(?:[$%]|[\]/~]#)|` + environment + `(?:\S+ ){0,3}\S*[^\s\d#] \$|\S*[^\s\d#] %|(?:\S+ ){0,3}\S*[\])]\$)$`)},
+	// user@host and a folder in brackets, with no sign, as on ESXi.
+	{Shell, re(`^\[[\w.-]+@[\w.-]+[: ][~/][^\]]*\]$`)},
 	// A host name and # or >, as most network devices have.
 	{Device, re(`^(?:[\pL\d][\pL\w./:@-]*(?: [\w./-]+)?(?: ?\([^()]*\))? ?#|=>|ok|(?:switch|boot|ap):)$`)},
 	// A few words and >.
 	{Generic, re(`^(?:>{1,2}|[\pL\d~/\[(*][^<>\s]*(?: [^<>\s]+){0,2} ?>{1,3}|[\w.-]*=>)$`)},
-	// A tool's name in brackets, as Python's cmd module suggests.
-	{REPL, re(`^\([a-z][\w-]*\)$`)},
+	// A tool's name in brackets, as Python's cmd module suggests, or DuckDB's initial.
+	{REPL, re(`^(?:\([a-z][\w-]*\)|D)$`)},
 }
 
 var (
@@ -85,9 +87,9 @@ var (
 	// typedAfter is a loose prompt with the start of a command.
 	typedAfter = re(`^(?:([A-Za-z][\w.-]*(?: ?#|>)) ?|([$#%>❯λ]|=>|[A-Za-z][\w.-]*[$%]) )[A-Za-z./]`)
 	// trailingPrompt is the commonest prompt of all, after output that lacked a newline.
-	trailingPrompt = re(`[\w.-]+@[\w.-]+:[~/]\S*[$#]$`)
-	// progress is a bar, a percentage, a spinner, or dots after an announcement.
-	progress = re(`(?:^|[\s(\[:])\d+(?:[.,]\d+)? ?%|[#=.*!█▓░━-]{4,}>?$|[=#]{3,}>? *\]|(?:\.\.\.|…)$|^[\x{2800}-\x{28ff}◐◓◑◒]|\d ?[kKMG]i?B/s`)
+	trailingPrompt = re(`(?:I have no name!|[\w.-]+)@[\w.-]+:[~/]\S*[$#]$`)
+	// progress is a bar, a percentage, a spinner, an arrow, or dots after an announcement.
+	progress = re(`(?:^|[\s(\[:])\d+(?:[.,]\d+)? ?%|[#=.*!█▓░━-]{4,}>?$|[=#]{3,}>? *\]|(?:\.\.\.|…)$|^[\x{2800}-\x{28ff}◐◓◑◒]|\d ?[kKMG]i?B/s|\S [-=]+>$`)
 	// header is the upper line of a two-line prompt: a frame, user@host and a folder, a folder and a branch, or a device's context.
 	header = re(`^(?:[╭┌┏][─━]|\[edit(?: .*)?\]$|\{(?:master|backup|primary|secondary|linecard)[:\w]*\}(?:\[edit.*\])?$|[*!]?(?:\(\w+\))?\[(?:\w+:)?/[^\]]*\]$|--\{.*\}--|(?:# )?` + environment + `\[?[\w.-]+ ?@ ?[\w.-]+(?::| | in | MINGW\d+ | MSYS )[~/])`)
 	// themeHeader is the upper line of Starship, Pure and the like, which is coloured.
@@ -181,10 +183,21 @@ func (v *view) promptOn(text string) (Verdict, bool) {
 	return atPrompt(found.Kind, m[1]+m[2], text), true
 }
 
+// typedCommand recognises a loose prompt with a command after it, however that command ends.
+// Prompt libraries start their questions with > and ❯, so those don't count.
+func (v *view) typedCommand() (Verdict, bool) {
+	if startsIn(v.text, ">❯") || v.spaced() || !typedAfter.matches(v.text) {
+		return Verdict{}, false
+	}
+	found, ok := v.promptOn(v.text)
+	found.Confidence = Weak
+	return found, ok && !progress.matches(v.text)
+}
+
 // loosePrompt recognises a prompt by its outline, once questions have been ruled out.
 func (v *view) loosePrompt() (Verdict, bool) {
 	text := v.text
-	if found, ok := v.recallSign(); ok {
+	if found, ok := v.recallSign(); ok && !progress.matches(text) {
 		return found, true
 	}
 	if prompt := trailingPrompt().FindString(text); prompt != "" {

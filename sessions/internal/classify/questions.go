@@ -106,7 +106,7 @@ func (v *view) question() (Verdict, bool) {
 		if !imperative.in(lower) && !userName.in(lower) || strings.HasPrefix(lower, "last login") {
 			found.Confidence = Weak
 		}
-	case endsIn(text, "›»>") && v.spaced() && (imperative.starts(lower) || strings.ContainsAny(text, ":?")):
+	case endsIn(text, "›»>") && v.spaced() && (imperative.starts(lower) || strings.Contains(text, ": ") || strings.Contains(text, "? ")):
 	default:
 		return Verdict{}, false
 	}

@@ -24,7 +24,7 @@ var (
 		longitud, longueur, länge, lunghezza, comprimento, tamanho, длина, ruta, chemin, pfad, fichier, archivo, arquivo, файл*, cambiando, changement`)
 	// aboutAfter does the same straight after the name.
 	aboutAfter = terms(`length, file*, path, hint, polic*, expir*, name, id, type, method, mode, store, manager, age, lifetime, ttl, url, endpoint, label,
-		strength, complexity, requirement*, rules, history, authentication, prompt, reset, change*, updated, is, was, has, must, count, limit, size, usage,
+		strength, complexity, requirement*, rules, history, authentication, prompt, reset, recovery email, server, database, backend, provider, change*, updated, is, was, has, must, count, limit, size, usage,
 		scope*, command, option*, setting*, hash*, encryption, attempts, retries, warning, inactive, länge, datei, richtlinie, hinweis,
 		长度, 長度, 文件, 提示, 策略, 已, 名, の長さ, ファイル, のヒント, 길이, 파일, 힌트`)
 	// aside is text that qualifies a question: brackets, quotes, paths, addresses.
@@ -77,6 +77,9 @@ func namesSecret(label string) bool {
 	}
 	if i := strings.LastIndex(before, ". "); i >= 0 { // "Login failed. Password:"
 		before = before[i:]
+	}
+	if subject, _, ok := strings.Cut(before, " for "); ok && userName.in(subject) { // "Account for the password store"
+		return false
 	}
 	if _, next := secretWords.find(rest); secretWords.starts(rest) { // "secret token name"
 		rest = strings.TrimLeft(rest[next:], " -_")
