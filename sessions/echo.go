@@ -63,8 +63,12 @@ func (e *echo) take(line string) bool {
 		e.over = true
 		return false
 	}
-	if !strings.HasPrefix(e.typed, shown) {
-		shown = strings.TrimPrefix(shown, squeeze(e.prompt)) // an editor that redraws the whole line
+	// An editor may redraw the prompt too, or the end of it.
+	for prompt := squeeze(e.prompt); prompt != "" && !strings.HasPrefix(e.typed, shown); prompt = prompt[1:] {
+		if rest, ok := strings.CutPrefix(shown, prompt); ok {
+			shown = rest
+			break
+		}
 	}
 	if rest, ok := strings.CutPrefix(e.typed, shown); ok && (shown != "" || e.entered) && e.believable(shown) {
 		e.typed, e.over = rest, rest == "" || shown == "" && !e.certain
@@ -99,12 +103,8 @@ func (e *echo) resembles(shown string) bool {
 		return false
 	case strings.EqualFold(shown, e.typed), strings.Trim(shown, "*•●") == "":
 		return true
-	case e.wide:
-		for i := 0; i+fragment <= len(core); i += fragment / 2 {
-			if strings.Contains(e.typed, core[i:i+fragment]) {
-				return true
-			}
-		}
+	case e.wide && len(core) >= fragment && strings.Contains(e.typed, core[:fragment]):
+		return true
 	}
 	return e.likely && completes(shown, e.typed)
 }

@@ -70,11 +70,9 @@ func (s *Session) render(from, to int64, limit int, closing closingPrompt) strin
 		} else if p.end == s.tape.End() {
 			text = closing.trim(text)
 		}
-		if text = p.clean(text); text != "" {
-			out.WriteString(strings.TrimRight(text, " "))
-			if !strings.HasSuffix(text, "\n") {
-				out.WriteByte('\n')
-			}
+		if text = strings.TrimRight(p.clean(text), " "); text != "" {
+			out.WriteString(strings.TrimSuffix(text, "\n"))
+			out.WriteByte('\n')
 		}
 	}
 	return strings.TrimRight(out.String(), "\n")
@@ -88,7 +86,7 @@ func (p piece) clean(text string) string {
 	case p.kind == idlePiece && strings.HasPrefix(text, "   "): // a right-hand prompt
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	if p.kind >= betweenPiece && strings.TrimSpace(text) == "" || strings.Trim(text, " ") == "" {
+	if p.kind >= betweenPiece && strings.TrimSpace(text) == "" {
 		return ""
 	}
 	return text

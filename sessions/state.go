@@ -51,7 +51,11 @@ func (s *Session) probe() transport.Facts {
 	if s.prober == nil || s.ended {
 		return transport.Facts{}
 	}
-	return s.prober.Probe()
+	facts := s.prober.Probe()
+	if s.replying { // it is waiting for our answer to a query, not for keys
+		facts.Activity = transport.Working
+	}
+	return facts
 }
 
 func (s *Session) evidence(facts transport.Facts) classify.Input {

@@ -33,7 +33,10 @@ func (c *call) sendText(in Input) error {
 	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
 	text, closesBlock := strings.CutSuffix(text, "\n")
 	lines := strings.Split(text, "\n")
-	if len(lines) > 1 && r.facts.Busy() {
+	wantsPaste := len(lines) > 1 || r.State == AtPrompt && strings.Contains(text, "\t")
+	// zsh turns pasting on a moment after it has drawn its prompt.
+	if len(lines) > 1 && r.facts.Busy() || wantsPaste && r.own && !s.term.Modes().BracketedPaste {
+		s.shell.unsure = true
 		var err error
 		if r, err = c.awaitReady(MaxTimeout); err != nil {
 			return err
@@ -42,7 +45,7 @@ func (c *call) sendText(in Input) error {
 	if err := s.checkLineLengths(text, r); err != nil {
 		return err
 	}
-	if s.term.Modes().BracketedPaste && (len(lines) > 1 || r.State == AtPrompt && strings.Contains(text, "\t")) {
+	if s.term.Modes().BracketedPaste && wantsPaste {
 		if closesBlock && r.Kind == classify.REPL {
 			text += "\n"
 		}
