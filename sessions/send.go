@@ -126,7 +126,19 @@ func (c *call) sendKey(name string) error {
 	if k.bytes == interrupt && c.s.holder != nil {
 		c.s.holder.stop(errInterrupted)
 	}
+	if k.bytes == interrupt {
+		c.awaitIdleShell()
+	}
 	return c.press(k, c.s.standing())
+}
+
+// awaitIdleShell lets a shell that has just prompted get as far as reading. bash would keep an interrupt
+// that comes sooner for later, and then throw away the first key of the next command.
+func (c *call) awaitIdleShell() {
+	s := c.s
+	_, _ = s.await(c.typing, time.Now().Add(longQuiet), func(time.Time) pause { // press reports a cancellation
+		return pause{done: !s.shell.ready() || !s.probe().Busy(), limit: time.Millisecond}
+	})
 }
 
 func (s *Session) encodeKey(key vt.Key) keystrokes {

@@ -96,7 +96,7 @@ func (s *Session) look(facts transport.Facts) reading {
 		r.Typed = strings.TrimSpace(typed)
 	case s.shell.unfinished(facts):
 		r = s.ownPrompt(facts)
-		r.Continuation, r.Confidence = !s.shell.submitted.abandons, classify.Weak
+		r.Continuation, r.Confidence = !s.shell.submitted.abandons || s.shell.prompt.more, classify.Weak
 	case facts.Busy():
 	case s.shell.foreignPromptAt(s.term.Feeds(), cursorLine) && !r.Painted && (r.State == AtPrompt || r.State == Unknown || r.State == InputPrompt):
 		r.marked = true

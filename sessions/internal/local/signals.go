@@ -19,9 +19,9 @@ func (p *PTY) Close() {
 	p.closing.Do(func() {
 		defer p.Started()
 		front := p.foregroundGroup()
-		stay := p.procs.attached(front)
+		stay, ended := p.procs.attached(front), p.hasExited()
 		_, _ = p.master.Close(), p.slave.Close()
-		if p.hasExited() {
+		if ended {
 			return
 		}
 		hangUp(-front)
