@@ -51,6 +51,7 @@ func TestRecordedScreens(t *testing.T) {
 		"dialog/menu-scrolled": "14:squash|14:Bed 9|17:< OK >",
 		"mc/panels":            "1:Left File Command Options Right|2:~/seeds|6:beans.txt │ 30│Mar 1 2024|24:1Help 2Menu 3View 4Edit 5Copy 6RenMov 7Mkdir 8Delete 9PullDn10Quit",
 		"mc/menu":              "1:File|3:View F3|24:1Help|24:6RenMov 7Mkdir 8Delete 9PullDn10Quit",
+		"fzf/list":             "18:> sow beans",
 		"less/paged":           "",
 	}
 	for line := range strings.Lines(testenv.Read(t, "../../../testdata/screens.jsonl")) {

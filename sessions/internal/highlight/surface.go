@@ -12,6 +12,8 @@ const (
 type run struct {
 	start, end int
 	background vt.Color
+	// above and below total the widths of the runs that this one joins in the next rows.
+	above, below int
 	// parent leads to the run that holds the patch's measures.
 	parent            *run
 	top, bottom, area int
@@ -39,6 +41,8 @@ func surfaces(rows [][]vt.Cell, cols int) [][]*run {
 			}
 			for i := 0; i < len(above) && above[i].start < r.end; i++ {
 				if above[i].background == r.background {
+					r.above += above[i].end - above[i].start
+					above[i].below += r.end - r.start
 					above[i].patch().absorb(r.patch())
 				}
 			}
@@ -80,6 +84,10 @@ func (r *run) absorb(other *run) {
 
 // isPanel reports whether the run is part of something that text sits on: a desktop, a window or a shadow.
 func (r *run) isPanel() bool {
+	// A bar may hang on a gutter one column wide, as in fzf.
+	if r.end-r.start > keyWidth && max(r.above, r.below) <= 1 {
+		return false
+	}
 	p := r.patch()
 	height := p.bottom - p.top + 1
 	return height > buttonHeight || height == buttonHeight && p.area > buttonArea
