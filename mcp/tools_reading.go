@@ -2,7 +2,11 @@ package mcp
 
 import (
 	"context"
+	"encoding/base64"
 
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+
+	"pty-mcp/internal/picture"
 	"pty-mcp/sessions"
 )
 
@@ -60,17 +64,28 @@ func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
 type screenArgs struct {
 	sessionArgs
 	watchArgs
-	Format        string `arg:"format" enum:"text,ansi"`
+	Format        string `arg:"format" enum:"text,ansi,png"`
+	Scrollback    int    `arg:"scrollback" help:"Lines above"`
+	SinceVersion  *int64 `arg:"since_version" help:"Only changed rows"`
 	WaitFor       string `arg:"wait_for"`
 	WaitUntilGone string `arg:"wait_until_gone"`
 }
 
 func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView, error) {
-	return c.session.Screen(ctx, sessions.ScreenRequest{
-		Format:    a.Format,
-		For:       a.WaitFor,
-		UntilGone: a.WaitUntilGone,
-		Timeout:   a.timeout(),
-		Client:    c.server.client,
+	view, err := c.session.Screen(ctx, sessions.ScreenRequest{
+		Format:       a.Format,
+		Scrollback:   a.Scrollback,
+		SinceVersion: a.SinceVersion,
+		For:          a.WaitFor,
+		UntilGone:    a.WaitUntilGone,
+		Timeout:      a.timeout(),
+		Client:       c.server.client,
 	})
+	if view.Cells != nil {
+		var image []byte
+		image, err = picture.PNG(view.Cells)
+		c.attachments = append(c.attachments, mcpgo.NewImageContent(base64.StdEncoding.EncodeToString(image), "image/png"))
+		view.Cells = nil
+	}
+	return view, err
 }

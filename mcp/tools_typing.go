@@ -18,17 +18,29 @@ func typingTools() []*tool {
 			description: "Press one key at once, even during another call. Answers as send_input does.",
 			urgent:      true,
 		}, sendControl),
+		declare(spec{
+			name:        "send_keys",
+			description: "Press a sequence of keys in a full-screen program. Answers as send_input does.",
+			ordered:     true,
+		}, sendKeys),
+		declare(spec{
+			name:        "select_option",
+			description: "Pick an item or button of the menu on screen, checking before it acts. Safer than arrow keys.",
+			ordered:     true,
+		}, selectOption),
 	}
 }
 
 type inputArgs struct {
 	typingArgs
-	Input string `arg:"input,required,blank" help:"Literal text; backslashes are not decoded"`
-	Raw   bool   `arg:"raw" help:"No Enter"`
+	Input    string `arg:"input,required,blank" help:"Literal text; backslashes are not decoded"`
+	Raw      bool   `arg:"raw" help:"No Enter"`
+	Paste    bool   `arg:"paste"`
+	AutoPage bool   `arg:"auto_page" help:"Page through --More--"`
 }
 
 func sendInput(ctx context.Context, c *call, a *inputArgs) (sessions.Observation, error) {
-	return c.session.Send(ctx, sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, Wait: a.wait(c)})
+	return c.session.Send(ctx, sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, Paste: a.Paste, AutoPage: a.AutoPage, Wait: a.wait(c)})
 }
 
 type controlArgs struct {
@@ -38,4 +50,23 @@ type controlArgs struct {
 
 func sendControl(ctx context.Context, c *call, a *controlArgs) (sessions.Observation, error) {
 	return c.session.Send(ctx, sessions.Input{Kind: sessions.Key, Text: a.Key, Wait: a.wait(c)})
+}
+
+type keysArgs struct {
+	typingArgs
+	Keys string `arg:"keys,required" help:"Vim notation: ihi<Esc>:wq<Enter>, <Down*3>, <C-x>, <lt>, <Click row,col>"`
+}
+
+func sendKeys(ctx context.Context, c *call, a *keysArgs) (sessions.Observation, error) {
+	return c.session.Send(ctx, sessions.Input{Kind: sessions.Keys, Text: a.Keys, Wait: a.wait(c)})
+}
+
+type optionArgs struct {
+	typingArgs
+	Option string `arg:"option,required" help:"Label, part of one, or key"`
+	Action string `arg:"action" enum:"choose,toggle,highlight"`
+}
+
+func selectOption(ctx context.Context, c *call, a *optionArgs) (sessions.Observation, error) {
+	return c.session.Send(ctx, sessions.Input{Kind: sessions.Option, Text: a.Option, Action: a.Action, Wait: a.wait(c)})
 }

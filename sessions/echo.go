@@ -16,7 +16,7 @@ type echo struct {
 	certain bool
 	// likely is set if this session has echoed before.
 	likely bool
-	// entered is set if Enter was typed, so that even a silent terminal may end the line.
+	// entered is set for Enter or an answer, after which even a silent terminal may end the line.
 	entered bool
 	// wide is set if the text doesn't fit the row.
 	wide bool

@@ -87,6 +87,10 @@ const (
 	Text InputKind = "text"
 	// Key is the name of one key. It does not wait for its turn.
 	Key InputKind = "key"
+	// Keys is a sequence in vim's notation.
+	Keys InputKind = "keys"
+	// Option is the key or label of an option of the menu on the screen.
+	Option InputKind = "option"
 )
 
 // Input is something to type, and the wait that follows.
@@ -94,6 +98,12 @@ type Input struct {
 	Kind InputKind `json:"kind"`
 	Text string    `json:"text,omitempty"`
 	Raw  bool      `json:"raw,omitempty"`
+	// Paste sends Text as one bracketed paste, if the program accepts one.
+	Paste bool `json:"paste,omitempty"`
+	// AutoPage answers a line pager until the output ends.
+	AutoPage bool `json:"auto_page,omitempty"`
+	// Action is what to do with an Option: "choose" (or empty), "toggle" or "highlight".
+	Action string `json:"action,omitempty"`
 	Wait
 }
 
@@ -118,10 +128,13 @@ type SearchRequest struct {
 
 // ScreenRequest asks for the screen, at once or when it shows or stops showing a pattern.
 type ScreenRequest struct {
-	// Format is "text" (or empty) or "ansi".
-	Format    string        `json:"format,omitempty"`
-	For       string        `json:"for,omitempty"`
-	UntilGone string        `json:"until_gone,omitempty"`
-	Timeout   time.Duration `json:"timeout,omitempty"`
-	Client    string        `json:"client,omitempty"`
+	// Format is "text" (or empty), "ansi", or "png", which adds the cells to draw a picture from.
+	Format     string `json:"format,omitempty"`
+	Scrollback int    `json:"scrollback,omitempty"`
+	// SinceVersion asks for the rows that differ from an earlier screen.
+	SinceVersion *int64        `json:"since_version,omitempty"`
+	For          string        `json:"for,omitempty"`
+	UntilGone    string        `json:"until_gone,omitempty"`
+	Timeout      time.Duration `json:"timeout,omitempty"`
+	Client       string        `json:"client,omitempty"`
 }

@@ -54,7 +54,7 @@ type submission struct {
 	offset, feeds int64
 	atOwnPrompt   bool
 	hasCommand    bool
-	abandons bool
+	abandons      bool
 }
 
 // finished reports whether our shell has ended a command since the latest submission, and begun no other.

@@ -1,9 +1,11 @@
 package sessions
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"regexp"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -61,13 +63,7 @@ func (s *Session) Read(ctx context.Context, wait Wait) (Observation, error) {
 
 // observe waits for the terminal's answer and reports it.
 func (c *call) observe() (Observation, error) {
-	s := c.s
-	settler := s.newSettler(s.last)
-	condition, deadline := settler.check, c.deadline
-	if c.watcher != nil {
-		condition, deadline = c.matchOrGiveUp(settler), deadlineAfter(c.ForTimeout, defaultMatchTimeout)
-	}
-	done, err := s.await(c.ctx, deadline, condition)
+	settler, done, err := c.awaitAnswer()
 	if err != nil {
 		return Observation{}, err
 	}
@@ -85,6 +81,39 @@ func (c *call) observe() (Observation, error) {
 	c.report(&o, r)
 	return o, nil
 }
+
+// awaitAnswer waits for the terminal to settle or the pattern to match, turning pages on the way if asked to.
+func (c *call) awaitAnswer() (*settler, bool, error) {
+	s, deadline := c.s, c.deadline
+	if c.watcher != nil {
+		deadline = deadlineAfter(c.ForTimeout, defaultMatchTimeout)
+	}
+	for {
+		settler := s.newSettler(s.last)
+		condition := settler.check
+		if c.watcher != nil {
+			condition = c.matchOrGiveUp(settler)
+		}
+		done, err := s.await(c.ctx, deadline, condition)
+		if t := s.last; t.prompt.marker { // some pagers don't erase their marker, but start a new line
+			start := bytes.TrimLeft(s.tape.Bytes(t.offset, t.offset+4), " \r")
+			t.echo.entered = bytes.HasPrefix(start, []byte("\n"))
+		}
+		r := settler.reading
+		if !done || !c.autoPage || !r.LinePager || settler.ending == "" {
+			return settler, done, err
+		}
+		key := keystrokes{bytes: " ", mustAnswer: true}
+		if r.facts.Canonical || wantsEnter.MatchString(r.Prompt) && !strings.Contains(strings.ToLower(r.Prompt), "space") {
+			key.bytes = s.enter
+		}
+		if time.Now().After(deadline) || c.press(key, r) != nil { // what was read so far is still the answer
+			return settler, false, c.ctx.Err()
+		}
+	}
+}
+
+var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
 
 // report fills in the output, and moves the unread position past it.
 func (c *call) report(o *Observation, r reading) {
@@ -157,7 +186,7 @@ func (c *call) matchOrGiveUp(settler *settler) func(time.Time) pause {
 		}
 		r, stood := settler.reading, now.Sub(later(s.lastOutput, s.last.at))
 		switch {
-		case r.State == Exited, r.State == AtPrompt && s.nothingCanPrint(r):
+		case r.State == Exited, c.autoPage && r.LinePager, r.State == AtPrompt && s.nothingCanPrint(r):
 			return finished
 		case r.asks() && settler.ending != EndedQuiet && stood >= questionPatience:
 			return finished

@@ -13,6 +13,8 @@ type closingPrompt struct {
 	above int
 	// drawn is set if the prompt's line may hold more than text, such as a right-hand prompt.
 	drawn bool
+	// marker is set if the whole line goes, as for a pager.
+	marker bool
 }
 
 func (r reading) closingPrompt() closingPrompt {
@@ -34,7 +36,7 @@ func (p closingPrompt) trim(text string) string {
 	switch {
 	case last == "":
 		return text
-	case strings.HasSuffix(p.text, strings.TrimSpace(last)): // the range starts inside the prompt
+	case p.marker, strings.HasSuffix(p.text, strings.TrimSpace(last)): // or the range starts inside the prompt
 		at = 0
 	case at < 0 || !p.drawn && at+len(p.text) < len(last):
 		return text

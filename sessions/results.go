@@ -1,6 +1,11 @@
 package sessions
 
-import "time"
+import (
+	"time"
+
+	"pty-mcp/sessions/internal/highlight"
+	"pty-mcp/vt"
+)
 
 // Notes carries warnings. Every result embeds it.
 type Notes struct {
@@ -81,10 +86,29 @@ type Row struct {
 
 // Display is the screen, or the changes to it.
 type Display struct {
-	Screen      *string `json:"screen,omitempty"`
-	ChangedRows []Row   `json:"changed_rows,omitzero"`
-	CursorRow   int     `json:"cursor_row,omitempty"`
-	CursorCol   int     `json:"cursor_col,omitempty"`
+	Screen      *string     `json:"screen,omitempty"`
+	ChangedRows []Row       `json:"changed_rows,omitzero"`
+	CursorRow   int         `json:"cursor_row,omitempty"`
+	CursorCol   int         `json:"cursor_col,omitempty"`
+	Highlights  []Highlight `json:"highlights,omitempty"`
+	Menu        *MenuView   `json:"menu,omitempty"`
+}
+
+// Highlight is a span that stands out from its surroundings.
+type Highlight = highlight.Span
+
+// MenuView is the menu on the screen.
+type MenuView struct {
+	Options  []MenuOption `json:"options"`
+	Selected string       `json:"selected,omitempty"`
+	Buttons  []string     `json:"buttons,omitempty"`
+}
+
+// MenuOption is one choice. Checked is nil unless it has a check box or a radio button.
+type MenuOption struct {
+	Label   string `json:"label"`
+	Key     string `json:"key,omitempty"`
+	Checked *bool  `json:"checked,omitempty"`
 }
 
 // Span is a range of the raw stream.
@@ -155,12 +179,14 @@ type Match struct {
 // ScreenView is the screen as a person would see it.
 type ScreenView struct {
 	Display
-	Rows         int    `json:"rows"`
-	Cols         int    `json:"cols"`
-	CursorHidden bool   `json:"cursor_hidden,omitempty"`
-	AltScreen    bool   `json:"alt_screen,omitempty"`
-	Title        string `json:"title,omitempty"`
-	Version      uint64 `json:"version"`
+	Rows         int        `json:"rows"`
+	Cols         int        `json:"cols"`
+	CursorHidden bool       `json:"cursor_hidden,omitempty"`
+	AltScreen    bool       `json:"alt_screen,omitempty"`
+	Title        string     `json:"title,omitempty"`
+	Version      int64      `json:"version"`
+	Scrollback   string     `json:"scrollback,omitempty"`
+	Cells        *vt.Screen `json:"cells,omitempty"`
 	Status
 	Matched  *bool `json:"matched,omitempty"`
 	TimedOut bool  `json:"timed_out,omitempty"`

@@ -4,9 +4,11 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/highlight"
 	"pty-mcp/vt"
 )
 
@@ -19,13 +21,13 @@ type screens struct {
 }
 
 type givenScreen struct {
-	version uint64
+	version int64
 	screen  *vt.Screen
 	client  string
 }
 
 // give notes that a client has been shown a screen, and returns its version.
-func (h *screens) give(screen *vt.Screen, client string) uint64 {
+func (h *screens) give(screen *vt.Screen, client string) int64 {
 	g := givenScreen{1, screen, client}
 	if n := len(h.given); n > 0 {
 		last := h.given[n-1]
@@ -57,7 +59,7 @@ func (s *Session) display(r reading, w Wait) Display {
 		return Display{}
 	}
 	screen := s.term.Screen()
-	d := Display{CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1}
+	d := s.landmarks(r)
 	earlier := s.screens.find(func(g givenScreen) bool { return g.client == w.Client })
 	if w.Screen != "full" && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
 		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
@@ -71,6 +73,15 @@ func (s *Session) display(r reading, w Wait) Display {
 	return d
 }
 
+// landmarks returns all of a Display but the text.
+func (s *Session) landmarks(r reading) Display {
+	screen := s.term.Screen()
+	return Display{
+		CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1,
+		Highlights: highlight.Find(screen), Menu: describeMenu(s.menuOf(r)),
+	}
+}
+
 func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []Row {
 	rows := []Row{}
 	for _, y := range screen.Changed(earlier, render) {
@@ -82,8 +93,8 @@ func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []Row 
 // Screen implements Handle.
 func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, error) {
 	var view ScreenView
-	if req.Format != "" && req.Format != "text" && req.Format != "ansi" {
-		return view, fault.New(fault.InvalidParams, "format must be text or ansi, not %.40q", req.Format)
+	if !slices.Contains([]string{"", "text", "ansi", "png"}, req.Format) {
+		return view, fault.New(fault.InvalidParams, "format must be text, ansi or png, not %.40q", req.Format)
 	}
 	shows, err := screenPattern("wait_for", req.For, &view.Notes)
 	if err != nil {
@@ -106,11 +117,26 @@ func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, er
 	}
 	r, screen := s.standing(), s.term.Screen()
 	view.Status, view.Rows, view.Cols, view.Title = r.status(), len(screen.Lines), screen.Cols, screen.Title
-	view.CursorRow, view.CursorCol = screen.CursorRow+1, screen.CursorCol+1
+	view.Display = s.landmarks(r)
 	view.CursorHidden, view.AltScreen = screen.CursorHidden, screen.AltScreen
-	if view.Screen = new(screen.Text()); req.Format == "ansi" {
-		view.Screen = new(screen.ANSI())
+	render := vt.Line.String
+	if req.Format == "ansi" {
+		render = vt.Line.ANSI
 	}
+	if req.Format == "png" {
+		view.Cells = screen
+	}
+	if req.SinceVersion != nil {
+		if earlier := s.screens.find(func(g givenScreen) bool { return g.version == *req.SinceVersion }); screen.SameSize(earlier) {
+			view.ChangedRows = changedRows(screen, earlier, render)
+		} else {
+			view.Warn("since_version is too old, unknown or of another size, so this is the whole screen")
+		}
+	}
+	if view.ChangedRows == nil {
+		view.Screen = new(strings.TrimRight(vt.Join(screen.Lines, render), "\n"))
+	}
+	view.Scrollback = clipStart(vt.Join(s.term.History(req.Scrollback), render), MaxMaxBytes)
 	view.Version = s.screens.give(screen, req.Client)
 	view.Warn(s.warnings().Warning)
 	return view, nil

@@ -72,6 +72,14 @@ func (s *script) hide(from int64) {
 	}
 }
 
+// hideDrawing takes the pieces from a cut to the end so far for drawing.
+func (s *script) hideDrawing(from, end int64) {
+	for i := s.after(from - 1); i < len(s.cuts); i++ {
+		s.cuts[i].kind = drawingPiece
+	}
+	s.add(cut{offset: end, kind: outputPiece})
+}
+
 func (s *script) remove(input *typing) {
 	s.cuts = slices.DeleteFunc(s.cuts, func(c cut) bool { return c.input == input })
 }

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/chooser"
 	"pty-mcp/sessions/internal/transport"
 	"pty-mcp/vt"
 )
@@ -23,8 +25,9 @@ type call struct {
 	stop     context.CancelCauseFunc
 	deadline time.Time
 	*waiting
-	first *typing // nil until something has been typed
-	sent  int
+	first    *typing // nil until something has been typed
+	sent     int
+	autoPage bool
 }
 
 // Send implements Handle.
@@ -36,7 +39,10 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	if len(in.Text) > MaxInput {
 		return Observation{}, fault.New(fault.InputTooLarge, "the input is %d bytes and the limit is %d; send it in parts", len(in.Text), MaxInput)
 	}
-	c := &call{s: s, ctx: ctx, waiting: w, deadline: deadlineAfter(in.Timeout, defaultTimeout)}
+	c := &call{s: s, ctx: ctx, waiting: w, autoPage: in.AutoPage, deadline: deadlineAfter(in.Timeout, defaultTimeout)}
+	if in.AutoPage && in.For != "" { // the pager is answered for as long as the pattern is awaited
+		c.deadline = later(c.deadline, deadlineAfter(in.ForTimeout, defaultMatchTimeout))
+	}
 	// However short the timeout, the first keys get a moment to go in.
 	timed, cancel := context.WithDeadline(ctx, later(c.deadline, time.Now().Add(longQuiet)))
 	defer cancel()
@@ -90,6 +96,10 @@ func (c *call) perform(in Input) error {
 	switch in.Kind {
 	case Key:
 		return c.sendKey(in.Text)
+	case Keys:
+		return c.sendKeys(in.Text)
+	case Option:
+		return c.selectOption(in.Text, chooser.Action(in.Action))
 	case Text:
 		if escapeSpelling.MatchString(in.Text) {
 			c.notes.Warn("backslashes and ^ are typed as they are; to press a key such as ctrl+c, use send_control")
@@ -167,7 +177,7 @@ func (c *call) signal(name string) error {
 		s.mu.Lock()
 	}
 	if err == nil {
-		c.first, t.at = t, time.Now()
+		c.first, t.at = cmp.Or(c.first, t), time.Now()
 		return nil
 	}
 	if s.script.remove(t); s.last == t {

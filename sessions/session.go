@@ -109,6 +109,9 @@ func (s *Session) consume(data []byte) (failure error) {
 	}()
 	s.received += int64(len(data))
 	s.lastOutput = time.Now()
+	if s.last.answeredAt.IsZero() {
+		s.last.answeredAt = s.lastOutput
+	}
 	s.term.Write(data)
 	s.tape.Append(data, s.term, s.unread, s.last.outputStart())
 	s.notePasteEnd(len(data))

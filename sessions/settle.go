@@ -126,7 +126,7 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 	if r.State == AtPrompt {
 		ending = EndedPrompt
 	}
-	answered := s.tape.End() > in.offset
+	answered := s.tape.End() > in.lastKey
 	lineEnded := s.term.Feeds() > in.feeds
 	switch {
 	case r.State == Running:
@@ -143,7 +143,7 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 			return 3 * likely, ending
 		}
 		return long, EndedQuiet
-	case !answered && in.submits && in.wasLine:
+	case !answered && (in.mustAnswer || in.submits && in.wasLine):
 		return never, ""
 	case !answered && r.facts.Activity == transport.Listening:
 		return 4 * likely, ending
@@ -162,6 +162,8 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 		return doubtfulQuiet + roundTrip, EndedQuiet
 	case r.State == Unknown || r.Buried || r.Confidence == classify.Weak:
 		return long, EndedQuiet
+	case r.LinePager && in.prompt.text == r.Prompt && lineEnded:
+		return 2 * gap, ending
 	case r.Painted && t.redraw.unfinished(s.term.Screen(), in):
 		return long, ending
 	case r.State == AtPrompt && r.Confidence == classify.Known && !s.shell.unsure && (in.submits || in.offset == 0):

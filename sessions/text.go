@@ -23,6 +23,12 @@ const (
 // sendText types text, and Enter unless it is raw.
 func (c *call) sendText(in Input) error {
 	s, r := c.s, c.s.standing()
+	if in.Paste && s.term.Modes().BracketedPaste {
+		if in.Raw {
+			return c.paste(keystrokes{text: in.Text}, r)
+		}
+		return c.paste(keystrokes{text: in.Text, submits: true}, r)
+	}
 	if in.Raw {
 		if err := s.checkLineLengths(in.Text, r); err != nil {
 			return err
@@ -49,17 +55,29 @@ func (c *call) sendText(in Input) error {
 		if closesBlock && r.Kind == classify.REPL {
 			text += "\n"
 		}
-		return c.paste(text, s.enter, r)
+		return c.paste(keystrokes{text: text, submits: true}, r)
 	}
 	return c.sendLines(lines, closesBlock && len(lines) > 1, r)
 }
 
-func (c *call) paste(text, enter string, r reading) error {
-	if strings.Contains(text, pasteEnd) {
-		return fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it, or use raw")
+func (c *call) paste(k keystrokes, r reading) error {
+	if strings.Contains(k.text, pasteEnd) {
+		return fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
 	}
-	bytes := pasteStart + strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text) + pasteEnd
-	return c.press(keystrokes{bytes: bytes + enter, text: text, submits: enter != "", pasted: true}, r)
+	k.bytes, k.pasted = pasteStart+strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(k.text)+pasteEnd, true
+	return c.enter(k, r)
+}
+
+// enter types keystrokes, with an Enter after them if they submit.
+func (c *call) enter(k keystrokes, r reading) error {
+	switch {
+	case !k.submits:
+	case k.bytes != "" && c.s.detectsBursts(r):
+		k.lateEnter = c.s.enter
+	default:
+		k.bytes += c.s.enter
+	}
+	return c.press(k, r)
 }
 
 // sendLines types each line when the program is ready for it, since many drop what comes early.
@@ -103,7 +121,7 @@ func (c *call) sendLine(line string, r reading) error {
 	if r.State == AtPrompt && !r.facts.Canonical && (r.Kind == classify.Shell || r.Kind == classify.REPL) {
 		keys = strings.ReplaceAll(line, "\t", quoteNext+"\t") // a bare tab would complete
 	}
-	return c.press(keystrokes{bytes: keys + c.s.enter, text: line, submits: true}, r)
+	return c.enter(keystrokes{bytes: keys, text: line, submits: true}, r)
 }
 
 // awaitReady waits for the program to ask for more, between the parts of one input, or to be silent for so long.

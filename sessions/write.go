@@ -36,6 +36,12 @@ type typing struct {
 	// pasteEnds is how far on a pasted text's echo may still end, or zero.
 	pasteEnds    int64
 	commandStart int64
+	// lastKey is the offset when its last key was sent. Only output after that answers it.
+	lastKey    int64
+	answeredAt time.Time
+	// mustAnswer is set if the program is sure to answer, so that silence means that it hasn't yet.
+	mustAnswer bool
+	escape     bool // it was a lone Esc
 }
 
 func (t *typing) outputStart() int64 { return max(t.offset, t.commandStart) }
@@ -47,6 +53,11 @@ type keystrokes struct {
 	text    string
 	submits bool
 	pasted  bool
+	// lateEnter is an Enter to send after a pause.
+	lateEnter  string
+	mustAnswer bool
+	// binary bytes are not text in any encoding.
+	binary bool
 }
 
 // record notes that keys are about to be typed.
@@ -55,17 +66,21 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	_, cols := s.term.Size()
 	t := &typing{
 		at: time.Now(), offset: s.tape.End(), feeds: s.term.Feeds(), submits: k.submits, prompt: r.closingPrompt(),
-		wasLine:   !r.Painted && (r.State == AtPrompt || r.State == PasswordPrompt || r.State == InputPrompt),
+		wasLine: !r.Painted && (r.State == AtPrompt || r.State == PasswordPrompt || r.State == InputPrompt || r.State == Menu && r.facts.Canonical),
+		lastKey: s.tape.End(), mustAnswer: k.mustAnswer, escape: k.bytes == "\x1b",
 		onDrawing: r.Painted && r.State != AtPrompt && !modes.AltScreen,
 	}
 	editor := r.State == AtPrompt && (r.own || modes.BracketedPaste)
 	silent := r.facts.Local && r.facts.Canonical && !r.facts.Echo
 	t.echo = echo{
-		typed: squeeze(k.text), prompt: r.Prompt + r.Typed, entered: k.submits, certain: editor && k.submits && !silent,
+		typed: squeeze(k.text), prompt: r.Prompt + r.Typed, entered: k.submits || r.asks() && !r.LinePager, certain: editor && k.submits && !silent,
 		likely: r.facts.Local || s.echoes(), wide: len(r.Prompt)+len(r.Typed)+len(k.text) > min(cols, 72)-2,
 	}
 	if silent {
 		t.echo.typed = ""
+	}
+	if r.LinePager && k.mustAnswer {
+		t.prompt = closingPrompt{text: r.Prompt, drawn: true, marker: true}
 	}
 	if editor && modes.BracketedPaste {
 		t.editorPrompt = r.Prompt
@@ -96,8 +111,8 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 		s.shell.refused = false
 		s.lineTyped = 0
 	}
-	if r.State == AtPrompt || r.State == Running || r.facts.Canonical {
-		if i := strings.LastIndexAny(k.bytes, "\r\n\x03"); i >= 0 || !k.submits {
+	if r.State == AtPrompt || r.State == Running || r.facts.Canonical || !k.submits && k.text != "" && r.State == Menu && !r.Painted {
+		if i := strings.LastIndexAny(k.bytes, "\r\n\x03"); k.lateEnter == "" && (i >= 0 || !k.submits) {
 			s.lineTyped += len(k.bytes) - i - 1
 		}
 	}
@@ -165,6 +180,16 @@ func (s *Session) transmit(ctx context.Context, data []byte) (int, error) {
 
 // press types keystrokes, as part of a call. r is where the terminal stands.
 func (c *call) press(k keystrokes, r reading) error {
+	c.separateFromEscape(k.bytes)
+	if err := c.write(k.bytes, func() *typing { return c.s.record(k, r) }); err != nil || k.lateEnter == "" {
+		return err
+	}
+	c.outlast(burstPause)
+	return c.write(k.lateEnter, func() *typing { return c.s.last })
+}
+
+// write sends bytes. Once it is sure to try, it calls note for the record that they belong to.
+func (c *call) write(keys string, note func() *typing) error {
 	s := c.s
 	if err := s.takePen(c.typing); err != nil {
 		return c.writeError(err)
@@ -174,9 +199,10 @@ func (c *call) press(k keystrokes, r reading) error {
 		return err
 	}
 	last, shell, lineTyped := s.last, s.shell, s.lineTyped
-	t := s.record(k, r)
-	n, err := s.transmit(c.typing, []byte(k.bytes))
-	if n == 0 && err != nil && s.last == t { // it is as if nothing had been tried
+	t := note()
+	t.lastKey = s.tape.End()
+	n, err := s.transmit(c.typing, []byte(keys))
+	if n == 0 && err != nil && s.last == t && t != last { // it is as if nothing had been tried
 		s.script.remove(t)
 		s.last, s.shell.submitted, s.shell.unsure, s.lineTyped = last, shell.submitted, shell.unsure, lineTyped
 		return c.writeError(err)

@@ -11,7 +11,7 @@ type scene struct {
 type step struct{ tool, arguments, expect string }
 
 func scenes() []scene {
-	all := []scene{shell, interrupt}
+	all := []scene{shell, interrupt, menu}
 	if installed("python3") {
 		all = append(all, python)
 	}
@@ -39,6 +39,12 @@ var interrupt = scene{"ctrl+c stops a stuck command, and the shell lives on", []
 	{"close_session", `{"session_id":"shell"}`, `"success":true`},
 }}
 
+var menu = scene{"A menu, answered by label", []step{
+	{"create_local_session", `{"name":"menu","command":"printf '1) Status\\n2) Restart\\n3) Quit\\nChoice: '; read n; echo you chose $n"}`, `"session_id"`},
+	{"select_option", `{"session_id":"menu","option":"restart"}`, `you chose 2`},
+	{"close_session", `{"session_id":"menu"}`, `"success":true`},
+}}
+
 var python = scene{"A REPL", []step{
 	{"create_local_session", `{"name":"python","command":"python3 -q","env":{"PYTHON_HISTORY":"/dev/null"}}`, `"session_id"`},
 	{"read_output", `{"session_id":"python","wait_for":">>>","timeout":30}`, `"matched":true`},
@@ -49,8 +55,7 @@ var python = scene{"A REPL", []step{
 var vim = scene{"A full-screen program: vim", []step{
 	{"create_local_session", `{"name":"vim","command":"vim -u NONE -i NONE -N -n","rows":6,"cols":50}`, `"session_id"`},
 	{"get_screen", `{"session_id":"vim","wait_for":"~","timeout":30}`, `"matched":true`},
-	{"send_input", `{"session_id":"vim","input":"iHello from an agent","raw":true}`, `"is_alive":true`},
-	{"send_control", `{"session_id":"vim","key":"escape"}`, `"is_alive":true`},
+	{"send_keys", `{"session_id":"vim","keys":"iHello from an agent<Esc>"}`, `"is_alive":true`},
 	{"get_screen", `{"session_id":"vim","wait_until_gone":"INSERT"}`, `Hello from an agent`},
 	{"close_session", `{"session_id":"vim"}`, `"success":true`},
 }}

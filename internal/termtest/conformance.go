@@ -141,6 +141,15 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		s.Await(sessions.Fullscreen).Until(":q", `^box\$`)
 		s.Await(sessions.AtPrompt).Line("echo back").Prints("back")
 	},
+	"an option is chosen by its label": func(t *testing.T, s Term) {
+		s.Line("select fruit in apple pear plum; do echo got $fruit; break; done").Is(sessions.Menu)
+		s.Select("Pear", "").Prints("got pear")
+		testenv.Need(t, "dialog")
+		s.Line(`fruit=$(dialog --stdout --no-tags --menu Fruit 10 40 3 1 Apple 2 Pear 3 Plum 4 Fig 5 Lime); echo; echo got $fruit`)
+		s.Shows("Plum")
+		s.Await(sessions.Menu).Select("Lime", "")
+		s.Shows("^got 5")
+	},
 	"closing ends it": func(t *testing.T, s Term) {
 		if err := s.Close(t.Context()); err != nil {
 			t.Fatal(err)

@@ -95,6 +95,18 @@ func (s Term) Key(name string) Result {
 	return s.Do(sessions.Input{Kind: sessions.Key, Text: name})
 }
 
+// Keys sends a sequence in vim's notation.
+func (s Term) Keys(keys string) Result {
+	s.T.Helper()
+	return s.Do(sessions.Input{Kind: sessions.Keys, Text: keys})
+}
+
+// Select picks from a menu. An empty action chooses.
+func (s Term) Select(option, action string) Result {
+	s.T.Helper()
+	return s.Do(sessions.Input{Kind: sessions.Option, Text: option, Action: action})
+}
+
 // Unread waits for the terminal and returns what is unread.
 func (s Term) Unread() Result {
 	s.T.Helper()

@@ -2,6 +2,7 @@ package local
 
 import (
 	"os"
+	"regexp"
 
 	"golang.org/x/sys/unix"
 
@@ -45,6 +46,26 @@ func (p *PTY) Probe() transport.Facts {
 	}
 	return f
 }
+
+// Untaken implements transport.Prober.
+func (p *PTY) Untaken() bool { return readable(p.slave) }
+
+// KnownEditor implements transport.Prober.
+func (p *PTY) KnownEditor(pid int) bool {
+	line, _ := readSmall(procPath(pid, "cmdline"))
+	if shellCommand.Match(line) || editorCommand.Match(line) {
+		return true
+	}
+	// An interpreter may have readline loaded and yet run a script that reads keys by itself.
+	maps, _ := os.ReadFile(procPath(pid, "maps"))
+	return editorLibrary.Match(maps) && !interpreterCommand.Match(line)
+}
+
+var (
+	editorCommand      = regexp.MustCompile(`^(\S*/)?((n?vim?|vim\.\w+|view|nano|emacs|less|more|mc|dialog|whiptail|fzf|fish|pwsh|redis-cli|sqlite3)\x00|(node|deno|python[\d.]*|lua[\d.]*)\x00(-[a-bd-df-lp-z]+\x00)*$)`)
+	interpreterCommand = regexp.MustCompile(`^(\S*/)?(python|ruby|perl|php|node|lua)`)
+	editorLibrary      = regexp.MustCompile(`/lib(readline|edit)[.-]`)
+)
 
 // Drained implements transport.Prober.
 func (p *PTY) Drained(n int64) bool {

@@ -69,6 +69,7 @@ func (v *view) finderList(from, step, x int, multi bool) *Menu {
 		gutter = gutter || r.ground(x) != 0 || r.glyph(x) == '▌'
 	}
 	m := newMenu(v.typed)
+	m.Filtered = true
 	for i := range rows {
 		if step < 0 {
 			i = len(rows) - 1 - i

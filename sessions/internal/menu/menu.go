@@ -20,6 +20,8 @@ type Menu struct {
 	Focused int
 	// Editing is set if the cursor is in a dialog's text field, which takes the arrow keys.
 	Editing bool
+	// Filtered is set if text typed narrows the list, so that Tab marks an item and a space doesn't.
+	Filtered bool
 	// Prompt is the question or title, if there is one.
 	Prompt string
 }

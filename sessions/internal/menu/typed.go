@@ -50,7 +50,8 @@ func readTyped(v *view) *Menu {
 		return nil
 	}
 	options, notes := v.keyedAbove(y, false)
-	if len(options) < 2 && asks {
+	// Any table has rows that start with a number, and its last row may look like a range of keys.
+	if len(options) < 2 && asks && openPrompt().MatchString(prompt) {
 		if bare, n := v.keyedAbove(y, true); len(bare) > 1 {
 			options, notes = bare, n
 		}

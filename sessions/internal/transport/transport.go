@@ -27,6 +27,10 @@ type Prober interface {
 	Flags() Facts
 	// Probe also looks at the foreground job's processes.
 	Probe() Facts
+	// Untaken reports whether input is waiting to be read.
+	Untaken() bool
+	// KnownEditor reports whether a process is a shell, line editor or text editor, which reads keys as they are.
+	KnownEditor(pid int) bool
 	// Drained reports whether the program has written nothing beyond the first n bytes read.
 	Drained(n int64) bool
 	// Jobs reports whether a process outside the foreground job could still print.
