@@ -132,7 +132,7 @@ say('\r\ngot %s %s' % (key, os.read(0, 9).decode()))
 
 func TestEditors(t *testing.T) {
 	for command, keys := range map[string]string{
-		"vim -u NONE -N": "i<lt>p>你好<Enter>two<Esc>Oone<Esc>:wq<Enter>",
+		"vim -u NONE -N -n": "i<lt>p>你好<Enter>two<Esc>Oone<Esc>:wq<Enter>",
 		"nano -I":        "<lt>p>你好<Enter>one<Enter>two<C-o><Enter><C-x>",
 	} {
 		testenv.Need(t, strings.Fields(command)[0])
@@ -150,7 +150,7 @@ func TestPasteMouseAndSmallAnswers(t *testing.T) {
 	s := bash(t)
 	_, err := s.Try(sessions.Input{Kind: sessions.Keys, Text: "x<Click 1,1>"})
 	termtest.Refused(t, fault.InvalidParams, err)
-	s.Line("seq 50; vim -u NONE -N -c 'set autoindent mouse=a ttymouse=sgr'")
+	s.Line("seq 50; vim -u NONE -N -n -c 'set autoindent mouse=a ttymouse=sgr'")
 	s.Keys("i")
 	s.Do(sessions.Input{Text: "if a:\n    b\nc", Raw: true, Paste: true})
 	s.Keys("<Esc><Click 2,5>")
@@ -167,7 +167,7 @@ func TestBrowsers(t *testing.T) {
 	for _, c := range []struct{ program, command, ready, keys, then, quit string }{
 		{"less", "seq 500 | less", "^39", "/^250<Enter>", `\A250\n`, "q"},
 		{"mc", "mkdir -p ~/d/inner; touch ~/d/inner/found; mc -u ~/d ~", "inner", "<Down><Enter>", "found", "<F10>"},
-		{"top", "top -d 0.1", "PID", "h", "Help for", "qq"},
+		{"top", "top -d 0.1", "PID", "1", "Cpu0", "q"},
 		{"htop", "htop -d 1", "PID", "<F2>", "Display options", "<F10>q"},
 	} {
 		t.Run(c.program, func(t *testing.T) {

@@ -134,7 +134,7 @@ var behaviours = map[string]func(t *testing.T, s Term){
 	},
 	"a full-screen program shows its screen": func(t *testing.T, s Term) {
 		testenv.Need(t, "vim")
-		s.Line("vim -u NONE -N " + testenv.Write(t, filepath.Join(t.TempDir(), "a"), "first\n第二行\n"))
+		s.Line("vim -u NONE -N -n " + testenv.Write(t, filepath.Join(t.TempDir(), "a"), "first\n第二行\n"))
 		if view := s.Shows("first\n第二行\n~"); !view.AltScreen {
 			t.Fatalf("vim is not on the alternate screen: %s", Show(view))
 		}
