@@ -1,0 +1,50 @@
+// Package sshconfig works out how OpenSSH would connect to a host.
+package sshconfig
+
+import (
+	"time"
+)
+
+// Target is what the caller asked for. Its fields override the user's config.
+type Target struct {
+	// Host is an alias, a name or user@host.
+	Host string
+	User string
+	Port int
+	// Jump is a ProxyJump chain.
+	Jump string
+}
+
+// Host is the outcome. Tokens, variables and ~ have been expanded throughout.
+type Host struct {
+	// Alias is the name that was asked for, without any user.
+	Alias, HostName, User string
+	Port                  int
+	HostKeyAlias          string
+
+	// IdentityFiles falls back on OpenSSH's default names, which need not exist.
+	IdentityFiles, CertificateFiles []string
+	IdentitiesOnly                  bool
+	// AgentSocket is empty if no agent is to be used. ForwardAgent is the socket to forward, or empty.
+	AgentSocket, ForwardAgent string
+	// AuthMethods are those of publickey, keyboard-interactive and password that are allowed, in order.
+	AuthMethods []string
+
+	// Jumps are the hops to go through, nearest first. Each is to be resolved in turn.
+	Jumps []Target
+	// ProxyCommand is a command line for sh, with the tokens' values made safe. It is empty if there are Jumps.
+	ProxyCommand string
+
+	UserKnownHostsFiles, GlobalKnownHostsFiles []string
+	HashKnownHosts                             bool
+	// StrictHostKeyChecking is "ask", "yes", "accept-new" or "no".
+	StrictHostKeyChecking string
+
+	// ConnectTimeout is zero if it is not set.
+	ConnectTimeout time.Duration
+	// RemoteCommand is what to run if the caller names nothing.
+	RemoteCommand string
+	// The algorithm lists are nil where the config leaves them at their defaults. Otherwise each is whole,
+	// with +, - and ^ applied, and may name algorithms that we don't have.
+	Ciphers, KexAlgorithms, MACs, HostKeyAlgorithms, PubkeyAlgorithms []string
+}

@@ -1,0 +1,181 @@
+package sshconfig
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// first finds the line that wins among those with any of the keys.
+func (s selection) first(keys ...string) *line {
+	for _, l := range s.lines {
+		if slices.Contains(keys, l.key) {
+			return l
+		}
+	}
+	return nil
+}
+
+func (s selection) value(key string) string {
+	if l := s.first(key); l != nil {
+		return l.args[0]
+	}
+	return ""
+}
+
+// settings interprets a selection, keeping the first error.
+type settings struct {
+	selection
+	expand tokens
+	err    error
+}
+
+func (s *settings) note(l *line, err error) {
+	if err != nil && s.err == nil {
+		s.err = l.blame(err)
+	}
+}
+
+func (s selection) host(t Target, systemDir string) (Host, error) {
+	if l := s.first("hostname"); l != nil && !validHost(s.hostName) {
+		return Host{}, l.blame(fmt.Errorf("%.80q is not a host name", s.hostName))
+	}
+	c := &settings{selection: s, expand: s.tokens(t)}
+	own := filepath.Join(home(), ".ssh")
+	h := Host{
+		Alias: t.Host, HostName: s.hostName, User: s.user, Port: s.port,
+		HostKeyAlias:          strings.ToLower(s.value("hostkeyalias")),
+		IdentityFiles:         c.allPaths("identityfile"),
+		CertificateFiles:      c.allPaths("certificatefile"),
+		IdentitiesOnly:        isYes(s.value("identitiesonly")),
+		AuthMethods:           s.authMethods(),
+		UserKnownHostsFiles:   c.knownHosts("userknownhostsfile", within(own, "known_hosts", "known_hosts2")),
+		GlobalKnownHostsFiles: c.knownHosts("globalknownhostsfile", within(systemDir, "ssh_known_hosts", "ssh_known_hosts2")),
+		HashKnownHosts:        isYes(s.value("hashknownhosts")),
+		StrictHostKeyChecking: strictness[strings.ToLower(s.value("stricthostkeychecking"))],
+		RemoteCommand:         c.command(s.first("remotecommand"), c.expand.text),
+	}
+	if s.first("identityfile") == nil {
+		h.IdentityFiles = within(own, "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa")
+	}
+	h.ConnectTimeout, _ = parseTime(s.value("connecttimeout")) // Checked when it was read.
+	h.AgentSocket, h.ForwardAgent = c.agents()
+	c.algorithms(&h)
+
+	// ProxyJump and ProxyCommand compete: whichever comes first wins.
+	var err error
+	switch l := s.first("proxyjump", "proxycommand"); {
+	case t.Jump != "":
+		h.Jumps, err = parseJumps(t.Jump)
+	case l != nil && l.key == "proxyjump":
+		h.Jumps = c.jumps(l)
+	default:
+		h.ProxyCommand = c.command(l, c.expand.command)
+	}
+	return h, cmp.Or(err, c.err)
+}
+
+func within(dir string, names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+func (s *settings) path(l *line, arg string) string {
+	path, err := s.expand.path(arg)
+	s.note(l, err)
+	return path
+}
+
+func (s *settings) addPaths(paths []string, l *line) []string {
+	for _, arg := range l.args {
+		if path := s.path(l, arg); !isNone(arg) && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (s *settings) allPaths(key string) (paths []string) {
+	for _, l := range s.lines {
+		if l.key == key {
+			paths = s.addPaths(paths, l)
+		}
+	}
+	return paths
+}
+
+func (s *settings) knownHosts(key string, defaults []string) []string {
+	if l := s.first(key); l != nil {
+		return s.addPaths(nil, l)
+	}
+	return defaults
+}
+
+func (s *settings) command(l *line, expand func(string) (string, error)) string {
+	if l == nil || isNone(l.rest) {
+		return ""
+	}
+	command, err := expand(l.rest)
+	s.note(l, err)
+	return command
+}
+
+func (s *settings) jumps(l *line) []Target {
+	if len(l.args) > 1 {
+		s.note(l, errors.New("separate hops with commas alone"))
+	}
+	chain, err := s.expand.text(l.args[0])
+	s.note(l, err)
+	hops, err := parseJumps(chain)
+	s.note(l, err)
+	return hops
+}
+
+func (s *settings) socket(l *line) string {
+	switch value := l.args[0]; {
+	case value == "none":
+		return ""
+	case value == "SSH_AUTH_SOCK":
+		return os.Getenv(value)
+	case value[0] == '$' && !strings.HasPrefix(value, "${"):
+		return os.Getenv(value[1:])
+	default:
+		return s.path(l, value)
+	}
+}
+
+func (s *settings) agents() (agent, forward string) {
+	agent = os.Getenv("SSH_AUTH_SOCK")
+	if l := s.first("identityagent"); l != nil {
+		agent = s.socket(l)
+	}
+	switch l := s.first("forwardagent"); {
+	case l == nil || isNo(l.args[0]):
+		return agent, ""
+	case isYes(l.args[0]):
+		return agent, agent
+	default:
+		return agent, s.socket(l)
+	}
+}
+
+func (s selection) authMethods() (methods []string) {
+	switches := map[string]string{
+		"publickey":            "pubkeyauthentication",
+		"keyboard-interactive": "kbdinteractiveauthentication",
+		"password":             "passwordauthentication",
+	}
+	order := cmp.Or(s.value("preferredauthentications"), "publickey,keyboard-interactive,password")
+	for method := range strings.SplitSeq(order, ",") {
+		if key, ok := switches[method]; ok && !isNo(s.value(key)) && !slices.Contains(methods, method) {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
