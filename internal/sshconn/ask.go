@@ -1,0 +1,51 @@
+package sshconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"pty-mcp/internal/fault"
+)
+
+// Question is something that only a person can answer. Echo says that the answer is no secret.
+type Question struct {
+	Target, Prompt string
+	Echo           bool
+}
+
+// Asker puts questions to a person. The answer is zeroed after use.
+// SECRET_UNAVAILABLE means that nobody is there; any other error ends the connecting.
+type Asker interface {
+	Ask(ctx context.Context, q Question) ([]byte, error)
+}
+
+var errNobody = errors.New("nobody to ask")
+
+// ask stops the connect timer while it waits. The caller clears the answer.
+func (l *login) ask(prompt string, echo bool) ([]byte, error) {
+	h := l.hop
+	if asker := h.options.Asker; asker != nil {
+		h.deadline.pause()
+		defer h.deadline.resume()
+		answer, err := asker.Ask(h.conn.life, Question{Target: h.name, Prompt: plain(prompt), Echo: echo})
+		if err == nil {
+			return answer, nil
+		}
+		clear(answer)
+		if !fault.Is(err, fault.SecretUnavailable) {
+			h.conn.end(fault.From(err))
+			return nil, err
+		}
+	}
+	l.unanswered = true
+	l.note(fmt.Sprintf("it needs an answer to %q and nobody could be asked, so have the user open `pty-mcp view` and try again", plain(prompt)))
+	return nil, errNobody
+}
+
+// askText is for the library's methods that take only strings, which can't be cleared.
+func (l *login) askText(prompt string, echo bool) (string, error) {
+	answer, err := l.ask(prompt, echo)
+	defer clear(answer)
+	return string(answer), err
+}

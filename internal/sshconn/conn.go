@@ -1,0 +1,78 @@
+// Package sshconn opens an authenticated SSH connection as the user's own ssh would, and watches over it.
+package sshconn
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"pty-mcp/internal/fault"
+)
+
+// Conn is a link to one host, with the hops and processes that carry it.
+type Conn struct {
+	// Target is user@alias, with :port if one was given.
+	Target string
+	// RemoteCommand is what the config says to run if the caller names nothing.
+	RemoteCommand string
+
+	client        *ssh.Client
+	limits        limits
+	forwardsAgent bool
+	roundTrip     atomic.Int64
+
+	// The first cause given to end is the one reported. Everything in tasks stops once life is over.
+	life  context.Context
+	end   context.CancelCauseFunc
+	tasks sync.WaitGroup
+}
+
+// NewSession opens a session channel. A host that doesn't answer in time loses the connection.
+func (c *Conn) NewSession() (*ssh.Session, error) {
+	timer := time.AfterFunc(c.limits.open, func() {
+		c.end(fault.New(fault.SSHConnectFailed, "%s did not open a session within %v; try again", c.Target, c.limits.open))
+	})
+	defer timer.Stop()
+	start := time.Now()
+	session, err := c.client.NewSession()
+	if err != nil {
+		if cause := c.Err(); cause != nil {
+			return nil, cause
+		}
+		return nil, fault.New(fault.SSHConnectFailed, "%s refused a session (%s); check that the account may log in and has a free line", c.Target, plain(err.Error()))
+	}
+	c.noteRoundTrip(time.Since(start))
+	if c.forwardsAgent {
+		// As with ssh, a host that refuses forwarding still gives a session.
+		_ = agent.RequestAgentForwarding(session)
+	}
+	if cause := c.Err(); cause != nil {
+		return nil, cause
+	}
+	return session, nil
+}
+
+// Done is closed when the link has ended.
+func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
+
+// Err says why the link ended. It is nil until then.
+func (c *Conn) Err() error { return context.Cause(c.life) }
+
+// Close ends every hop, proxy process and goroutine. It may be called again.
+func (c *Conn) Close() {
+	c.end(fault.New(fault.SessionClosed, "the connection was closed"))
+	c.tasks.Wait()
+}
+
+// own closes r when the link ends. Each gets a goroutine, because closing a tunnel can block until its carrier is closed.
+func (c *Conn) own(r io.Closer) {
+	c.tasks.Go(func() {
+		<-c.life.Done()
+		_ = r.Close()
+	})
+}
