@@ -43,13 +43,27 @@ func selectWithSSH(ctx context.Context, files []file, t Target) (selection, erro
 		args = append(args, "-p", strconv.Itoa(t.Port))
 	}
 	if t.Jump != "" {
-		args = append(args, "-J", t.Jump)
+		args = append(args, "-J", plainJumps(t.Jump))
 	}
 	stdout, stderr, err := run(ctx, "ssh", append(args, "--", t.Host)...)
 	if err != nil {
 		return selection{}, m.explain(stderr, err)
 	}
 	return m.selection(stdout)
+}
+
+// plainJumps respells a chain as bare hosts, because ssh refuses some forms that we take, such as ssh://[::1].
+// All that ssh needs from it is whether the host is behind a proxy.
+func plainJumps(chain string) string {
+	hops, err := parseJumps(chain)
+	if err != nil || hops == nil {
+		return chain
+	}
+	names := make([]string, len(hops))
+	for i, hop := range hops {
+		names[i] = "[" + hop.Host + "]"
+	}
+	return strings.Join(names, ",")
 }
 
 var includeEscaper = strings.NewReplacer(`\`, `\\\\`, `"`, `\"`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
@@ -77,6 +91,9 @@ func (m *mirror) write(f file) (string, error) {
 			emit(l, l.key, l.rest)
 		case "userknownhostsfile", "identityagent", "forwardagent", "remotecommand":
 			// ssh would expand these, and name no line if it failed.
+			m.mark(l, emit)
+		case "proxyjump":
+			emit(l, l.key, plainJumps(l.args[0]))
 			m.mark(l, emit)
 		default:
 			emit(l, l.key, l.rest)
