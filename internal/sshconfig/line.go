@@ -62,7 +62,7 @@ func splitArgs(s string) ([]string, error) {
 		var quote byte
 		for ; s != "" && (quote != 0 || s[0] != ' ' && s[0] != '\t'); s = s[1:] {
 			switch c := s[0]; {
-			case c == '\\' && len(s) > 1 && (strings.Contains(`'"\`, s[1:2]) || quote == 0 && s[1] == ' '):
+			case c == '\\' && len(s) > 1 && (strings.ContainsAny(s[1:2], `'"\`) || quote == 0 && s[1] == ' '):
 				s = s[1:]
 				word = append(word, s[0])
 			case quote == 0 && (c == '"' || c == '\''):

@@ -20,6 +20,9 @@ const (
 
 type file []*line
 
+// Left alone, bare CRs would make a whole file part of its opening comment.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // A loader reads files and what they include, within one budget.
 type loader struct {
 	// base is where relative includes are looked for.
@@ -57,7 +60,7 @@ func (ld *loader) read(path string, depth int, private bool) (file, error) {
 	}
 	var f file
 	number := 0
-	for s := range strings.SplitSeq(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for s := range strings.SplitSeq(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
 		number++
 		l := &line{path: path, number: number}
 		if err := l.parse(s); err != nil {

@@ -36,6 +36,7 @@ var keyword = regexp.MustCompile(`(?m)^(\w+) `)
 var forms = map[string]func(string) string{
 	"plain":  func(s string) string { return s },
 	"crlf":   func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+	"cr":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"bom":    func(s string) string { return "\ufeff" + s },
 	"equals": func(s string) string { return keyword.ReplaceAllString(s, "$1=") },
 	"case": func(s string) string {
