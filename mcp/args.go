@@ -94,6 +94,7 @@ type openArgs struct {
 	Name        string  `arg:"name"`
 	Rows        *int    `arg:"rows"`
 	Cols        *int    `arg:"cols"`
+	Encoding    string  `arg:"encoding"`
 	LogFile     string  `arg:"log_file"`
 	LogMaxSize  float64 `arg:"log_max_size"`
 	LogMaxFiles int     `arg:"log_max_files"`
@@ -107,6 +108,7 @@ func (a *openArgs) options(c *call) (sessions.Options, error) {
 		Name:        a.Name,
 		Rows:        rows,
 		Cols:        cols,
+		Encoding:    a.Encoding,
 		Timeout:     a.timeout(),
 		Client:      c.server.client,
 		LogFile:     logFile,

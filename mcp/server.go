@@ -28,7 +28,7 @@ Shared arguments:
 - wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
 - screen: whether a full-screen program's screen comes as changes (auto), whole (full) or not at all (none).
-- Opening: name, rows (40), cols (120); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files.
+- Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files.
 
 Errors are {code, message, retryable}; the message says what to try next.`
 

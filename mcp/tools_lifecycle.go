@@ -13,6 +13,7 @@ func lifecycleTools() []*tool {
 			name:        "create_local_session",
 			description: "Open a terminal on this machine running a shell, REPL or any program. Returns session_id.",
 		}, createLocalSession),
+		sshTool(),
 		serialTool(),
 		declare(spec{
 			name:        "list_sessions",

@@ -45,6 +45,8 @@ type Options struct {
 	// Rows and Cols default to 40 by 120 when zero.
 	Rows int `json:"rows,omitempty"`
 	Cols int `json:"cols,omitempty"`
+	// Encoding is the terminal's; empty means UTF-8.
+	Encoding string `json:"encoding,omitempty"`
 	// Timeout bounds the wait for the first prompt.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Client names the caller, so that it is given changes to the last screen that it saw.

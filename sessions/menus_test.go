@@ -133,7 +133,7 @@ say('\r\ngot %s %s' % (key, os.read(0, 9).decode()))
 func TestEditors(t *testing.T) {
 	for command, keys := range map[string]string{
 		"vim -u NONE -N -n": "i<lt>p>你好<Enter>two<Esc>Oone<Esc>:wq<Enter>",
-		"nano -I":        "<lt>p>你好<Enter>one<Enter>two<C-o><Enter><C-x>",
+		"nano -I":           "<lt>p>你好<Enter>one<Enter>two<C-o><Enter><C-x>",
 	} {
 		testenv.Need(t, strings.Fields(command)[0])
 		s := bash(t)

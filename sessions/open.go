@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/capture"
+	"pty-mcp/sessions/internal/charset"
 	"pty-mcp/sessions/internal/local"
 	"pty-mcp/sessions/internal/tape"
 	"pty-mcp/sessions/internal/transport"
@@ -60,6 +61,10 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (connection, err
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
 	}
+	codec, err := charset.New(o.Encoding)
+	if err != nil {
+		return nil, err
+	}
 	e, err := m.reserve(o.Name)
 	if err != nil {
 		return nil, err
@@ -72,7 +77,7 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (connection, err
 	now := time.Now()
 	s = &Session{
 		identity: identity{id: e.id, name: o.Name, kind: c.kind, target: c.target, command: c.command, created: now},
-		link:     c.link, enter: cmp.Or(c.enter, "\r"), forget: func() { m.remove(e) },
+		link:     c.link, codec: codec, enter: cmp.Or(c.enter, "\r"), forget: func() { m.remove(e) },
 		files: capture.Open(capture.Options{LogFile: o.LogFile, LogMaxSize: o.LogMaxSize, LogMaxFiles: o.LogMaxFiles}),
 		turn:  make(chan struct{}, 1), pen: make(chan struct{}, 1),
 		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{},
@@ -80,7 +85,7 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (connection, err
 	s.shell.expected = c.isShell
 	s.prober, _ = c.link.(transport.Prober)
 	s.life, s.endLife = context.WithCancel(context.Background())
-	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey, Newline: c.newline})
+	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey, Newline: c.newline, DoubleByte: codec.DoubleByte()})
 	s.tape = tape.New(m.ringSize, s.term)
 	s.workers.Go(s.pump)
 	return s, nil
@@ -97,7 +102,7 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 			return next
 		}
 		facts, idle := settler.reading.facts, now.Sub(s.lastOutput)
-		starting := facts.Activity == transport.Working || s.shell.expected && (facts.Busy() || idle < shellStartQuiet)
+		starting := facts.Activity == transport.Working || s.shell.expected && (facts.Busy() || idle < s.shellStartQuiet())
 		if idle >= longQuiet && !starting {
 			return finished
 		}
@@ -110,4 +115,12 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 	opened := Opened{ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(), ExitCode: s.exitCode}
 	opened.Display, opened.Notes = s.display(r, Wait{Screen: "auto", Client: o.Client}), s.warnings()
 	return opened, nil
+}
+
+// shellStartQuiet is how long a shell's rc files may be silent where the kernel can't say that they are at work.
+func (s *Session) shellStartQuiet() time.Duration {
+	if s.prober == nil && s.tape.End() > 0 { // it may be a device that waits for Enter after its banner
+		return time.Second
+	}
+	return 3 * time.Second
 }

@@ -39,6 +39,11 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	if len(in.Text) > MaxInput {
 		return Observation{}, fault.New(fault.InputTooLarge, "the input is %d bytes and the limit is %d; send it in parts", len(in.Text), MaxInput)
 	}
+	if in.Kind != Option {
+		if _, err := s.codec.Encode([]byte(in.Text)); err != nil {
+			return Observation{}, err
+		}
+	}
 	c := &call{s: s, ctx: ctx, waiting: w, autoPage: in.AutoPage, deadline: deadlineAfter(in.Timeout, defaultTimeout)}
 	if in.AutoPage && in.For != "" { // the pager is answered for as long as the pattern is awaited
 		c.deadline = later(c.deadline, deadlineAfter(in.ForTimeout, defaultMatchTimeout))

@@ -10,14 +10,15 @@ import (
 
 	"pty-mcp/internal/capture"
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/charset"
 	"pty-mcp/sessions/internal/classify"
 	"pty-mcp/sessions/internal/tape"
 	"pty-mcp/sessions/internal/transport"
 	"pty-mcp/vt"
 )
 
-// readSize is at most half the smallest ring, as the tape requires.
-const readSize = 16 << 10
+// readSize is at most half the smallest ring, as the tape requires, even if decoding triples it.
+const readSize = 8 << 10
 
 // Session is one terminal: a transport, the emulator that it feeds, and the recent raw stream.
 //
@@ -26,6 +27,7 @@ type Session struct {
 	identity
 	link   transport.Transport
 	prober transport.Prober // nil unless local
+	codec  *charset.Codec
 	files  *capture.Files
 	enter  string // what the Enter key sends
 	// forget takes the session out of its manager.
@@ -75,8 +77,9 @@ func (s *Session) pump() {
 	for err == nil {
 		var n int
 		if n, err = s.link.Read(buffer); n > 0 {
-			s.files.Write(buffer[:n])
-			if failure := s.consume(buffer[:n]); failure != nil {
+			data := s.codec.Decode(buffer[:n])
+			s.files.Write(data)
+			if failure := s.consume(data, n); failure != nil {
 				err = failure
 				s.link.Close()
 			}
@@ -99,7 +102,7 @@ func (s *Session) pump() {
 }
 
 // consume takes output. A fault in handling it ends this session and no other.
-func (s *Session) consume(data []byte) (failure error) {
+func (s *Session) consume(data []byte, received int) (failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() {
@@ -107,7 +110,7 @@ func (s *Session) consume(data []byte) (failure error) {
 			failure = fmt.Errorf("internal error while reading output: %v", r)
 		}
 	}()
-	s.received += int64(len(data))
+	s.received += int64(received)
 	s.lastOutput = time.Now()
 	if s.last.answeredAt.IsZero() {
 		s.last.answeredAt = s.lastOutput

@@ -17,8 +17,6 @@ const (
 	longQuiet = 300 * time.Millisecond
 	// doubtfulQuiet is for a prompt that some other evidence speaks against.
 	doubtfulQuiet = 2 * time.Second
-	// shellStartQuiet is how long a shell's rc files may be silent where the kernel can't say that they are at work.
-	shellStartQuiet = 3 * time.Second
 	// restlessLimit ends the wait for a full-screen program that never stops drawing.
 	restlessLimit = 700 * time.Millisecond
 

@@ -181,15 +181,21 @@ func (s *Session) transmit(ctx context.Context, data []byte) (int, error) {
 // press types keystrokes, as part of a call. r is where the terminal stands.
 func (c *call) press(k keystrokes, r reading) error {
 	c.separateFromEscape(k.bytes)
-	if err := c.write(k.bytes, func() *typing { return c.s.record(k, r) }); err != nil || k.lateEnter == "" {
+	keys, err := []byte(k.bytes), error(nil)
+	if !k.binary {
+		if keys, err = c.s.codec.Encode(keys); err != nil {
+			return c.writeError(err)
+		}
+	}
+	if err := c.write(keys, func() *typing { return c.s.record(k, r) }); err != nil || k.lateEnter == "" {
 		return err
 	}
 	c.outlast(burstPause)
-	return c.write(k.lateEnter, func() *typing { return c.s.last })
+	return c.write([]byte(k.lateEnter), func() *typing { return c.s.last })
 }
 
 // write sends bytes. Once it is sure to try, it calls note for the record that they belong to.
-func (c *call) write(keys string, note func() *typing) error {
+func (c *call) write(keys []byte, note func() *typing) error {
 	s := c.s
 	if err := s.takePen(c.typing); err != nil {
 		return c.writeError(err)
@@ -201,7 +207,7 @@ func (c *call) write(keys string, note func() *typing) error {
 	last, shell, lineTyped := s.last, s.shell, s.lineTyped
 	t := note()
 	t.lastKey = s.tape.End()
-	n, err := s.transmit(c.typing, []byte(keys))
+	n, err := s.transmit(c.typing, keys)
 	if n == 0 && err != nil && s.last == t && t != last { // it is as if nothing had been tried
 		s.script.remove(t)
 		s.last, s.shell.submitted, s.shell.unsure, s.lineTyped = last, shell.submitted, shell.unsure, lineTyped

@@ -29,6 +29,7 @@ func (t *Terminal) printASCII(text []byte) {
 }
 
 func (t *Terminal) print(r rune) {
+	twoBytes := t.doubleByte && r >= 0xa0 && r < 0xff61 // half-width kana have one
 	if t.graphics[t.shift] && r >= '_' && r <= '~' {
 		r = lineDrawing[r-'_']
 	}
@@ -42,6 +43,9 @@ func (t *Terminal) print(r rune) {
 	if width == 0 {
 		t.combine(r)
 		return
+	}
+	if twoBytes {
+		width = 2
 	}
 	if width > t.cols {
 		return

@@ -21,6 +21,8 @@ type Config struct {
 	// MarkKey identifies our own shell's marks. When one ends a command, modes left behind are reset.
 	MarkKey string
 	Newline Newline
+	// DoubleByte gives two columns to all that Big5 and its kin encode in two bytes, such as ─ and ●.
+	DoubleByte bool
 }
 
 // Newline says what starts a new line. Devices on a serial line have no driver to add the other half.
@@ -50,6 +52,7 @@ type state struct {
 	offset      int64 // bytes consumed
 	markKey     string
 	newline     Newline
+	doubleByte  bool
 	returnedAt  int64 // the offset after the latest CR that made a new line
 }
 
@@ -85,7 +88,7 @@ type Terminal struct {
 func New(c Config) *Terminal {
 	t := &Terminal{reply: c.Reply, mark: c.Mark}
 	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
-	t.main, t.newline = newGrid(t.rows, t.cols), c.Newline
+	t.main, t.newline, t.doubleByte = newGrid(t.rows, t.cols), c.Newline, c.DoubleByte
 	t.reset()
 	return t
 }
@@ -128,7 +131,7 @@ func (t *Terminal) Resize(rows, cols int) {
 
 // reset is RIS. It keeps the size and the history.
 func (t *Terminal) reset() {
-	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey, newline: t.newline}
+	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey, newline: t.newline, doubleByte: t.doubleByte}
 	for x := 8; x < MaxCols; x += 8 {
 		t.setTabStop(x, true)
 	}

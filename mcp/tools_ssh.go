@@ -1,0 +1,51 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"pty-mcp/sessions"
+)
+
+func sshTool() *tool {
+	return declare(spec{
+		name:        "create_ssh_session",
+		description: "Open a terminal over SSH, using the user's ssh config, keys and agent.",
+	}, createSSHSession)
+}
+
+// loginArgs is how to log in to a host.
+type loginArgs struct {
+	User               string `arg:"user"`
+	Port               int    `arg:"port"`
+	Password           string `arg:"password"`
+	KeyPath            string `arg:"key_path"`
+	Jump               string `arg:"jump"`
+	HostKeyFingerprint string `arg:"host_key_fingerprint"`
+	IgnoreHostKey      bool   `arg:"ignore_host_key"`
+	LegacyAlgorithms   bool   `arg:"legacy_algorithms"`
+}
+
+func (a *loginArgs) login(host string) (sessions.SSHOptions, error) {
+	key, err := localPath("key_path", a.KeyPath)
+	return sessions.SSHOptions{
+		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump,
+		HostKeyFingerprint: a.HostKeyFingerprint, IgnoreHostKey: a.IgnoreHostKey, LegacyAlgorithms: a.LegacyAlgorithms,
+	}, err
+}
+
+type sshArgs struct {
+	openArgs
+	loginArgs
+	Host    string `arg:"host,required" help:"Alias, name or user@host"`
+	Command string `arg:"command"`
+}
+
+func createSSHSession(ctx context.Context, c *call, a *sshArgs) (sessions.Opened, error) {
+	options, optionsErr := a.options(c)
+	login, loginErr := a.login(a.Host)
+	if err := cmp.Or(optionsErr, loginErr); err != nil {
+		return sessions.Opened{}, err
+	}
+	return c.server.manager.OpenSSH(ctx, options, login, a.Command)
+}

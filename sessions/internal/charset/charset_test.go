@@ -1,0 +1,50 @@
+package charset
+
+import (
+	"slices"
+	"testing"
+
+	"pty-mcp/internal/fault"
+)
+
+func decodeInPieces(t *testing.T, name, raw string, size int) string {
+	c, err := New(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := ""
+	for piece := range slices.Chunk([]byte(raw), size) {
+		text += string(c.Decode(piece))
+	}
+	return text
+}
+
+func TestBothDirections(t *testing.T) {
+	for _, c := range []struct{ name, text, raw string }{
+		{"big5", "許功蓋\x1b[m", "\xb3\x5c\xa5\x5c\xbb\x5c\x1b[m"}, {"GBK", "中文", "\xd6\xd0\xce\xc4"}, {"Shift_JIS", "表ｱ", "\x95\x5c\xb1"},
+		{"euc-kr", "한", "\xc7\xd1"}, {"latin1", "é\r\n", "\xe9\r\n"}, {"cp437", "╔═\r", "\xc9\xcd\r"},
+	} {
+		for size := 1; size < 5; size++ {
+			if got := decodeInPieces(t, c.name, c.raw, size); got != c.text {
+				t.Errorf("%s in pieces of %d gives %q", c.name, size, got)
+			}
+		}
+		codec, _ := New(c.name)
+		if got, err := codec.Encode([]byte(c.text)); string(got) != c.raw || err != nil {
+			t.Errorf("%s encodes as %q (%v)", c.name, got, err)
+		}
+		if _, err := codec.Encode([]byte("a🙂")); !fault.Is(err, fault.InvalidParams) {
+			t.Errorf("%s took an emoji: %v", c.name, err)
+		}
+	}
+}
+
+func TestSequencesInsideACharacter(t *testing.T) {
+	for raw, want := range map[string]string{"\xa4\x1b[1;31m\x1b[44m\xa4!": "\x1b[1;31m\x1b[44m中!", "\xa4\x1b[Hx": "\ufffd\x1b[Hx"} {
+		for size := 1; size < 20; size++ {
+			if got := decodeInPieces(t, "big5", raw, size); got != want {
+				t.Errorf("%q in pieces of %d gives %q", raw, size, got)
+			}
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package sessions_test
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/termtest"
+	"pty-mcp/internal/testenv"
+	"pty-mcp/sessions"
+)
+
+// TestSerialConformance puts bash at the far end of the line, as a board's console has it.
+func TestSerialConformance(t *testing.T) {
+	termtest.Conformance(t, func(t *testing.T) termtest.Term {
+		testenv.Home(t)
+		var relaying sync.WaitGroup
+		t.Cleanup(relaying.Wait)
+		wire := termtest.NewWire(t)
+		s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
+		shell := exec.Command("bash")
+		shell.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
+		console := termtest.Must(pty.StartWithSize(shell, &pty.Winsize{Rows: 40, Cols: 120}))(t)
+		relaying.Go(func() { _, _ = io.Copy(wire, console) })
+		relaying.Go(func() { _, _ = io.Copy(console, wire) })
+		t.Cleanup(func() { _, _, _ = shell.Process.Signal(syscall.SIGHUP), shell.Wait(), console.Close() })
+		return s.Await(sessions.AtPrompt)
+	})
+}
+
+func TestSerialPaths(t *testing.T) {
+	home := testenv.Home(t)
+	wire, m := termtest.NewWire(t), termtest.Manager(t)
+	open := func(device string) error {
+		_, err := m.OpenSerial(t.Context(), sessions.Options{Timeout: time.Millisecond}, sessions.SerialOptions{Device: device})
+		return err
+	}
+	link := filepath.Join(home, "ttyLINK")
+	if err := os.Symlink(wire.Path, link); err != nil {
+		t.Fatal(err)
+	}
+	if err := open(link); err != nil {
+		t.Fatal(err)
+	}
+	if e := termtest.Refused(t, fault.SerialOpenFailed, open(wire.Path)); !strings.Contains(e.Message, "busy") || !strings.Contains(e.Message, "present: ") {
+		t.Errorf("the message is %q", e.Message)
+	}
+	if _, err := os.Stat("/proc/self/fd"); err == nil {
+		r := start(t, "ls -l /proc/self/fd").Unread()
+		r.Check(!strings.Contains(r.Output+"\n", wire.Path+"\n"), "no inherited port")
+	}
+	t.Setenv("PTY_MCP_SERIAL_ALLOW", home+"/tty*:/dev/tty")
+	for _, device := range []string{link, "/dev/ttyUSB99/../.." + wire.Path, testenv.Write(t, filepath.Join(home, "ttyFILE"), ""), "/dev/ttyUSB99", "/dev/tty"} {
+		if e := termtest.Refused(t, fault.SerialOpenFailed, open(device)); strings.Contains(e.Message, "busy") {
+			t.Errorf("%s got past the allow-list", device)
+		}
+	}
+}
+
+func TestSerialPortIsReopened(t *testing.T) {
+	first, second, link := termtest.NewWire(t), termtest.NewWire(t), filepath.Join(t.TempDir(), "board")
+	plug := func(w *termtest.Wire) {
+		if err := os.Symlink(w.Path, link); err != nil {
+			t.Fatal(err)
+		}
+	}
+	plug(first)
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: link, LineEnding: `\r\n`, ReceiveLineEnding: "\r", CharDelay: time.Millisecond})
+	_ = os.Remove(link)
+	first.Unplug()
+	testenv.Eventually(t, "the loss", func() bool { return s.Now().Disconnected })
+	_, err := s.Try(sessions.Input{Text: "lost"})
+	if e := termtest.Refused(t, fault.WriteFailed, err); !e.Retryable || !s.Now().IsAlive {
+		t.Errorf("got %+v", e)
+	}
+	plug(second)
+	testenv.Eventually(t, "the return", func() bool { return !s.Now().Disconnected })
+	s.Do(sessions.Input{Text: "hello", Wait: sessions.Wait{Timeout: time.Millisecond}})
+	got := make([]byte, 7)
+	if _, err := io.ReadFull(second, got); err != nil || string(got) != "hello\r\n" {
+		t.Errorf("the device received %q (%v)", got, err)
+	}
+	_, _ = second.WriteString("one\rtwo\rok> ")
+	s.Unread().Prints("one\ntwo")
+}
+
+func TestBig5BulletinBoard(t *testing.T) {
+	// Two rules, which take four columns there, then a title placed by its column, one of whose characters has two colours.
+	const board = "\x1b[H\x1b[2J\xa2\x77\xa2\x77    \x1b[1;5H\xb3\x5c\xa5\x1b[31m\x5c\xbb\x5c\x1b[m\n> "
+	device := &termtest.Device{Answer: func(*termtest.Device, string) string { return board }}
+	s := device.Start(t, sessions.Options{Encoding: "big5"})
+	_, err := s.Try(sessions.Input{Text: "first line\n🙂"})
+	termtest.Refused(t, fault.InvalidParams, err)
+	s.Until("你好", "^>")
+	s.Shows("^──許功蓋$")
+	device.Received(t, "\xa7\x41\xa6\x6e")
+}

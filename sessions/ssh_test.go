@@ -1,0 +1,113 @@
+package sessions_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+
+	"pty-mcp/internal/sshtest"
+	"pty-mcp/internal/termtest"
+	"pty-mcp/internal/testenv"
+	"pty-mcp/sessions"
+)
+
+func overSSH(t *testing.T, m *sessions.Manager, host, command string) termtest.Term {
+	t.Helper()
+	opened, err := m.OpenSSH(t.Context(), sessions.Options{Timeout: testenv.Patience}, sessions.SSHOptions{Host: host}, command)
+	return termtest.Wrap(t, m, opened, err)
+}
+
+func TestSSHConformance(t *testing.T) {
+	termtest.Conformance(t, func(t *testing.T) termtest.Term {
+		testenv.Home(t)
+		sshtest.Serve(t, "lab", sshtest.Shell)
+		return overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	})
+}
+
+func TestOpenSSHServer(t *testing.T) {
+	testenv.Need(t, "bash")
+	testenv.Home(t)
+	link := sshtest.Sshd(t, "lab")
+	m := termtest.Manager(t)
+	s := overSSH(t, m, "lab", "exec bash").Await(sessions.AtPrompt)
+	s.Line("sleep 0.4; echo far").Prints("far").NoCode()
+	if err := s.Resize(t.Context(), 30, 100); err != nil {
+		t.Fatal(err)
+	}
+	s.Line("stty size").Prints("30 100")
+	r := s.Until("echo broke", "SUCCESS")
+	r.Check(!*r.Matched && !r.TimedOut, "an early end")
+	s.Line("exit 5").Is(sessions.Exited).Exits(5)
+	overSSH(t, m, "lab", "echo once; kill -9 $$").Unread().Prints("once").Exits(137)
+
+	s = overSSH(t, m, "lab", "cat")
+	link.Cut()
+	r = s.Unread().Is(sessions.Exited).NoCode()
+	r.Check(strings.Contains(r.Warning, "connection"), "the reason")
+}
+
+// accessPoint pages a table that is different for each device, and reports everything that it is sent.
+func accessPoint(c sshtest.Channel, received func(string)) int {
+	keys := bufio.NewReader(c)
+	say := func(format string, args ...any) { _, _ = fmt.Fprintf(c, format, args...) }
+	for {
+		say("%s#", c.Command)
+		line, err := keys.ReadString('\r')
+		if received(line); err != nil {
+			return 0
+		}
+		say("%s\n", line)
+		for n := 1; n <= 100; n++ {
+			if say("%s client %d\r\n", c.Command, n); n%20 == 0 && n < 100 {
+				say(" --More-- ")
+				key, _ := keys.ReadByte()
+				received(string(key))
+				say("\r          \r")
+			}
+		}
+	}
+}
+
+func TestThirtyAccessPointsAtOnce(t *testing.T) {
+	testenv.Home(t)
+	var mu sync.Mutex
+	received := map[string]string{}
+	sshtest.Serve(t, "aps", func(c sshtest.Channel) int {
+		return accessPoint(c, func(keys string) {
+			mu.Lock()
+			defer mu.Unlock()
+			received[c.Command] += keys
+		})
+	})
+	m := termtest.Manager(t)
+	var round sync.WaitGroup
+	for i := range 30 {
+		name := fmt.Sprintf("ap-%02d", i)
+		round.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				s := overSSH(t, m, "aps", name).Await(sessions.AtPrompt)
+				want := name + " client " + strings.ReplaceAll(termtest.Numbers(100), "\n", "\n"+name+" client ")
+				s.Do(sessions.Input{Text: "show clients", AutoPage: true}).Prints(want).Is(sessions.AtPrompt)
+				mu.Lock()
+				defer mu.Unlock()
+				if received[name] != "show clients\r    " {
+					t.Errorf("the device was sent %q", received[name])
+				}
+			})
+		})
+	}
+	round.Wait()
+}
+
+func TestBreakOverSSH(t *testing.T) {
+	testenv.Home(t)
+	sshtest.Serve(t, "console", func(c sshtest.Channel) int {
+		_, _ = io.Copy(io.Discard, c)
+		return 0
+	})
+	overSSH(t, termtest.Manager(t), "console", "port1").Do(sessions.Input{Kind: sessions.Key, Text: "break", Wait: sessions.Wait{For: "break"}}).Prints("[break]")
+}
