@@ -98,12 +98,14 @@ type openArgs struct {
 	LogFile     string  `arg:"log_file"`
 	LogMaxSize  float64 `arg:"log_max_size"`
 	LogMaxFiles int     `arg:"log_max_files"`
+	RecordFile  string  `arg:"record_file"`
 }
 
 func (a *openArgs) options(c *call) (sessions.Options, error) {
 	rows, rowsErr := dimension("rows", a.Rows)
 	cols, colsErr := dimension("cols", a.Cols)
 	logFile, logErr := localPath("log_file", a.LogFile)
+	recordFile, recordErr := localPath("record_file", a.RecordFile)
 	return sessions.Options{
 		Name:        a.Name,
 		Rows:        rows,
@@ -114,7 +116,8 @@ func (a *openArgs) options(c *call) (sessions.Options, error) {
 		LogFile:     logFile,
 		LogMaxSize:  int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
 		LogMaxFiles: cmp.Or(a.LogMaxFiles, defaultLogFiles),
-	}, cmp.Or(rowsErr, colsErr, logErr)
+		RecordFile:  recordFile,
+	}, cmp.Or(rowsErr, colsErr, logErr, recordErr)
 }
 
 // dimension refuses an explicit zero, which sessions would take for the default size.

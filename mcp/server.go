@@ -15,6 +15,7 @@ import (
 
 	"pty-mcp/internal/version"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
 )
 
 // instructions describes the shared arguments, so that the schemas need not repeat them.
@@ -28,7 +29,8 @@ Shared arguments:
 - wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
 - screen: whether a full-screen program's screen comes as changes (auto), whole (full) or not at all (none).
-- Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files.
+- Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files; record_file is an asciicast.
+- persistent: the session outlives this server and a lost link; pass its session_id to reattach.
 
 Errors are {code, message, retryable}; the message says what to try next.`
 
@@ -41,7 +43,7 @@ func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.
 }
 
 func allTools() []*tool {
-	return slices.Concat(lifecycleTools(), typingTools(), readingTools())
+	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools())
 }
 
 // server is what the calls of one client share.
@@ -50,6 +52,7 @@ type server struct {
 	protocol *mcpserver.MCPServer
 	tools    map[string]*tool
 	turns    turns
+	daemons  tmuxd.Pool
 	// client tells sessions who is asking, so that screen changes are relative to what this client saw.
 	client           string
 	progressInterval time.Duration

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
 )
 
 func lifecycleTools() []*tool {
@@ -46,6 +47,7 @@ type success struct {
 
 type localArgs struct {
 	openArgs
+	persistArgs
 	Command string            `arg:"command" help:"Command line; default bash"`
 	Cwd     string            `arg:"cwd"`
 	Env     map[string]string `arg:"env"`
@@ -57,7 +59,11 @@ func createLocalSession(ctx context.Context, c *call, a *localArgs) (sessions.Op
 	if err := cmp.Or(optionsErr, dirErr); err != nil {
 		return sessions.Opened{}, err
 	}
-	return c.server.manager.OpenLocal(ctx, options, sessions.LocalOptions{Command: a.Command, Dir: dir, Env: a.Env})
+	program := sessions.LocalOptions{Command: a.Command, Dir: dir, Env: a.Env}
+	if a.wanted() {
+		return c.server.daemons.Open(ctx, c.server.manager, tmuxd.Place{}, options, program, a.Reattach)
+	}
+	return c.server.manager.OpenLocal(ctx, options, program)
 }
 
 func listSessions(ctx context.Context, c *call, _ *struct{}) ([]sessions.Summary, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
 )
 
 func sshTool() *tool {
@@ -24,28 +25,33 @@ type loginArgs struct {
 	HostKeyFingerprint string `arg:"host_key_fingerprint"`
 	IgnoreHostKey      bool   `arg:"ignore_host_key"`
 	LegacyAlgorithms   bool   `arg:"legacy_algorithms"`
+	AITmuxPath         string `arg:"ai_tmux_path"`
 }
 
-func (a *loginArgs) login(host string) (sessions.SSHOptions, error) {
+func (a *loginArgs) place(_ *call, host string) (tmuxd.Place, error) {
 	key, err := localPath("key_path", a.KeyPath)
-	return sessions.SSHOptions{
+	return tmuxd.Place{Program: a.AITmuxPath, SSH: sessions.SSHOptions{
 		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump,
 		HostKeyFingerprint: a.HostKeyFingerprint, IgnoreHostKey: a.IgnoreHostKey, LegacyAlgorithms: a.LegacyAlgorithms,
-	}, err
+	}}, err
 }
 
 type sshArgs struct {
 	openArgs
 	loginArgs
+	persistArgs
 	Host    string `arg:"host,required" help:"Alias, name or user@host"`
 	Command string `arg:"command"`
 }
 
 func createSSHSession(ctx context.Context, c *call, a *sshArgs) (sessions.Opened, error) {
 	options, optionsErr := a.options(c)
-	login, loginErr := a.login(a.Host)
+	place, loginErr := a.place(c, a.Host)
 	if err := cmp.Or(optionsErr, loginErr); err != nil {
 		return sessions.Opened{}, err
 	}
-	return c.server.manager.OpenSSH(ctx, options, login, a.Command)
+	if a.wanted() {
+		return c.server.daemons.Open(ctx, c.server.manager, place, options, sessions.LocalOptions{Command: a.Command}, a.Reattach)
+	}
+	return c.server.manager.OpenSSH(ctx, options, place.SSH, a.Command)
 }

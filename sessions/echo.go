@@ -21,6 +21,11 @@ type echo struct {
 	// wide is set if the text doesn't fit the row.
 	wide bool
 
+	// open is set if the driver is not echoing and no Enter was typed, so that a line that ends is an answer.
+	open bool
+	// expands is set at a command prompt, where a device may fill out the words.
+	expands bool
+
 	lines int
 	over  bool
 }
@@ -40,8 +45,8 @@ func squeeze(text string) string {
 // strip removes the echo from the start of a text.
 func (e echo) strip(text string) string {
 	for text != "" {
-		line, rest, _ := strings.Cut(text, "\n")
-		if !e.take(line) {
+		line, rest, ended := strings.Cut(text, "\n")
+		if !e.take(line, ended) {
 			break
 		}
 		text = rest
@@ -50,8 +55,8 @@ func (e echo) strip(text string) string {
 }
 
 // take is given the lines after the input in turn, and reports whether each is echo.
-func (e *echo) take(line string) bool {
-	if e.over {
+func (e *echo) take(line string, ended bool) bool {
+	if e.over = e.over || e.open && ended && line != ""; e.over {
 		return false
 	}
 	shown := squeeze(line)
@@ -106,7 +111,7 @@ func (e *echo) resembles(shown string) bool {
 	case e.wide && len(core) >= fragment && strings.Contains(e.typed, core[:fragment]):
 		return true
 	}
-	return e.likely && completes(shown, e.typed)
+	return e.likely && e.expands && completes(shown, e.typed)
 }
 
 // completes reports whether shown could be typed with its words filled out, as "sh ver" becomes "show version".

@@ -39,6 +39,15 @@ type Handle interface {
 	Close(ctx context.Context) error
 }
 
+// Far is a session that another process holds, and that lives on without this one.
+type Far interface {
+	Handle
+	Identity() (id, name string)
+	Alive() bool
+	// Detach leaves it running, and takes it out of its manager.
+	Detach()
+}
+
 // Options are what every kind of session takes.
 type Options struct {
 	Name string `json:"name,omitempty"`
@@ -54,8 +63,9 @@ type Options struct {
 
 	LogFile string `json:"-"`
 	// LogMaxSize is in bytes; zero means no rotation.
-	LogMaxSize  int64 `json:"-"`
-	LogMaxFiles int   `json:"-"`
+	LogMaxSize  int64  `json:"-"`
+	LogMaxFiles int    `json:"-"`
+	RecordFile  string `json:"-"`
 }
 
 // LocalOptions describe a program on this machine.
@@ -63,6 +73,8 @@ type LocalOptions struct {
 	// Command is a command line; empty means bash, else sh.
 	Command string `json:"command,omitempty"`
 	Dir     string `json:"dir,omitempty"`
+	// Environ is what the start-up environment is made from. If it is nil, that is this process's.
+	Environ []string `json:"environ,omitempty"`
 	// Env overrides the start-up environment.
 	Env map[string]string `json:"env,omitempty"`
 }

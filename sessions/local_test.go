@@ -1,7 +1,6 @@
 package sessions_test
 
 import (
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -86,11 +85,6 @@ func lastNumber(t *testing.T, text string) int {
 	return termtest.Must(strconv.Atoi(text[strings.LastIndexAny(text, " \n")+1:]))(t)
 }
 
-func gone(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
-}
-
 func TestCloseKillsWhatStaysAndSparesNohup(t *testing.T) {
 	s := bash(t)
 	ready := filepath.Join(t.TempDir(), "ready")
@@ -101,8 +95,8 @@ func TestCloseKillsWhatStaysAndSparesNohup(t *testing.T) {
 	if err := s.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	testenv.Eventually(t, "the job's end", func() bool { return gone(stubborn) })
-	if gone(spared) {
+	testenv.Eventually(t, "the job's end", func() bool { return testenv.Gone(stubborn) })
+	if testenv.Gone(spared) {
 		t.Error("the nohup job was killed")
 	}
 }

@@ -36,10 +36,16 @@ type Manager struct {
 // entry is a place among the sessions. It has no session while that is being opened.
 type entry struct {
 	id, name string
-	session  *Session
+	session  held
 }
 
-func (e *entry) live() bool { return e.session == nil || e.session.life.Err() == nil }
+func (e *entry) live() bool { return e.session == nil || e.session.Alive() }
+
+// held is a Session or a Far.
+type held interface {
+	Handle
+	Alive() bool
+}
 
 // NewManager reads PTY_MCP_MAX_SESSIONS and PTY_MCP_BUFFER_SIZE.
 func NewManager(defaultLimit int) (*Manager, error) {
@@ -92,6 +98,9 @@ func (m *Manager) reserve(name string) (*entry, error) {
 	// Sessions that have exited stay readable, but not without bound. They hold nothing but memory.
 	if len(ended) >= max(m.limit, 100) {
 		m.removeLocked(ended[0])
+		if far, ok := ended[0].session.(Far); ok {
+			m.opening.Go(far.Detach)
+		}
 	}
 	e := &entry{id: randomHex(6), name: name}
 	m.entries = append(m.entries, e)
@@ -100,7 +109,7 @@ func (m *Manager) reserve(name string) (*entry, error) {
 }
 
 // fill puts a session in its place, or frees the place if it is nil.
-func (m *Manager) fill(e *entry, s *Session) {
+func (m *Manager) fill(e *entry, s held) {
 	defer m.opening.Done()
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -145,10 +154,42 @@ func (m *Manager) Get(idOrName string) (Handle, error) {
 	return nil, fault.New(fault.InvalidParams, "session_id: %d sessions are called %q; use an id from list_sessions", len(named), idOrName)
 }
 
-func (m *Manager) all() []*Session {
+// Adopt takes a place for a session that another process holds, and fills it with what attach returns.
+// It replaces an earlier attachment to the same session.
+func (m *Manager) Adopt(attach func() (Far, error)) error {
+	e, err := m.reserve("")
+	if err != nil {
+		return err
+	}
+	var adopted held
+	defer func() { m.fill(e, adopted) }()
+	far, err := attach()
+	if err != nil {
+		return err
+	}
+	id, name := far.Identity()
+	if earlier, _ := m.Get(id); earlier != nil {
+		if earlier, ok := earlier.(Far); ok {
+			earlier.Detach()
+		}
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var all []*Session
+	e.id, e.name, adopted = id, name, far
+	return nil
+}
+
+// Forget takes out a session that was adopted.
+func (m *Manager) Forget(far Far) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.entries = slices.DeleteFunc(m.entries, func(e *entry) bool { return e.session == held(far) })
+}
+
+func (m *Manager) all() []held {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var all []held
 	for _, e := range m.entries {
 		if e.session != nil {
 			all = append(all, e.session)
@@ -157,26 +198,43 @@ func (m *Manager) all() []*Session {
 	return all
 }
 
-// List describes every session, oldest first.
-func (m *Manager) List(ctx context.Context) []Info {
-	infos := []Info{}
-	for _, s := range m.all() {
-		if info, err := s.Info(ctx); err == nil {
-			infos = append(infos, info)
+// Near returns the sessions that live in this process, oldest first.
+func (m *Manager) Near() []*Session {
+	var near []*Session
+	for _, h := range m.all() {
+		if s, ok := h.(*Session); ok {
+			near = append(near, s)
 		}
 	}
+	return near
+}
+
+// List describes every session, oldest first.
+func (m *Manager) List(ctx context.Context) []Info {
+	all := m.all()
+	infos := make([]Info, len(all))
+	var asking sync.WaitGroup
+	for i, h := range all {
+		asking.Go(func() { infos[i], _ = h.Info(ctx) }) // a far session that can't be reached says so in its Info
+	}
+	asking.Wait()
 	return infos
 }
 
-// Shutdown closes every session and refuses new ones. Cancel the calls that are opening one first.
+// Shutdown closes every session, or detaches it if it is far, and refuses new ones.
+// Cancel the calls that are opening one first.
 func (m *Manager) Shutdown() {
 	m.mu.Lock()
 	m.shutDown = true
 	m.mu.Unlock()
 	m.opening.Wait()
 	var closing sync.WaitGroup
-	for _, s := range m.all() {
-		closing.Go(func() { _ = s.Close(context.Background()) }) // a local Close can't fail
+	for _, h := range m.all() {
+		if far, ok := h.(Far); ok {
+			closing.Go(far.Detach)
+		} else {
+			closing.Go(func() { _ = h.Close(context.Background()) }) // a near Close can't fail
+		}
 	}
 	closing.Wait()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"pty-mcp/internal/capture"
@@ -28,8 +29,12 @@ type connection struct {
 // OpenLocal starts a program on a pseudo-terminal.
 func (m *Manager) OpenLocal(ctx context.Context, o Options, l LocalOptions) (Opened, error) {
 	return m.open(ctx, o, func(rows, cols int) (connection, error) {
-		config := local.Config{Command: l.Command, Dir: l.Dir, Inherited: os.Environ(), Env: l.Env, Rows: rows, Cols: cols}
-		if cmp.Or(l.Env["PTY_MCP_SHELL_INTEGRATION"], os.Getenv("PTY_MCP_SHELL_INTEGRATION")) != "0" {
+		if l.Environ == nil {
+			l.Environ = os.Environ()
+		}
+		config := local.Config{Command: l.Command, Dir: l.Dir, Inherited: l.Environ, Env: l.Env, Rows: rows, Cols: cols}
+		const switchName = "PTY_MCP_SHELL_INTEGRATION"
+		if given, ok := l.Env[switchName]; given != "0" && (ok || !slices.Contains(l.Environ, switchName+"=0")) {
 			config.MarkKey = randomHex(4)
 		}
 		pty, err := local.Start(config)
@@ -69,26 +74,41 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (connection, err
 	if err != nil {
 		return nil, err
 	}
-	defer func() { m.fill(e, s) }()
+	defer func() {
+		if s == nil {
+			m.fill(e, nil)
+		} else {
+			m.fill(e, s)
+		}
+	}()
 	c, err := connect(rows, cols)
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now()
-	s = &Session{
-		identity: identity{id: e.id, name: o.Name, kind: c.kind, target: c.target, command: c.command, created: now},
-		link:     c.link, codec: codec, enter: cmp.Or(c.enter, "\r"), forget: func() { m.remove(e) },
-		files: capture.Open(capture.Options{LogFile: o.LogFile, LogMaxSize: o.LogMaxSize, LogMaxFiles: o.LogMaxFiles}),
-		turn:  make(chan struct{}, 1), pen: make(chan struct{}, 1),
-		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{},
-	}
-	s.shell.expected = c.isShell
-	s.prober, _ = c.link.(transport.Prober)
-	s.life, s.endLife = context.WithCancel(context.Background())
+	s = newSession(identity{e.id, o.Name, c.kind, c.target, c.command, time.Now()}, c, func() { m.remove(e) })
+	s.codec, s.files = codec, o.OpenFiles(rows, cols)
 	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.markKey, Newline: c.newline, DoubleByte: codec.DoubleByte()})
 	s.tape = tape.New(m.ringSize, s.term)
 	s.workers.Go(s.pump)
 	return s, nil
+}
+
+func newSession(id identity, c connection, forget func()) *Session {
+	now := time.Now()
+	s := &Session{
+		identity: id, link: c.link, files: &capture.Files{}, enter: cmp.Or(c.enter, "\r"), forget: forget,
+		turn: make(chan struct{}, 1), pen: make(chan struct{}, 1), done: make(chan struct{}),
+		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{}, taps: map[*tap]struct{}{},
+	}
+	s.shell.expected = c.isShell
+	s.prober, _ = c.link.(transport.Prober)
+	s.life, s.endLife = context.WithCancel(context.Background())
+	return s
+}
+
+// OpenFiles creates the files that the options ask for.
+func (o Options) OpenFiles(rows, cols int) *capture.Files {
+	return capture.Open(capture.Options{LogFile: o.LogFile, LogMaxSize: o.LogMaxSize, LogMaxFiles: o.LogMaxFiles, RecordFile: o.RecordFile, Rows: rows, Cols: cols})
 }
 
 // awaitStart waits for the first prompt, or for the program to go idle. It leaves the output unread.
@@ -111,10 +131,16 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 	if err != nil {
 		return Opened{}, err
 	}
-	r := settler.conclude(done)
+	return s.opened(settler.conclude(done), o.Client), nil
+}
+
+func (s *Session) opened(r reading, client string) Opened {
 	opened := Opened{ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(), ExitCode: s.exitCode}
-	opened.Display, opened.Notes = s.display(r, Wait{Screen: "auto", Client: o.Client}), s.warnings()
-	return opened, nil
+	if s.showing(r) {
+		opened.Display = s.display(r, Wait{Screen: "full", Client: client})
+	}
+	opened.Notes = s.warnings()
+	return opened
 }
 
 // shellStartQuiet is how long a shell's rc files may be silent where the kernel can't say that they are at work.

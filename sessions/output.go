@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 )
 
 // closingPrompt is an unmarked prompt, or a pager's marker, that is not part of the output before it.
@@ -159,27 +158,4 @@ func (s *Session) markDrawing(r reading, since *typing) {
 
 func (s *Session) drawingAtEnd() bool {
 	return s.script.at(s.tape.End(), s.tape.End()).kind == drawingPiece
-}
-
-// clipStart keeps the last n bytes of a text, in whole characters.
-func clipStart(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	start := len(text) - n
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return "…" + text[start:]
-}
-
-// clipEnd keeps the first n bytes of a text, in whole characters.
-func clipEnd(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	for n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:n] + "…"
 }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/runes"
+	"pty-mcp/sessions/internal/tape"
 )
 
 const (
@@ -31,17 +33,13 @@ func (s *Session) Page(_ context.Context, req PageRequest) (Page, error) {
 	if req.Raw {
 		data := s.tape.Bytes(from, min(end, from+int64(max(limit, utf8.UTFMax))))
 		if !s.ended || from+int64(len(data)) < end {
-			data = data[:len(data)-unfinishedRune(data)]
+			data = data[:len(data)-runes.Unfinished(data)]
 		}
 		page.Output, page.Cursor = string(data), from+int64(len(data))
 		page.HasMore = page.Cursor < end && len(data) > 0
 		return page, nil
 	}
-	render := func(from, to int64) string {
-		replay := s.tape.Replay(from, limit)
-		s.tape.Play(replay, to)
-		return replay.Cut()
-	}
+	render := s.transcript(limit)
 	page.Output, page.Cursor = s.tape.Head(from, end, limit, render)
 	if page.Cursor == from && from < end { // the budget is less than the next byte draws
 		page.Output, page.Cursor = render(from, from+1), from+1
@@ -50,17 +48,13 @@ func (s *Session) Page(_ context.Context, req PageRequest) (Page, error) {
 	return page, nil
 }
 
-// unfinishedRune returns how many bytes at the end belong to a character that continues.
-func unfinishedRune(data []byte) int {
-	for n := 1; n < utf8.UTFMax && n <= len(data); n++ {
-		if rest := data[len(data)-n:]; utf8.RuneStart(rest[0]) {
-			if utf8.FullRune(rest) {
-				break
-			}
-			return n
-		}
+// transcript renders ranges whole, with their echoes and prompts.
+func (s *Session) transcript(limit int) tape.Render {
+	return func(from, to int64) string {
+		replay := s.tape.Replay(from, limit)
+		s.tape.Play(replay, to)
+		return replay.Cut()
 	}
-	return 0
 }
 
 // Search implements Handle.

@@ -52,8 +52,8 @@ type Info struct {
 type Summary struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name,omitempty"`
-	Type      string    `json:"type"`
-	Target    string    `json:"target"`
+	Type      string    `json:"type,omitempty"`
+	Target    string    `json:"target,omitempty"`
 	State     State     `json:"state"`
 	IsAlive   bool      `json:"is_alive"`
 	CreatedAt time.Time `json:"created_at"`

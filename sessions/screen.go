@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/runes"
 	"pty-mcp/sessions/internal/highlight"
 	"pty-mcp/vt"
 )
@@ -51,16 +52,20 @@ func (h *screens) find(wanted func(givenScreen) bool) *vt.Screen {
 	return nil
 }
 
+// showing reports whether a full-screen program or a menu is.
+func (s *Session) showing(r reading) bool {
+	return r.State == Fullscreen || r.State == Menu || r.State == Pager || r.State != Exited && s.term.Modes().AltScreen ||
+		r.Painted && r.State != AtPrompt
+}
+
 // display returns the screen for an observation, if one is showing or was asked for.
 func (s *Session) display(r reading, w Wait) Display {
-	showing := r.State == Fullscreen || r.State == Menu || r.State == Pager || r.State != Exited && s.term.Modes().AltScreen ||
-		r.Painted && r.State != AtPrompt
-	if w.Screen == "none" || !showing && w.Screen != "full" {
+	if w.Screen == "none" || !s.showing(r) && w.Screen != "full" {
 		return Display{}
 	}
 	screen := s.term.Screen()
 	d := s.landmarks(r)
-	earlier := s.screens.find(func(g givenScreen) bool { return g.client == w.Client })
+	earlier := s.screens.find(func(g givenScreen) bool { return g.client == w.Client && w.Client != "" })
 	if w.Screen != "full" && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
 		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
 			d.ChangedRows = rows
@@ -136,7 +141,7 @@ func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, er
 	if view.ChangedRows == nil {
 		view.Screen = new(strings.TrimRight(vt.Join(screen.Lines, render), "\n"))
 	}
-	view.Scrollback = clipStart(vt.Join(s.term.History(req.Scrollback), render), MaxMaxBytes)
+	view.Scrollback = runes.Last(vt.Join(s.term.History(req.Scrollback), render), MaxMaxBytes)
 	view.Version = s.screens.give(screen, req.Client)
 	view.Warn(s.warnings().Warning)
 	return view, nil

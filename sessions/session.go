@@ -35,6 +35,7 @@ type Session struct {
 
 	life    context.Context // ends when the program does, or at Close
 	endLife context.CancelFunc
+	done    chan struct{} // closed when the program has ended and its output has been read
 	workers sync.WaitGroup
 	turn    chan struct{} // held by an input from its first key to its answer
 	pen     chan struct{} // held while writing to the transport
@@ -50,6 +51,7 @@ type Session struct {
 	prompts     classify.Prompts
 	script      script
 	watchers    map[*watcher]struct{}
+	taps        map[*tap]struct{}
 	last        *typing // the latest input
 	lineTyped   int     // bytes typed since the last Enter
 	mayHaveJobs bool    // something typed could have put a job in the background
@@ -98,6 +100,7 @@ func (s *Session) pump() {
 	s.events.signal(urgent)
 	s.mu.Unlock()
 	s.endLife()
+	close(s.done)
 	s.link.Close()
 }
 
@@ -110,6 +113,7 @@ func (s *Session) consume(data []byte, received int) (failure error) {
 			failure = fmt.Errorf("internal error while reading output: %v", r)
 		}
 	}()
+	s.awaitTaps(len(data))
 	s.received += int64(received)
 	s.lastOutput = time.Now()
 	if s.last.answeredAt.IsZero() {
@@ -137,6 +141,26 @@ func (s *Session) begin() {
 func (s *Session) Info(context.Context) (Info, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.info(), nil
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.id }
+
+// Done is closed when the program has ended and all its output has been read.
+func (s *Session) Done() <-chan struct{} { return s.done }
+
+// Alive reports whether the program is still running and the session open.
+func (s *Session) Alive() bool { return s.life.Err() == nil }
+
+// Closed reports whether Close has been called.
+func (s *Session) Closed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}
+
+func (s *Session) info() Info {
 	r := s.look(s.probe())
 	rows, cols := s.term.Size()
 	info := Info{
@@ -148,7 +172,7 @@ func (s *Session) Info(context.Context) (Info, error) {
 		info.Disconnected = port.Disconnected()
 	}
 	info.Warn(s.endReason)
-	return info, nil
+	return info
 }
 
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
@@ -168,6 +192,7 @@ func (s *Session) Resize(_ context.Context, rows, cols int) error {
 	}
 	s.term.Resize(rows, cols)
 	s.tape.Resized(rows, cols)
+	s.files.Resize(rows, cols)
 	s.events.signal(routine)
 	return nil
 }

@@ -175,6 +175,13 @@ func TestQuestions(t *testing.T) {
 	}
 }
 
+func TestAnswerThatLooksLikeAnUnechoedKeyIsOutput(t *testing.T) {
+	needProc(t)
+	s := bash(t)
+	s.Line("read -rsn1 key; echo $key")
+	s.Keys("j").Prints("j")
+}
+
 func TestWithoutProc(t *testing.T) {
 	t.Setenv("PTY_MCP_PROC", "0")
 	termtest.Conformance(t, func(t *testing.T) termtest.Term { return bash(t) })

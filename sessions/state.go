@@ -3,6 +3,7 @@ package sessions
 import (
 	"strings"
 
+	"pty-mcp/internal/runes"
 	"pty-mcp/sessions/internal/classify"
 	"pty-mcp/sessions/internal/transport"
 )
@@ -39,7 +40,7 @@ func (r reading) status() Status {
 	if r.State == Running {
 		prompt = ""
 	}
-	return Status{State: r.State, LastPrompt: clipStart(prompt, maxPrompt), AwaitingSecret: r.State == PasswordPrompt, IsAlive: r.State != Exited}
+	return Status{State: r.State, LastPrompt: runes.Last(prompt, maxPrompt), AwaitingSecret: r.State == PasswordPrompt, IsAlive: r.State != Exited}
 }
 
 // asks reports whether the state is a question that stands until somebody answers it.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/runes"
 	"pty-mcp/vt"
 )
 
@@ -94,7 +95,7 @@ func (w *watcher) line(line []byte, ended bool) {
 	if w.echo != nil && !w.echo.over {
 		e := *w.echo
 		e.likely = e.likely || !ended // the rest of it may be on its way
-		isEcho := e.take(string(line))
+		isEcho := e.take(string(line), ended)
 		if ended {
 			*w.echo = e
 		}
@@ -107,12 +108,12 @@ func (w *watcher) line(line []byte, ended bool) {
 	case !ended && len(trimmed) == 0:
 	case w.found != nil:
 		if len(w.after) < w.context {
-			w.after = append(w.after, clipEnd(string(trimmed), maxMatchLine))
+			w.after = append(w.after, runes.First(string(trimmed), maxMatchLine))
 		}
 	case w.pattern.Match(trimmed) || len(trimmed) < len(line) && w.pattern.Match(line):
 		w.found = &found{w.around(trimmed), w.replay.Offset()}
 	case ended && w.context > 0:
-		w.before = append(w.before[max(0, len(w.before)+1-w.context):], clipEnd(string(trimmed), maxMatchLine))
+		w.before = append(w.before[max(0, len(w.before)+1-w.context):], runes.First(string(trimmed), maxMatchLine))
 	}
 }
 
@@ -121,7 +122,7 @@ func (w *watcher) around(line []byte) string {
 	if at := w.pattern.FindIndex(line); len(line) > maxMatchLine && at != nil && at[0] > maxMatchLine/2 {
 		line = append([]byte("…"), bytes.ToValidUTF8(line[at[0]-maxMatchLine/2:], nil)...)
 	}
-	return clipEnd(string(line), maxMatchLine)
+	return runes.First(string(line), maxMatchLine)
 }
 
 // check is the watcher's part in a wait. A line that hasn't ended is tried only once output has paused,

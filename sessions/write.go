@@ -74,6 +74,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	silent := r.facts.Local && r.facts.Canonical && !r.facts.Echo
 	t.echo = echo{
 		typed: squeeze(k.text), prompt: r.Prompt + r.Typed, entered: k.submits || r.asks() && !r.LinePager, certain: editor && k.submits && !silent,
+		open: r.facts.Local && !r.facts.Echo && !k.submits && r.State != AtPrompt, expands: r.State == AtPrompt && !r.facts.Canonical,
 		likely: r.facts.Local || s.echoes(), wide: len(r.Prompt)+len(r.Typed)+len(k.text) > min(cols, 72)-2,
 	}
 	if silent {

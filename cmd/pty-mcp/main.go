@@ -2,37 +2,20 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/internal/cli"
 	"pty-mcp/internal/demo"
-	"pty-mcp/internal/version"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
 )
 
 const defaultSessionLimit = 50
 
-func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "pty-mcp:", err)
-		os.Exit(1)
-	}
-}
-
-func run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// Left alone, SIGPIPE on stdout would kill the process with its sessions open; ignored, it would
-	// stay ignored in every program that they run.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return rootCommand().ExecuteContext(ctx)
-}
+func main() { cli.Main(rootCommand()) }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -45,14 +28,9 @@ With no arguments it serves MCP on stdin and stdout, so have your MCP client sta
 Environment:
   PTY_MCP_MAX_SESSIONS   live sessions allowed (default 50)
   PTY_MCP_BUFFER_SIZE    bytes of raw output kept per session, 64 KiB to 32 MiB (default 1 MiB)`,
-		Version:           version.Version,
-		Args:              cobra.NoArgs,
-		RunE:              serve,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Args: cobra.NoArgs,
+		RunE: serve,
 	}
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.AddCommand(&cobra.Command{
 		Use:   "demo",
 		Short: "Drive the server through an MCP client, and print each call and answer",

@@ -16,6 +16,9 @@ type Options struct {
 	// LogMaxSize is in bytes; zero means no rotation.
 	LogMaxSize  int64
 	LogMaxFiles int
+	// RecordFile is an asciicast, whose window starts at Rows by Cols.
+	RecordFile string
+	Rows, Cols int
 }
 
 // Files receives a stream. A file that fails is given up and reported, and nothing else is affected.
@@ -23,9 +26,11 @@ type Options struct {
 type Files struct {
 	writing sync.Mutex
 	log     *rotatingLog
+	cast    *recording
 
 	mu       sync.Mutex // apart from writing, so that a slow disk holds up no reader of warnings
 	warnings []string
+	missed   int64
 }
 
 // Open creates the files. Failures are reported by Warning.
@@ -35,7 +40,34 @@ func Open(o Options) *Files {
 		f.log = &rotatingLog{path: o.LogFile, maxSize: o.LogMaxSize, maxFiles: o.LogMaxFiles}
 		f.checkLog(f.log.open())
 	}
+	if o.RecordFile != "" {
+		f.cast = &recording{rows: o.Rows, cols: o.Cols}
+		f.checkCast(f.cast.open(o.RecordFile))
+	}
 	return f
+}
+
+// Wanted reports whether any file is being written.
+func (f *Files) Wanted() bool {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	return f.log != nil || f.cast != nil
+}
+
+// Resize notes the window's size, if that has changed.
+func (f *Files) Resize(rows, cols int) {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	if f.cast != nil {
+		f.checkCast(f.cast.resize(rows, cols))
+	}
+}
+
+// Missed reports a gap in the stream.
+func (f *Files) Missed(bytes int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.missed += bytes
 }
 
 // Write appends output.
@@ -44,6 +76,9 @@ func (f *Files) Write(data []byte) {
 	defer f.writing.Unlock()
 	if f.log != nil {
 		f.checkLog(f.log.write(data))
+	}
+	if f.cast != nil {
+		f.checkCast(f.cast.write(data))
 	}
 }
 
@@ -55,14 +90,21 @@ func (f *Files) Close() {
 		f.checkLog(f.log.file.Close())
 		f.log = nil
 	}
+	if f.cast != nil {
+		f.checkCast(f.cast.close())
+		f.cast = nil
+	}
 }
 
 // Warning returns the failures that it has not returned before.
 func (f *Files) Warning() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.missed > 0 {
+		f.warnings = append(f.warnings, fmt.Sprintf("log_file and record_file lack %d bytes that were overwritten before they could be fetched", f.missed))
+	}
 	text := strings.Join(f.warnings, "; ")
-	f.warnings = nil
+	f.warnings, f.missed = nil, 0
 	return text
 }
 
@@ -71,6 +113,14 @@ func (f *Files) checkLog(err error) {
 		_ = f.log.file.Close() // already failed
 		f.log = nil
 		f.warn("log_file", err)
+	}
+}
+
+func (f *Files) checkCast(err error) {
+	if err != nil {
+		_ = f.cast.file.Close() // already failed
+		f.cast = nil
+		f.warn("record_file", err)
 	}
 }
 

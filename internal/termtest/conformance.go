@@ -82,7 +82,7 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		if err := <-ended; err == nil {
 			t.Fatal("a cancelled call succeeded")
 		}
-		_, _ = s.Info(t.Context()) // a far session has seen the cancellation once it answers this
+		s.Now() // a far session has seen the cancellation once it answers this
 		open()
 		s.Shows("^late\nbox")
 		r := s.Await(sessions.AtPrompt).Line("echo next").Prints("next")

@@ -2,9 +2,13 @@
 package testenv
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -90,4 +94,26 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("never happened: %s", what)
 		}
 	}
+}
+
+// Build compiles the project's programs into a new folder and puts that first on PATH. It is for TestMain,
+// before any test moves HOME and with it the build cache. The caller removes the folder.
+func Build() (dir string) {
+	dir, err := os.MkdirTemp("", "pty-mcp-bin")
+	if err == nil {
+		build := exec.Command("go", "build", "-o", dir+"/", "pty-mcp/cmd/...")
+		build.Stderr = os.Stderr
+		err = errors.Join(build.Run(), os.Setenv("PATH", dir+":"+os.Getenv("PATH")))
+	}
+	if err != nil {
+		panic(err)
+	}
+	return dir
+}
+
+// Gone reports whether a process has ended, even if nobody has collected it yet.
+func Gone(pid int) bool {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ") && len(threads) <= 1
 }

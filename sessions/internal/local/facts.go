@@ -3,6 +3,7 @@ package local
 import (
 	"os"
 	"regexp"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -76,6 +77,12 @@ func (p *PTY) Drained(n int64) bool {
 
 // Jobs implements transport.Prober.
 func (p *PTY) Jobs() (exist, known bool) { return p.procs.jobs(p.foregroundGroup(), p.IsShell) }
+
+// HasChildren implements transport.Prober.
+func (p *PTY) HasChildren() bool {
+	children, err := readSmall(procPath(p.pid, "task/"+strconv.Itoa(p.pid)+"/children"))
+	return err != nil || len(children) > 0
+}
 
 func readable(file *os.File) bool {
 	fds := []unix.PollFd{{Events: unix.POLLIN}}

@@ -46,6 +46,9 @@ func New(size int, term *vt.Terminal) *Tape {
 	return t
 }
 
+// Size is how many bytes the ring keeps.
+func (t *Tape) Size() int64 { return int64(t.size) }
+
 // Start is the offset of the oldest byte in the ring.
 func (t *Tape) Start() int64 { return t.end - int64(len(t.ring)) }
 

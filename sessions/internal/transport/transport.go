@@ -35,6 +35,8 @@ type Prober interface {
 	Drained(n int64) bool
 	// Jobs reports whether a process outside the foreground job could still print.
 	Jobs() (exist, known bool)
+	// HasChildren reports whether the program that we started has any, whatever they do with the terminal.
+	HasChildren() bool
 }
 
 // Signaller is a Transport with keys that are not bytes, such as "break" or "sigkill".
