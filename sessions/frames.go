@@ -13,6 +13,8 @@ const frameInterval = time.Second / 60
 type Frame struct {
 	Info   Info       `json:"info"`
 	Screen *vt.Screen `json:"screen"`
+	// LastAction describes the agent's latest input, never with text typed at a password prompt.
+	LastAction string `json:"last_action,omitempty"`
 }
 
 // Watch sends a frame now and after every change, at most 60 a second, until send fails, ctx ends or
@@ -20,9 +22,11 @@ type Frame struct {
 func (s *Session) Watch(ctx context.Context, send func(Frame) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.people.viewers++
+	defer func() { s.people.viewers-- }()
 	// What the kernel says can change just after the last byte, so each change is followed by one more look.
 	for recheck := true; ; {
-		frame := Frame{Info: s.info(), Screen: s.term.Screen()}
+		frame := Frame{Info: s.info(), Screen: s.term.Screen(), LastAction: s.people.lastAction}
 		ended, changed := s.ended, s.events.next(routine)
 		s.mu.Unlock()
 		err := send(frame)

@@ -118,7 +118,7 @@ func (c *call) outlast(d time.Duration) {
 // separateFromEscape keeps a lone Esc from being read together with the next keys, as Alt or a sequence.
 func (c *call) separateFromEscape(next string) {
 	s := c.s
-	if !s.last.escape || next == interrupt {
+	if !s.last.escape || c.human || next == interrupt {
 		return
 	}
 	wait := escapePause

@@ -36,15 +36,17 @@ type Info struct {
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"`
 	Status
-	Cursor       int64     `json:"cursor"`
-	Rows         int       `json:"rows"`
-	Cols         int       `json:"cols"`
-	CreatedAt    time.Time `json:"created_at"`
-	LastUsed     time.Time `json:"last_used"`
-	ExitCode     *int      `json:"exit_code,omitempty"`
-	Cwd          string    `json:"cwd,omitempty"`
-	Foreground   string    `json:"foreground,omitempty"`
-	Disconnected bool      `json:"disconnected,omitempty"`
+	Cursor         int64     `json:"cursor"`
+	Rows           int       `json:"rows"`
+	Cols           int       `json:"cols"`
+	CreatedAt      time.Time `json:"created_at"`
+	LastUsed       time.Time `json:"last_used"`
+	ExitCode       *int      `json:"exit_code,omitempty"`
+	Cwd            string    `json:"cwd,omitempty"`
+	Foreground     string    `json:"foreground,omitempty"`
+	Viewers        int       `json:"viewers,omitempty"`
+	HumanInControl bool      `json:"human_in_control,omitempty"`
+	Disconnected   bool      `json:"disconnected,omitempty"`
 	Notes
 }
 
@@ -139,15 +141,16 @@ type Observation struct {
 	CursorEnd     int64  `json:"cursor_end"`
 	Cursor        int64  `json:"cursor"`
 	Status
-	IsComplete   bool   `json:"is_complete"`
-	TimedOut     bool   `json:"timed_out,omitempty"`
-	WaitEnded    Ending `json:"wait_ended"`
-	ExitCode     *int   `json:"exit_code,omitempty"`
-	Cwd          string `json:"cwd,omitempty"`
-	Continuation bool   `json:"continuation,omitempty"`
-	Matched      *bool  `json:"matched,omitempty"`
-	MatchLine    string `json:"match_line,omitempty"`
-	Tail         string `json:"tail,omitempty"`
+	IsComplete      bool   `json:"is_complete"`
+	TimedOut        bool   `json:"timed_out,omitempty"`
+	WaitEnded       Ending `json:"wait_ended"`
+	ExitCode        *int   `json:"exit_code,omitempty"`
+	Cwd             string `json:"cwd,omitempty"`
+	Continuation    bool   `json:"continuation,omitempty"`
+	HumanIntervened bool   `json:"human_intervened,omitempty"`
+	Matched         *bool  `json:"matched,omitempty"`
+	MatchLine       string `json:"match_line,omitempty"`
+	Tail            string `json:"tail,omitempty"`
 	Display
 	Notes
 }

@@ -25,8 +25,10 @@ type call struct {
 	stop     context.CancelCauseFunc
 	deadline time.Time
 	*waiting
-	first    *typing // nil until something has been typed
-	sent     int
+	first *typing // nil until something has been typed
+	sent  int
+	// human is set for a person's input, which nothing delays.
+	human    bool
 	autoPage bool
 }
 
@@ -68,6 +70,12 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	if err := c.mayType(); err != nil {
 		return Observation{}, err
 	}
+	if in.Kind == Text {
+		if err := c.checkLeftovers(); err != nil {
+			return Observation{}, err
+		}
+	}
+	s.noteAction(in)
 	defer w.stopWatching()
 	if w.pattern != nil {
 		w.watcher = s.watch(w.pattern, s.tape.End(), 0)
@@ -173,6 +181,9 @@ func (s *Session) encodeKey(key vt.Key) keystrokes {
 
 func (c *call) signal(name string) error {
 	s := c.s
+	if err := c.mayType(); err != nil {
+		return err
+	}
 	last, shell := s.last, s.shell
 	t := s.record(keystrokes{}, s.standing())
 	err := transport.ErrNoSuchSignal

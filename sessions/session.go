@@ -59,6 +59,7 @@ type Session struct {
 	holder      *call // the input that has the turn
 	replies     []byte
 	replying    bool
+	people      audience
 	screens     screens
 	ended       bool
 	closed      bool
@@ -97,7 +98,7 @@ func (s *Session) pump() {
 	if !errors.Is(err, io.EOF) {
 		s.endReason = err.Error()
 	}
-	s.events.signal(urgent)
+	s.events.signal(rare)
 	s.mu.Unlock()
 	s.endLife()
 	close(s.done)
@@ -166,6 +167,7 @@ func (s *Session) info() Info {
 	info := Info{
 		ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(),
 		Cursor: s.tape.End(), Rows: rows, Cols: cols, Foreground: r.facts.Foreground,
+		Viewers: s.people.viewers, HumanInControl: s.people.inControl(),
 		CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed), Cwd: s.cwd(r), ExitCode: s.resultSince(0, r),
 	}
 	if port, ok := s.link.(interface{ Disconnected() bool }); ok {

@@ -187,6 +187,9 @@ func (t *settler) conclude(settled bool) reading {
 	s.shell.unsure = false
 	if r.State == AtPrompt {
 		s.shell.expected = false
+		if r.Typed == "" && r.facts.Activity == transport.Reading && !r.facts.Canonical {
+			s.lineTyped = 0
+		}
 	}
 	if r.marked && !r.own {
 		s.cutForeignPrompt()

@@ -94,6 +94,9 @@ func (s *Session) look(facts transport.Facts) reading {
 			return r
 		}
 		r = s.ownPrompt(facts)
+		if !onPrompt { // the line has wrapped
+			typed = cursorLine
+		}
 		r.Typed = strings.TrimSpace(typed)
 	case s.shell.unfinished(facts):
 		r = s.ownPrompt(facts)

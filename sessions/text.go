@@ -61,11 +61,20 @@ func (c *call) sendText(in Input) error {
 }
 
 func (c *call) paste(k keystrokes, r reading) error {
+	k, err := pasted(k)
+	if err != nil {
+		return err
+	}
+	return c.enter(k, r)
+}
+
+// pasted fills in the bytes of a bracketed paste.
+func pasted(k keystrokes) (keystrokes, error) {
 	if strings.Contains(k.text, pasteEnd) {
-		return fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
+		return k, fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
 	}
 	k.bytes, k.pasted = pasteStart+strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(k.text)+pasteEnd, true
-	return c.enter(k, r)
+	return k, nil
 }
 
 // enter types keystrokes, with an Enter after them if they submit.

@@ -12,12 +12,14 @@ type urgency int
 const (
 	// routine is any output.
 	routine urgency = iota
-	// urgent is what may end a wait at once: a shell's mark, a match, an exit.
+	// urgent is what may end a wait at once: a shell's mark, a match.
 	urgent
+	// rare is an exit, or a person taking or handing back control.
+	rare
 )
 
 // events wakes waiting calls. A channel exists only while somebody waits on it, so output costs nothing otherwise.
-type events [2]chan struct{}
+type events [rare + 1]chan struct{}
 
 func (e *events) signal(u urgency) {
 	for i := routine; i <= u; i++ {

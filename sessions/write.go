@@ -225,6 +225,9 @@ func (c *call) write(keys []byte, note func() *typing) error {
 }
 
 func (c *call) mayType() error {
+	if c.s.people.inControl() && !c.human {
+		return c.writeError(errHumanInControl)
+	}
 	if c.s.ended || c.s.closed || c.typing.Err() != nil {
 		return c.writeError(context.Cause(c.typing))
 	}

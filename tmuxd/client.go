@@ -242,7 +242,7 @@ func (c *Client) giveUp(ctx context.Context, op, id string, sent bool, cause err
 	return cause
 }
 
-var typesInput = map[string]bool{opSend: true}
+var typesInput = map[string]bool{opSend: true, opType: true}
 
 // follow runs a request that pushes events, and starts it afresh after each reconnection, with new params.
 // onEvent must not block. lost, if not nil, is called when the link is.

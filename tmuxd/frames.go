@@ -18,6 +18,8 @@ type delta struct {
 
 func watch(ctx context.Context, c *exchange, s *sessions.Session, _ none) (none, error) {
 	defer c.host.hold(s.ID())()
+	c.watching.Add(1)
+	defer c.watching.Add(-1)
 	var last *vt.Screen
 	return none{}, s.Watch(ctx, func(f sessions.Frame) error {
 		d := delta{Frame: f, Rows: len(f.Screen.Lines), Lines: map[int]vt.Line{}}

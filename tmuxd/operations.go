@@ -26,7 +26,12 @@ var operations = map[string]operation{
 	opTap: onSession(repeatable, func(ctx context.Context, c *exchange, s *sessions.Session, p tapParams) (none, error) {
 		return none{}, s.Tap(ctx, p.From, func(chunk sessions.Chunk) error { return push(c, chunk) })
 	}),
-	opWatch: onSession(repeatable, watch),
+	opWatch:   onSession(repeatable, watch),
+	opControl: onSession(repeatable, control),
+	opType:    onSession(once, typeAsHuman),
+	opPeek: onSession(repeatable, func(ctx context.Context, _ *exchange, s *sessions.Session, p peekParams) (sessions.Past, error) {
+		return s.Peek(ctx, p.History)
+	}),
 	opInfo: onSession(repeatable, func(ctx context.Context, _ *exchange, s *sessions.Session, _ none) (sessions.Info, error) {
 		return s.Info(ctx)
 	}),
@@ -43,6 +48,12 @@ var operations = map[string]operation{
 		return none{}, s.Close(ctx)
 	}),
 }
+
+// consumes marks the operations that move the unread position.
+var consumes = map[string]bool{opSend: true, opRead: true, opSearch: true}
+
+// forViewers are the operations that a pty-mcp process serves. The others would bypass its audit trail.
+var forViewers = map[string]bool{opList: true, opInfo: true, opWatch: true, opPeek: true, opControl: true, opType: true}
 
 func onServer[P, R any](isOnce bool, handle func(context.Context, *exchange, P) (R, error)) operation {
 	return operation{isOnce, func(ctx context.Context, c *exchange) ([]byte, error) {
@@ -62,7 +73,7 @@ func onSession[P, R any](isOnce bool, handle func(context.Context, *exchange, *s
 			return result, err
 		}
 		unread := s.Unread()
-		if result, err = handle(ctx, c, s, params); err == nil {
+		if result, err = handle(ctx, c, s, params); err == nil && consumes[c.Op] {
 			c.undo = func() { s.Rewind(unread) }
 		}
 		return result, err
@@ -96,13 +107,8 @@ func attach(ctx context.Context, c *exchange, s *sessions.Session, o sessions.Op
 	return s.Attach(ctx, o)
 }
 
-// hold keeps a session attached until it is cancelled or the session ends.
+// hold keeps a session attached until it is cancelled or the session ends, and tells of a person taking control.
 func hold(ctx context.Context, c *exchange, s *sessions.Session, _ none) (none, error) {
 	defer c.host.hold(s.ID())()
-	select {
-	case <-s.Done():
-		return none{}, nil
-	case <-ctx.Done():
-		return none{}, ctx.Err()
-	}
+	return none{}, s.FollowControl(ctx, func(taken bool) error { return push(c, handover{taken}) })
 }

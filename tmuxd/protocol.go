@@ -20,6 +20,8 @@ const (
 	// A client across a network pings; a peer that has been silent for deadAfter is taken to be gone.
 	pingEvery = 10 * time.Second
 	deadAfter = 35 * time.Second
+	// lastFrames is how long a process that is exiting waits for viewers to be told.
+	lastFrames = 100 * time.Millisecond
 )
 
 // The operations. Those down to opPing are never answered.
@@ -29,20 +31,23 @@ const (
 	opContext = "context"
 	opPing    = "ping"
 
-	opList   = "list"
-	opOpen   = "open"
-	opAttach = "attach"
-	opHold   = "hold"
-	opTap    = "tap"
-	opWatch  = "watch"
-	opInfo   = "info"
-	opSend   = "send"
-	opRead   = "read"
-	opPage   = "page"
-	opSearch = "search"
-	opScreen = "screen"
-	opResize = "resize"
-	opClose  = "close"
+	opList    = "list"
+	opOpen    = "open"
+	opAttach  = "attach"
+	opHold    = "hold"
+	opTap     = "tap"
+	opWatch   = "watch"
+	opInfo    = "info"
+	opSend    = "send"
+	opRead    = "read"
+	opPage    = "page"
+	opSearch  = "search"
+	opScreen  = "screen"
+	opResize  = "resize"
+	opClose   = "close"
+	opPeek    = "peek"
+	opControl = "control"
+	opType    = "type"
 )
 
 // greeting is the server's first line. Its first field lets a client find it after a login script's text.

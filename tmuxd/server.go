@@ -40,12 +40,14 @@ type host interface {
 
 // server speaks the protocol to any number of peers. Its goroutines end with its context.
 type server struct {
-	life    context.Context
-	host    host
-	ledger  *ledger
-	workers sync.WaitGroup
-	peers   atomic.Int64
-	counted atomic.Int64
+	life        context.Context
+	host        host
+	ledger      *ledger
+	workers     sync.WaitGroup
+	peers       atomic.Int64
+	counted     atomic.Int64
+	watching    atomic.Int64
+	viewersOnly bool
 	// busy counts the requests that are running, and lastRequest is when one last began, in Unix nanoseconds.
 	busy, lastRequest atomic.Int64
 }
@@ -62,6 +64,8 @@ type peer struct {
 	life   context.Context
 	end    context.CancelFunc
 	out    sync.Mutex
+	// controls is the session whose keyboard this peer has.
+	controls atomic.Pointer[sessions.Session]
 
 	mu           sync.Mutex
 	cancels      map[string]context.CancelFunc
@@ -140,6 +144,8 @@ func (p *peer) dispatch(r *request) {
 		}
 	case !known:
 		p.refuse(r, fault.New(fault.DaemonUnavailable, "version %s has no operation %.40q; install a newer ai-tmux", version.Version, r.Op))
+	case p.viewersOnly && !forViewers[r.Op]:
+		p.refuse(r, fault.New(fault.InvalidParams, "%s is only for the daemon's sessions", r.Op))
 	case r.ID == "" || len(r.ID) > 128:
 		p.refuse(r, fault.New(fault.InvalidParams, "a request needs an id of at most 128 bytes"))
 	default:

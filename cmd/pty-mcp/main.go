@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"pty-mcp/internal/demo"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
 )
 
 const defaultSessionLimit = 50
@@ -44,6 +46,11 @@ func serve(cmd *cobra.Command, _ []string) error {
 	manager, err := sessions.NewManager(defaultSessionLimit)
 	if err != nil {
 		return err
+	}
+	if published, err := tmuxd.Publish(manager); err != nil {
+		slog.Warn("pty-mcp view will not find this server's sessions", "error", err)
+	} else {
+		defer published.Close()
 	}
 	defer manager.Shutdown()
 	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout)
