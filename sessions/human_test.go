@@ -44,7 +44,7 @@ func TestAgentIsRefusedWhileAPersonHasControl(t *testing.T) {
 	s.Shows("^42\nbox")
 	handBack()
 	r := s.Line("echo mine").Prints("mine")
-	r.Check(r.HumanIntervened && r.EarlierOutput == "42", "word of the person")
+	r.Check(r.HumanIntervened && r.EarlierOutput == "echo $((6*7))\n42", "word of the person")
 	r = s.Line("true")
 	r.Check(!r.HumanIntervened, "it said once")
 }

@@ -54,6 +54,7 @@ type submission struct {
 	offset, feeds int64
 	atOwnPrompt   bool
 	hasCommand    bool
+	byPerson      bool
 	abandons      bool
 }
 
@@ -165,7 +166,7 @@ func (s *Session) noteOwnMark(mark vt.Mark) {
 // endEcho hides what the line editor drew between the prompt and the command's output.
 func (s *Session) endEcho(offset int64) {
 	m := &s.shell
-	if !m.jobs { // a background job's lines could be among it
+	if !m.jobs && !m.submitted.byPerson { // a background job's lines could be among it
 		from := m.prompt.end
 		if m.submitted.atOwnPrompt && m.submitted.offset > m.done.offset {
 			from = m.submitted.offset

@@ -96,7 +96,10 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	if t.onDrawing {
 		kind = drawingPiece
 	}
-	s.script.add(cut{offset: t.offset, kind: kind, input: t})
+	// The agent should see what a person typed, so that echo is left in the output.
+	if !s.people.inControl() || t.onDrawing {
+		s.script.add(cut{offset: t.offset, kind: kind, input: t})
+	}
 	s.tape.Checkpoint(s.term)
 
 	s.mayHaveJobs = s.mayHaveJobs || backgrounds.MatchString(k.bytes)
@@ -106,7 +109,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	if k.submits {
 		command := strings.TrimSpace(k.text)
 		s.shell.submitted = submission{
-			offset: t.offset, feeds: t.feeds, atOwnPrompt: r.own, abandons: k.bytes == interrupt,
+			offset: t.offset, feeds: t.feeds, atOwnPrompt: r.own, byPerson: s.people.inControl(), abandons: k.bytes == interrupt,
 			hasCommand: r.State == AtPrompt && k.bytes != interrupt && (command != "" && command[0] != '#' || r.Typed != ""),
 		}
 		s.shell.refused = false
