@@ -39,6 +39,7 @@ Environment:
 		Args:  cobra.NoArgs,
 		RunE:  runDemo,
 	})
+	root.AddCommand(viewCommands()...)
 	return root
 }
 

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"pty-mcp/internal/cli"
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
+	"pty-mcp/viewer"
+)
+
+func viewCommands() []*cobra.Command {
+	var place tmuxd.Place
+	var asJSON bool
+	view := &cobra.Command{
+		Use:   "view [ID]",
+		Short: "Watch a session live, and take it over",
+		Long: `Watch a session live, and take it over.
+
+ID is a session's id, a unique prefix of one, or its name. Without it, choose from a live list.
+Watching changes nothing. Press t to take over, Ctrl+] to hand back, ? for all keys and q to quit.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			directory := tmuxd.NewDirectory(place)
+			defer directory.Close()
+			return viewer.View(cmd.Context(), directory, append(args, "")[0])
+		},
+	}
+	ls := &cobra.Command{
+		Use:   "ls",
+		Short: "List the sessions of every pty-mcp process and daemon of this user",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return listSessions(cmd, place, asJSON) },
+	}
+	ls.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	for _, cmd := range []*cobra.Command{view, ls} {
+		cmd.Flags().StringVar(&place.SSH.Host, "host", "", "look at the daemon on this SSH host or `alias`")
+	}
+	return []*cobra.Command{view, ls, {
+		Use:   "play FILE",
+		Short: "Replay an asciicast recording, with pause, speed and seeking",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return viewer.Play(cmd.Context(), args[0]) },
+	}}
+}
+
+func listSessions(cmd *cobra.Command, place tmuxd.Place, asJSON bool) error {
+	directory := tmuxd.NewDirectory(place)
+	defer directory.Close()
+	all, err := directory.List(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if !asJSON {
+		return cli.PrintTable(cmd.OutOrStdout(), viewer.Table(all))
+	}
+	rows := []sessions.Summary{}
+	for _, found := range all {
+		rows = append(rows, found.Summary)
+	}
+	return cli.PrintJSON(cmd.OutOrStdout(), rows)
+}
