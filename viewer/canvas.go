@@ -51,7 +51,14 @@ func (c canvas) put(x, y int, text string, width int, style tcell.Style) {
 	if !c.holds(x+width-1, y) {
 		text, width = " ", 1
 	}
-	_, base := utf8.DecodeRuneInString(text)
+	first, base := utf8.DecodeRuneInString(text)
+	if first >= 0x1f3fb && first <= 0x1f3ff && x >= 2 { // tcell can only draw a skin tone as part of its emoji
+		if emoji, emojiStyle, took := c.screen.Get(c.x+x-2, c.y+y); took == 2 {
+			c.put(x-2, y, emoji+text, 2, emojiStyle)
+			c.part(x, y, width, 1).fill(" ", style)
+			return
+		}
+	}
 	for _, form := range [...]string{text, text[:base]} {
 		if cli.Visible(form) == form && utf8.ValidString(form) {
 			if _, took := c.screen.Put(c.x+x, c.y+y, form, style); took == width {

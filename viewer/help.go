@@ -3,8 +3,8 @@ package viewer
 type binding struct{ keys, does string }
 
 var historyKeys = []binding{
-	{"PgUp PgDn wheel", "scroll through history"},
-	{"g G", "oldest row, back to now"},
+	{"PgUp, wheel", "scroll back in history"},
+	{"g G", "oldest row, present"},
 	{"/", "search history"},
 	{"n N", "older, newer match"},
 	{"h j k l", "pan in a small window"},

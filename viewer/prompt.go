@@ -3,7 +3,6 @@ package viewer
 import (
 	"unicode/utf8"
 
-	"pty-mcp/internal/runes"
 	"pty-mcp/vt"
 )
 
@@ -45,6 +44,8 @@ func (p *prompt) handle(input any) {
 		} else if text, ok := input.(paste); ok {
 			p.text += string(text)
 		}
-		p.text = runes.First(p.text, maxQuery)
+		if typed := []rune(p.text); len(typed) > maxQuery {
+			p.text = string(typed[:maxQuery])
+		}
 	}
 }

@@ -15,9 +15,9 @@ import (
 )
 
 var sessionKeys = slices.Concat(
-	[]binding{{"t", "take over from the agent"}, {"Ctrl+]", "hand back"}},
+	[]binding{{"t", "take over"}, {"Ctrl+]", "hand back"}},
 	historyKeys,
-	[]binding{{"arrows", "pan, as h j k l do"}, {"q Esc", "go back, or quit"}, {"Ctrl+C", "quit, unless in control"}},
+	[]binding{{"arrows", "pan, as h j k l do"}, {"q Esc", "go back, or quit"}, {"Ctrl+C", "quit, when watching"}},
 )
 
 // sessionPage watches one session.
@@ -168,7 +168,7 @@ func (s *sessionPage) status() status {
 	switch {
 	case s.control != nil:
 		line, who, action = status{badge: "YOU HAVE CONTROL", style: alarmStyle, loud: true}, "", ""
-		if keys = []field{hint("Ctrl+] hands back", vital)}; !s.control.granted {
+		if keys = []field{hint("Ctrl+] hands back", foremost)}; !s.control.granted {
 			line.badge = "TAKING CONTROL…"
 		}
 	case s.pane.history != nil:

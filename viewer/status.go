@@ -18,7 +18,8 @@ var (
 type rank int
 
 const (
-	vital rank = iota
+	foremost rank = iota
+	vital
 	needed
 	useful
 	extra
@@ -83,7 +84,7 @@ func (s status) share(room int) []int {
 	for _, i := range order {
 		want := widthOf(s.fields[i].text)
 		if s.fields[i].elastic {
-			want = min(want, shortest*(1+int(s.fields[i].rank)/2))
+			want = min(want, shortest*(1+int(s.fields[i].rank/useful)))
 		}
 		if want > 0 && want+fieldGap <= room {
 			widths[i], room = want, room-want-fieldGap
