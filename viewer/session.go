@@ -88,7 +88,7 @@ func (s *sessionPage) handle(input any) {
 	case s.control != nil:
 		s.drive(input)
 	case s.pane.press(name):
-	case name == "t" && (s.over || s.lost):
+	case name == "t" && (s.over || s.lost || s.frame.Info.State == sessions.Exited):
 		s.notice = "there is no live session to take over"
 	case name == "t":
 		s.takeOver()
