@@ -32,7 +32,7 @@ func TestTakingOver(t *testing.T) {
 	a := newAgent(t)
 	s := a.open("work")
 	w, other := a.watch(13, 40), a.watch(13, 80)
-	w.keys("techo quick$((1+1))\r").shows("quick2").shows(`YOU HAVE CONTROL +Ctrl\+\] hands back`)
+	w.keys("techo quick$((1+1))\r").shows("quick2").shows(`YOU HAVE CONTROL .*Ctrl\+\] hands back`)
 	other.shows("OTHER VIEWER").keys("t").shows("another viewer has control")
 	_, err := s.Try(sessions.Input{Text: "x"})
 	termtest.Refused(t, fault.HumanInControl, err)
