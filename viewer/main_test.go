@@ -134,6 +134,8 @@ func (a agent) open(name string) termtest.Term {
 
 // watch shows the session named "work".
 func (a agent) watch(rows, cols int) *window {
-	found := termtest.Must(resolve(termtest.Must(a.directory.List(a.t.Context()))(a.t), "work"))(a.t)
+	directory := tmuxd.NewDirectory(tmuxd.Place{}) // each viewer has its own connection
+	a.t.Cleanup(directory.Close)
+	found := termtest.Must(resolve(termtest.Must(directory.List(a.t.Context()))(a.t), "work"))(a.t)
 	return newWindow(a.t, rows, cols).run(func(app *app) page { return newSessionPage(app, found, nil) }).shows("WATCHING")
 }
