@@ -43,8 +43,8 @@ func (s *server) prepare(t *tool, arguments json.RawMessage) *call {
 		if namer, ok := c.args.(sessionNamer); ok && err == nil {
 			c.session, err = s.manager.Get(namer.sessionName())
 		}
-		if t.ordered && err == nil {
-			c.ticket = s.turns.take(c.session)
+		if _, types := c.args.(turnTaker); types && err == nil {
+			c.ticket = s.turns.take(c.session, !t.ordered)
 		}
 		return err
 	})

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"strconv"
 
 	"pty-mcp/sessions"
 )
@@ -31,6 +32,14 @@ func typingTools() []*tool {
 	}
 }
 
+func (c *call) send(ctx context.Context, in sessions.Input) (sessions.Observation, error) {
+	token := func(number int64) string { return c.server.client[:8] + strconv.FormatInt(number, 36) }
+	if in.Token = token(c.ticket.number); c.ticket.after != 0 {
+		in.After = token(c.ticket.after)
+	}
+	return c.session.Send(ctx, in)
+}
+
 type inputArgs struct {
 	typingArgs
 	Input    string `arg:"input,required,blank" help:"Literal text; backslashes are not decoded"`
@@ -40,7 +49,7 @@ type inputArgs struct {
 }
 
 func sendInput(ctx context.Context, c *call, a *inputArgs) (sessions.Observation, error) {
-	return c.session.Send(ctx, sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, Paste: a.Paste, AutoPage: a.AutoPage, Wait: a.wait(c)})
+	return c.send(ctx, sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, Paste: a.Paste, AutoPage: a.AutoPage, Wait: a.wait(c)})
 }
 
 type controlArgs struct {
@@ -49,7 +58,7 @@ type controlArgs struct {
 }
 
 func sendControl(ctx context.Context, c *call, a *controlArgs) (sessions.Observation, error) {
-	return c.session.Send(ctx, sessions.Input{Kind: sessions.Key, Text: a.Key, Wait: a.wait(c)})
+	return c.send(ctx, sessions.Input{Kind: sessions.Key, Text: a.Key, Wait: a.wait(c)})
 }
 
 type keysArgs struct {
@@ -58,7 +67,7 @@ type keysArgs struct {
 }
 
 func sendKeys(ctx context.Context, c *call, a *keysArgs) (sessions.Observation, error) {
-	return c.session.Send(ctx, sessions.Input{Kind: sessions.Keys, Text: a.Keys, Wait: a.wait(c)})
+	return c.send(ctx, sessions.Input{Kind: sessions.Keys, Text: a.Keys, Wait: a.wait(c)})
 }
 
 type optionArgs struct {
@@ -68,5 +77,5 @@ type optionArgs struct {
 }
 
 func selectOption(ctx context.Context, c *call, a *optionArgs) (sessions.Observation, error) {
-	return c.session.Send(ctx, sessions.Input{Kind: sessions.Option, Text: a.Option, Action: a.Action, Wait: a.wait(c)})
+	return c.send(ctx, sessions.Input{Kind: sessions.Option, Text: a.Option, Action: a.Action, Wait: a.wait(c)})
 }

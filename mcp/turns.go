@@ -22,21 +22,39 @@ type turnTaker interface {
 type turns struct {
 	mu    sync.Mutex
 	lines map[sessions.Handle][]*ticket
+	// keys holds each session's latest single key that is still in flight. Keys skip the line.
+	keys   map[sessions.Handle]*ticket
+	issued int64
 }
 
 type ticket struct {
 	session sessions.Handle
 	taken   time.Time
+	// number orders it among all inputs, and after is that of the one which must begin first, or zero.
+	number, after int64
 	// first is closed when the ticket reaches the head of its line.
 	first chan struct{}
 }
 
-func (t *turns) take(session sessions.Handle) *ticket {
+// take gives an input its place. A key follows the input whose turn it is, but none of those still waiting.
+func (t *turns) take(session sessions.Handle, isKey bool) *ticket {
 	k := &ticket{session: session, taken: time.Now(), first: make(chan struct{})}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.lines == nil {
-		t.lines = make(map[sessions.Handle][]*ticket)
+		t.lines, t.keys = map[sessions.Handle][]*ticket{}, map[sessions.Handle]*ticket{}
+	}
+	t.issued++
+	if k.number = t.issued; t.keys[session] != nil {
+		k.after = t.keys[session].number
+	}
+	if line := t.lines[session]; isKey {
+		if len(line) > 0 {
+			k.after = max(k.after, line[0].number)
+		}
+		t.keys[session] = k
+		close(k.first)
+		return k
 	}
 	if len(t.lines[session]) == 0 {
 		close(k.first)
@@ -51,6 +69,12 @@ func (t *turns) leave(k *ticket) {
 	defer t.mu.Unlock()
 	line := t.lines[k.session]
 	place := slices.Index(line, k)
+	if t.keys[k.session] == k {
+		delete(t.keys, k.session)
+	}
+	if place < 0 {
+		return
+	}
 	line = slices.Delete(line, place, place+1)
 	if len(line) == 0 {
 		delete(t.lines, k.session)

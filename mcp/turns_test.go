@@ -9,7 +9,7 @@ import (
 
 func TestLeavingTheMiddleOfALineLetsNobodyAhead(t *testing.T) {
 	var line turns
-	head, middle, last := line.take(nil), line.take(nil), line.take(nil)
+	head, middle, last := line.take(nil, false), line.take(nil, false), line.take(nil, false)
 	line.leave(middle)
 	if _, err := last.await(t.Context(), time.Millisecond); !fault.Is(err, fault.Timeout) {
 		t.Errorf("behind the head: got %v, want a timeout", err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/internal/termtest"
 	"pty-mcp/sessions"
 )
@@ -62,4 +63,33 @@ func TestPromptUnderLogLinesEndsTheWaitAsQuiet(t *testing.T) {
 	s.Line("")
 	r := s.Line("no shut").Is(sessions.AtPrompt)
 	r.Check(r.WaitEnded == sessions.EndedQuiet && strings.Contains(r.Output, logged), "a guess, with the log line")
+}
+
+func TestNextLineIsNotTypedIntoAPagerAQuestionOrAPause(t *testing.T) {
+	device := &termtest.Device{Answer: func(d *termtest.Device, line string) string {
+		switch line {
+		case "show":
+			d.Say("\none\n --More-- ")
+			d.Key()
+			return "\r          \rtwo\nsw1#"
+		case "copy":
+			d.Say("\nLoading image: ")
+			d.Work(600 * time.Millisecond)
+		case "reload":
+			return "\nProceed with reload? [confirm]"
+		}
+		return "\nsw1#"
+	}}
+	s := device.Start(t, sessions.Options{})
+	s.Line("")
+	s.Do(sessions.Input{Text: "show\ncopy\nno shutdown", AutoPage: true}).Prints("one\ntwo\nLoading image:")
+	s.Keys("copy<Enter>end<Enter>")
+	for first, answer := range map[string]string{"show": " ", "reload": "<Enter>"} {
+		_, err := s.Try(sessions.Input{Text: first + "\nno shutdown"})
+		termtest.Refused(t, fault.WriteFailed, err)
+		s.Keys(answer).Is(sessions.AtPrompt)
+	}
+	if typed := *s.Shows("").Screen; strings.Count(typed, "shutdown") != 1 || !strings.Contains(typed, "sw1#end") {
+		t.Errorf("the screen is\n%s", typed)
+	}
 }

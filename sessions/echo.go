@@ -21,6 +21,8 @@ type echo struct {
 	// wide is set if the text doesn't fit the row.
 	wide bool
 
+	// again is text typed ahead, which a line editor will show once more after its prompt.
+	again string
 	// open is set if the driver is not echoing and no Enter was typed, so that a line that ends is an answer.
 	open bool
 	// expands is set at a command prompt, where a device may fill out the words.
@@ -44,18 +46,25 @@ func squeeze(text string) string {
 
 // strip removes the echo from the start of a text.
 func (e echo) strip(text string) string {
-	for text != "" {
+	var kept strings.Builder
+	for text != "" && !e.spent() {
 		line, rest, ended := strings.Cut(text, "\n")
 		if !e.take(line, ended) {
-			break
+			kept.WriteString(text[:len(text)-len(rest)])
 		}
 		text = rest
 	}
-	return text
+	return kept.String() + text
 }
+
+func (e *echo) spent() bool { return e.over && e.again == "" }
 
 // take is given the lines after the input in turn, and reports whether each is echo.
 func (e *echo) take(line string, ended bool) bool {
+	if prompt, ok := strings.CutSuffix(squeeze(line), e.again); ok && e.again != "" && strings.TrimRight(prompt, "$#%>❯]") != prompt {
+		e.again, e.over = "", true
+		return true
+	}
 	if e.over = e.over || e.open && ended && line != ""; e.over {
 		return false
 	}

@@ -118,6 +118,9 @@ type Input struct {
 	AutoPage bool `json:"auto_page,omitempty"`
 	// Action is what to do with an Option: "choose" (or empty), "toggle" or "highlight".
 	Action string `json:"action,omitempty"`
+	// Token names this input, and After an earlier one that must begin first. Both may be empty.
+	Token string `json:"token,omitempty"`
+	After string `json:"after,omitempty"`
 	Wait
 }
 

@@ -36,7 +36,9 @@ func (c *call) sendKeys(keys string) error {
 	}
 	for i, step := range steps {
 		if i > 0 {
-			r = c.betweenKeys(steps[i-1], step, r)
+			if r, err = c.betweenKeys(steps[i-1], step, r); err != nil {
+				return err
+			}
 		}
 		k, err := s.encodeStep(step, r)
 		switch {
@@ -75,18 +77,21 @@ func (s *Session) encodeStep(step notation.Step, r reading) (keystrokes, error) 
 }
 
 // betweenKeys lets the program take one key before it is sent the next.
-func (c *call) betweenKeys(previous, next notation.Step, r reading) reading {
+func (c *call) betweenKeys(previous, next notation.Step, r reading) (reading, error) {
 	s := c.s
+	stops := next.Signal != "" || next.Key != nil && next.Key.Mod&vt.Ctrl != 0
 	isEnter := func(step notation.Step) bool { return step.Key != nil && *step.Key == vt.Key{Name: "enter"} }
 	switch {
+	case isEnter(previous) && r.State == AtPrompt && !r.Painted && !stops: // a busy device would drop what follows
+		return c.awaitReady(MaxTimeout, true)
 	case isEnter(previous) && !s.term.Modes().AltScreen: // it may start a program that sets other modes
-		return c.breathe(time.Second)
+		return c.breathe(time.Second), nil
 	case isEnter(next) && previous.Text != "" && s.detectsBursts(r):
 		c.outlast(burstPause)
 	default:
 		c.outlast(localGap)
 	}
-	return s.standing()
+	return s.standing(), nil
 }
 
 // breathe waits a little for the terminal to settle, and says where it stands either way.

@@ -202,3 +202,18 @@ func BenchmarkEcho(b *testing.B) {
 		s.Line("echo hi").Prints("hi")
 	}
 }
+
+func TestKeysKeepTheirCallersOrder(t *testing.T) {
+	testenv.Home(t)
+	s := start(t, "head -n1")
+	done := make(chan error)
+	go func() {
+		_, err := s.Try(sessions.Input{Kind: sessions.Key, Text: "enter", Token: "2", After: "1"})
+		done <- err
+	}()
+	s.Do(sessions.Input{Text: "first", Raw: true, Token: "1"})
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
+	s.Shows("first\nfirst")
+}

@@ -1,11 +1,9 @@
 package sessions
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"regexp"
-	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -95,25 +93,15 @@ func (c *call) awaitAnswer() (*settler, bool, error) {
 			condition = c.matchOrGiveUp(settler)
 		}
 		done, err := s.await(c.ctx, deadline, condition)
-		if t := s.last; t.prompt.marker { // some pagers don't erase their marker, but start a new line
-			start := bytes.TrimLeft(s.tape.Bytes(t.offset, t.offset+4), " \r")
-			t.echo.entered = bytes.HasPrefix(start, []byte("\n"))
-		}
 		r := settler.reading
 		if !done || !c.autoPage || !r.LinePager || settler.ending == "" {
 			return settler, done, err
 		}
-		key := keystrokes{bytes: " ", mustAnswer: true}
-		if r.facts.Canonical || wantsEnter.MatchString(r.Prompt) && !strings.Contains(strings.ToLower(r.Prompt), "space") {
-			key.bytes = s.enter
-		}
-		if time.Now().After(deadline) || c.press(key, r) != nil { // what was read so far is still the answer
+		if time.Now().After(deadline) || c.turnPage(r) != nil { // what was read so far is still the answer
 			return settler, false, c.ctx.Err()
 		}
 	}
 }
-
-var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
 
 // report fills in the output, and moves the unread position past it.
 func (c *call) report(o *Observation, r reading) {
@@ -139,10 +127,14 @@ func (c *call) report(o *Observation, r reading) {
 			share := max(c.MaxBytes/4, c.MaxBytes-int(min(end-from, MaxMaxBytes)))
 			o.EarlierOutput, _ = s.excerpt(s.unread, from, share, closingPrompt{})
 		}
+		rest := from
+		if !overtaking { // a read in the meantime has returned the start
+			rest = max(from, s.unread)
+		}
 		left := max(c.MaxBytes/4, c.MaxBytes-len(o.EarlierOutput))
-		o.Output, o.Omitted = s.excerpt(s.skipHidden(from, end), end, left, r.closingPrompt())
+		o.Output, o.Omitted = s.excerpt(s.skipHidden(rest, end), end, left, r.closingPrompt())
 		if !overtaking {
-			s.unread = end
+			o.Taken = s.take(end)
 		}
 	}
 	o.ExitCode = s.resultSince(from, r)

@@ -3,6 +3,7 @@ package sessions
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -71,7 +72,7 @@ func (s *Session) render(from, to int64, limit int, closing closingPrompt) strin
 		} else if p.end == s.tape.End() {
 			text = closing.trim(text)
 		}
-		if text = strings.TrimRight(p.clean(text), " "); text != "" {
+		if text = strings.TrimRight(s.clean(p, text), " "); text != "" {
 			out.WriteString(strings.TrimSuffix(text, "\n"))
 			out.WriteByte('\n')
 		}
@@ -79,12 +80,19 @@ func (s *Session) render(from, to int64, limit int, closing closingPrompt) strin
 	return strings.TrimRight(out.String(), "\n")
 }
 
+// jumpsRight is how a right-hand prompt starts, unlike indented output.
+var jumpsRight = regexp.MustCompile(`^[^\n ]*\x1b\[\d+[CG]`)
+
 // clean takes out what is not output in a piece's text.
-func (p piece) clean(text string) string {
+func (s *Session) clean(p piece, text string) string {
 	switch {
 	case p.kind == echoPiece && p.whole:
-		text = p.input.echo.strip(text)
-	case p.kind == idlePiece && strings.HasPrefix(text, "   "): // a right-hand prompt
+		e := p.input.echo
+		if p.input.prompt.marker { // some pagers don't erase their marker, but start a new line
+			e.entered = bytes.HasPrefix(bytes.TrimLeft(s.tape.Bytes(p.offset, p.offset+4), " \r"), []byte("\n"))
+		}
+		text = e.strip(text)
+	case p.kind == idlePiece && strings.HasPrefix(text, "   ") && jumpsRight.Match(s.tape.Bytes(p.offset, p.offset+64)):
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	if p.kind >= betweenPiece && strings.TrimSpace(text) == "" {

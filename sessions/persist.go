@@ -40,11 +40,11 @@ func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
 	return s.opened(s.standing(), o.Client), nil
 }
 
-// Unread returns the position from which output has not been returned yet.
-func (s *Session) Unread() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.unread
+// take moves the unread position forward.
+func (s *Session) take(to int64) Taken {
+	taken := Taken{s.unread, true}
+	s.unread = max(s.unread, to)
+	return taken
 }
 
 // Rewind makes output unread again, after an answer that never reached its caller.
@@ -116,8 +116,10 @@ func Restore(r Remains, forget func()) *Session {
 	s.term.Write([]byte(strings.Join(lines, "\r\n")))
 	s.term.Write(fmt.Appendf(nil, "\x1b[%d;%dH", r.CursorRow+1, r.CursorCol+1))
 
-	text := vt.New(vt.Config{Rows: rows, Cols: cols, Newline: vt.NewlineLF})
-	s.tape, s.unread = tape.New(defaultRing, text), int64(len(r.Read))
+	// The text ends where the raw stream did. It is shorter, so an old cursor yields too much rather than too little.
+	base := max(0, info.Cursor-int64(len(r.Read)+len(r.Unread)))
+	text := vt.New(vt.Config{Rows: rows, Cols: cols, Newline: vt.NewlineLF, Offset: base})
+	s.tape, s.unread = tape.New(defaultRing, text), base+int64(len(r.Read))
 	for _, part := range []string{r.Read, r.Unread} {
 		data := []byte(part[:min(len(part), defaultRing/2)])
 		text.Write(data)

@@ -101,7 +101,9 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 	if w.context > 0 {
 		m.Context = contextAround(w.before, w.found.line, w.after, limit)
 	}
-	s.unread = max(s.unread, w.found.end)
+	if from <= max(s.unread, s.tape.Start()) { // otherwise it would pass over output that nobody has seen
+		m.Taken = s.take(w.found.end)
+	}
 	return m, nil
 }
 

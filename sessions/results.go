@@ -20,6 +20,15 @@ func (n *Notes) Warn(text string) {
 	n.Warning += text
 }
 
+// Taken says from where a result moved the unread position, so that a server can take that back.
+type Taken struct {
+	from  int64
+	moved bool
+}
+
+// TakenFrom returns the unread position as it was, if the result moved it.
+func (t Taken) TakenFrom() (int64, bool) { return t.from, t.moved }
+
 // Status says what a terminal is waiting for.
 type Status struct {
 	State          State  `json:"state"`
@@ -153,6 +162,7 @@ type Observation struct {
 	Tail            string `json:"tail,omitempty"`
 	Display
 	Notes
+	Taken
 }
 
 // Page is part of the transcript.
@@ -177,6 +187,7 @@ type Match struct {
 	Status
 	ExitCode *int `json:"exit_code,omitempty"`
 	Notes
+	Taken
 }
 
 // ScreenView is the screen as a person would see it.

@@ -28,8 +28,10 @@ type call struct {
 	first *typing // nil until something has been typed
 	sent  int
 	// human is set for a person's input, which nothing delays.
-	human    bool
-	autoPage bool
+	human       bool
+	token       string
+	interrupted bool
+	autoPage    bool
 }
 
 // Send implements Handle.
@@ -46,7 +48,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 			return Observation{}, err
 		}
 	}
-	c := &call{s: s, ctx: ctx, waiting: w, autoPage: in.AutoPage, deadline: deadlineAfter(in.Timeout, defaultTimeout)}
+	c := &call{s: s, ctx: ctx, waiting: w, token: in.Token, autoPage: in.AutoPage, deadline: deadlineAfter(in.Timeout, defaultTimeout)}
 	if in.AutoPage && in.For != "" { // the pager is answered for as long as the pattern is awaited
 		c.deadline = later(c.deadline, deadlineAfter(in.ForTimeout, defaultMatchTimeout))
 	}
@@ -63,6 +65,8 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	}
 	s.begin()
 	defer s.mu.Unlock()
+	defer c.finish()
+	c.awaitEarlier(in)
 	if in.Kind != Key {
 		s.holder = c
 		defer func() { s.holder = nil }()
@@ -85,6 +89,13 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		return Observation{}, err
 	}
 	return c.observe()
+}
+
+func (c *call) finish() {
+	if c.markBegun(); c.interrupted {
+		c.s.order.interrupts--
+		c.s.events.signal(urgent)
+	}
 }
 
 func (c *call) takeTurn() error {
@@ -146,21 +157,26 @@ func (c *call) sendKey(name string) error {
 		return fault.New(fault.InvalidParams, "key: %v; use a name such as enter, escape, up, f5 or ctrl+c", err)
 	}
 	k := c.s.encodeKey(key)
-	if k.bytes == interrupt && c.s.holder != nil {
-		c.s.holder.stop(errInterrupted)
-	}
 	if k.bytes == interrupt {
+		c.interrupted = true
+		c.s.order.interrupts++
 		c.awaitIdleShell()
+		if c.s.holder != nil {
+			c.s.holder.stop(errInterrupted)
+		}
 	}
 	return c.press(k, c.s.standing())
 }
 
-// awaitIdleShell lets a shell that has just prompted get as far as reading. bash would keep an interrupt
-// that comes sooner for later, and then throw away the first key of the next command.
+// awaitIdleShell lets a shell that has just prompted get as far as reading, or one that has just been
+// given a command get as far as starting it. bash loses an interrupt that comes sooner, or keeps it for
+// later and then throws away the first key of the next command.
 func (c *call) awaitIdleShell() {
 	s := c.s
-	_, _ = s.await(c.typing, time.Now().Add(longQuiet), func(time.Time) pause { // press reports a cancellation
-		return pause{done: !s.shell.ready() || !s.probe().Busy(), limit: time.Millisecond}
+	_, _ = s.await(c.typing, time.Now().Add(longQuiet), func(now time.Time) pause { // press reports a cancellation
+		facts := s.probe()
+		starting := s.last.submits && now.Sub(s.last.at) < longQuiet && facts.LeaderInFront
+		return pause{done: facts.Activity != transport.Working || !s.shell.ready() && !starting, limit: time.Millisecond, wakeOn: urgent}
 	})
 }
 

@@ -59,6 +59,7 @@ type Session struct {
 	holder      *call // the input that has the turn
 	replies     []byte
 	replying    bool
+	order       order
 	people      audience
 	screens     screens
 	ended       bool

@@ -96,7 +96,7 @@ func (t *settler) check(now time.Time) pause {
 		return poll
 	case quiet < need:
 		return poll.within(need - quiet)
-	case s.prober != nil && !r.Painted && !s.prober.Drained(s.received): // the kernel's word is newer than the screen
+	case s.prober != nil && !s.prober.Drained(s.received): // the kernel's word is newer than the screen
 		return poll.within(localGap)
 	}
 	return t.end(r, ending)
@@ -160,6 +160,11 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 		return doubtfulQuiet + roundTrip, EndedQuiet
 	case r.State == Unknown || r.Buried || r.Confidence == classify.Weak:
 		return long, EndedQuiet
+	case r.State == AtPrompt && !r.own && in.ahead: // it may be the earlier command's, with ours still to be read
+		return long + roundTrip, ending
+	case r.State == AtPrompt && r.Confidence != classify.Known && in.submits && in.prompt.text != "" && !r.marked && !r.Continuation &&
+		!s.term.Modes().BracketedPaste && (!r.facts.Local || relays[r.facts.Foreground]):
+		return long, ending // a new prompt, or output that paused after something like one
 	case r.LinePager && in.prompt.text == r.Prompt && lineEnded:
 		return 2 * gap, ending
 	case r.Painted && t.redraw.unfinished(s.term.Screen(), in):

@@ -1,7 +1,10 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -44,7 +47,7 @@ func (c *call) sendText(in Input) error {
 	if len(lines) > 1 && r.facts.Busy() || wantsPaste && r.own && !s.term.Modes().BracketedPaste {
 		s.shell.unsure = true
 		var err error
-		if r, err = c.awaitReady(MaxTimeout); err != nil {
+		if r, err = c.awaitReady(MaxTimeout, false); err != nil {
 			return err
 		}
 	}
@@ -94,7 +97,7 @@ func (c *call) sendLines(lines []string, closesBlock bool, r reading) error {
 	if closesBlock {
 		lines = append(lines, "")
 	}
-	promptless := false
+	promptless, patient := false, r.State == AtPrompt
 	for i, line := range lines {
 		if i > 0 {
 			var err error
@@ -103,16 +106,20 @@ func (c *call) sendLines(lines []string, closesBlock bool, r reading) error {
 				r, err = c.awaitEcho()
 			case i == 1 && r.State == Running && r.facts.Activity != transport.Sleeping:
 				// A far program that was reading without a prompt will not show one between lines either.
-				r, err = c.awaitReady(doubtfulQuiet)
+				r, err = c.awaitReady(doubtfulQuiet, false)
 				promptless = r.State == Running
 			default:
-				r, err = c.awaitReady(MaxTimeout)
+				r, err = c.awaitReady(MaxTimeout, patient)
 			}
 			if err != nil {
 				return err
 			}
 			if closesBlock && i == len(lines)-1 && !r.Continuation {
 				return nil
+			}
+			if !answers(line, r) {
+				return c.writeError(fmt.Errorf("the terminal stopped at %q (%s), which line %d doesn't answer, so it and the rest were not sent",
+					r.status().LastPrompt, r.State, i+1))
 			}
 			if err := c.s.checkLineLengths(line, r); err != nil {
 				return c.writeError(err)
@@ -133,23 +140,58 @@ func (c *call) sendLine(line string, r reading) error {
 	return c.enter(keystrokes{bytes: keys, text: line, submits: true}, r)
 }
 
-// awaitReady waits for the program to ask for more, between the parts of one input, or to be silent for so long.
-func (c *call) awaitReady(silence time.Duration) (reading, error) {
-	settler := c.s.newSettler(c.s.last)
-	done, err := c.s.await(c.typing, c.deadline, func(now time.Time) pause {
-		next, left := settler.check(now), silence-now.Sub(later(c.s.lastOutput, c.s.last.at))
-		if next.done || left <= 0 && !settler.reading.facts.Busy() {
-			return finished
-		}
-		return next.within(left)
-	})
-	if !done || err != nil || c.s.ended {
-		if err = context.Cause(c.typing); err == nil {
-			err = context.DeadlineExceeded
-		}
-		return reading{}, c.writeError(err)
+var shortAnswer = regexp.MustCompile(`^(?i:\S{0,3}|confirm|quit)$`)
+
+// answers reports whether a line can have been meant for what is being asked. A command typed into a pager
+// loses its first letter, and "no shutdown" becomes something else.
+func answers(line string, r reading) bool {
+	switch r.State {
+	case Pager:
+		return !r.LinePager || len(line) <= 1
+	case Confirmation:
+		return shortAnswer.MatchString(strings.TrimSpace(line))
+	case PasswordPrompt:
+		return !strings.Contains(line, " ")
 	}
-	return settler.conclude(true), nil
+	return true
+}
+
+// awaitReady waits for the program to ask for more, between the parts of one input, or to be silent for so
+// long. If it is patient, a mere pause in an unfinished line is not enough.
+func (c *call) awaitReady(silence time.Duration, patient bool) (reading, error) {
+	for {
+		settler := c.s.newSettler(c.s.last)
+		done, err := c.s.await(c.typing, c.deadline, func(now time.Time) pause {
+			next, quiet := settler.check(now), now.Sub(later(c.s.lastOutput, c.s.last.at))
+			if r := settler.reading; next.done && patient && settler.ending == EndedQuiet && !r.Painted && r.State != AtPrompt {
+				return pause{done: r.asks() && quiet >= doubtfulQuiet, limit: longQuiet}
+			}
+			if next.done || quiet >= silence && !settler.reading.facts.Busy() {
+				return finished
+			}
+			return next.within(silence - quiet)
+		})
+		if !done || err != nil || c.s.ended {
+			return reading{}, c.writeError(cmp.Or(context.Cause(c.typing), context.DeadlineExceeded))
+		}
+		r := settler.conclude(true)
+		if !c.autoPage || !r.LinePager {
+			return r, nil
+		}
+		if err := c.turnPage(r); err != nil {
+			return r, err
+		}
+	}
+}
+
+var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
+
+func (c *call) turnPage(r reading) error {
+	key := keystrokes{bytes: " ", mustAnswer: true}
+	if r.facts.Canonical || wantsEnter.MatchString(r.Prompt) && !strings.Contains(strings.ToLower(r.Prompt), "space") {
+		key.bytes = c.s.enter
+	}
+	return c.press(key, r)
 }
 
 // awaitEcho paces lines for a far program that gives no sign of being ready.

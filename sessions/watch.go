@@ -81,6 +81,8 @@ func (w *watcher) advance() {
 			w.echo = nil
 			if p.kind == echoPiece && p.whole {
 				w.echo = new(p.input.echo)
+			} else if p.kind == idlePiece && s.last.ahead && s.last.commandStart == 0 { // the shell now shows what was typed ahead
+				w.echo = new(s.last.echo)
 			}
 		}
 		w.piece = p
@@ -92,7 +94,7 @@ func (w *watcher) line(line []byte, ended bool) {
 	if w.piece.kind == hiddenPiece {
 		return
 	}
-	if w.echo != nil && !w.echo.over {
+	if w.echo != nil && !w.echo.spent() {
 		e := *w.echo
 		e.likely = e.likely || !ended // the rest of it may be on its way
 		isEcho := e.take(string(line), ended)

@@ -41,6 +41,7 @@ type typing struct {
 	answeredAt time.Time
 	// mustAnswer is set if the program is sure to answer, so that silence means that it hasn't yet.
 	mustAnswer bool
+	ahead      bool // it was typed while a command ran
 	escape     bool // it was a lone Esc
 }
 
@@ -105,6 +106,9 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	s.mayHaveJobs = s.mayHaveJobs || backgrounds.MatchString(k.bytes)
 	lines := strings.Count(k.text, "\r") + strings.Count(k.text, "\n")
 	typedAhead := r.State == Running && k.text != "" && k.bytes != interrupt
+	if t.ahead = typedAhead && k.submits; t.ahead {
+		t.echo.again = t.echo.typed
+	}
 	s.shell.unsure = s.shell.unsure || typedAhead || !k.pasted && lines > 1
 	if k.submits {
 		command := strings.TrimSpace(k.text)
@@ -210,6 +214,7 @@ func (c *call) write(keys []byte, note func() *typing) error {
 	}
 	last, shell, lineTyped := s.last, s.shell, s.lineTyped
 	t := note()
+	c.markBegun()
 	t.lastKey = s.tape.End()
 	n, err := s.transmit(c.typing, keys)
 	if n == 0 && err != nil && s.last == t && t != last { // it is as if nothing had been tried

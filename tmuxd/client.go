@@ -183,7 +183,6 @@ func (c *Client) newID() string { return c.prefix + strconv.FormatInt(c.counter.
 // timeout is the time that the request itself may take, and the time allowed for reconnecting.
 func call[R, P any](ctx context.Context, c *Client, op, session string, params P, timeout time.Duration) (result R, err error) {
 	id := c.newID()
-	line := envelope(request{ID: id, Op: op, Session: session}, "params", params)
 	limited, cancel := ctx, context.CancelFunc(func() {})
 	if c.hasLinked() { // the first connection has limits of its own, and may wait for a person
 		limited, cancel = context.WithTimeout(ctx, max(timeout, callBackOff))
@@ -194,7 +193,11 @@ func call[R, P any](ctx context.Context, c *Client, op, session string, params P
 		if err != nil {
 			return result, c.giveUp(ctx, op, id, sent, err)
 		}
-		answer, err := l.exchange(ctx, id, line, timeout+answerSlack, nil)
+		head := request{ID: id, Op: op, Session: session}
+		if typesInput[op] {
+			head.Expires = clock() + l.skew.Load() + max(timeout, callBackOff).Milliseconds()
+		}
+		answer, err := l.exchange(ctx, id, envelope(head, "params", params), timeout+answerSlack, nil)
 		if errors.Is(err, errLinkLost) {
 			if _, bounded := limited.Deadline(); !bounded {
 				limited, cancel = context.WithTimeout(ctx, max(timeout, callBackOff))
@@ -207,6 +210,9 @@ func call[R, P any](ctx context.Context, c *Client, op, session string, params P
 		}
 		if operations[op].once {
 			c.tell(opAck, id)
+		}
+		if e := answer.Error; sent && e != nil && (e.Code == fault.SessionClosed || e.Code == fault.SessionNotFound) {
+			return result, uncertain(op, e) // this may be a new daemon, which knows nothing of the first try
 		}
 		return decodeAnswer[R](answer)
 	}
@@ -235,11 +241,18 @@ func (c *Client) giveUp(ctx context.Context, op, id string, sent bool, cause err
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case sent && typesInput[op]:
-		return fault.New(fault.WriteFailed,
-			"the daemon stopped answering (%v), so the input may or may not have been typed; read the session before sending it again", cause)
+	case sent:
+		return uncertain(op, cause)
 	}
 	return cause
+}
+
+// uncertain keeps an input that has gone out from being reported as refused, which would invite typing it again.
+func uncertain(op string, cause error) error {
+	if !typesInput[op] {
+		return cause
+	}
+	return fault.New(fault.WriteFailed, "the input was sent, and may or may not have been typed (%v); read the session before sending it again", cause)
 }
 
 var typesInput = map[string]bool{opSend: true, opType: true}

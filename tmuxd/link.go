@@ -36,6 +36,8 @@ type link struct {
 	queue  chan outgoing
 	// heard is when anything last arrived, in Unix nanoseconds.
 	heard atomic.Int64
+	// skew is the server's clock less ours.
+	skew atomic.Int64
 
 	mu      sync.Mutex
 	pending map[string]*pending
@@ -86,6 +88,7 @@ func (l *link) readGreeting() error {
 				return fault.New(fault.DaemonUnavailable, "ai-tmux %.20s speaks protocol %d, and we speak %d; install the same version on both sides",
 					g.Version, g.Protocol, protocolVersion)
 			}
+			l.skew.Store(g.Clock - clock())
 			return nil
 		}
 		if printed = append(printed, line...); err == nil {
@@ -140,6 +143,8 @@ func (l *link) receive() {
 		p := l.pending[r.ID]
 		l.mu.Unlock()
 		switch {
+		case r.Clock != 0:
+			l.skew.Store(r.Clock - clock())
 		case p == nil:
 		case r.Event != nil:
 			p.delivering.Lock()

@@ -49,9 +49,6 @@ var operations = map[string]operation{
 	}),
 }
 
-// consumes marks the operations that move the unread position.
-var consumes = map[string]bool{opSend: true, opRead: true, opSearch: true}
-
 // forViewers are the operations that a pty-mcp process serves. The others would bypass its audit trail.
 var forViewers = map[string]bool{opList: true, opInfo: true, opWatch: true, opPeek: true, opControl: true, opType: true}
 
@@ -72,9 +69,11 @@ func onSession[P, R any](isOnce bool, handle func(context.Context, *exchange, *s
 		if err != nil {
 			return result, err
 		}
-		unread := s.Unread()
-		if result, err = handle(ctx, c, s, params); err == nil && consumes[c.Op] {
-			c.undo = func() { s.Rewind(unread) }
+		result, err = handle(ctx, c, s, params)
+		if taker, ok := any(result).(interface{ TakenFrom() (int64, bool) }); ok {
+			if from, moved := taker.TakenFrom(); moved {
+				c.undo = func() { s.Rewind(from) }
+			}
 		}
 		return result, err
 	})

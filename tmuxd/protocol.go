@@ -55,14 +55,18 @@ type greeting struct {
 	Protocol int    `json:"ai_tmux"`
 	Version  string `json:"version"`
 	PID      int    `json:"pid"`
+	// Clock is the server's, in milliseconds from any start.
+	Clock int64 `json:"clock"`
 }
 
 const greetingStart = `{"ai_tmux":`
 
 type request struct {
-	ID      string          `json:"id,omitempty"`
-	Op      string          `json:"op"`
-	Session string          `json:"session,omitempty"`
+	ID      string `json:"id,omitempty"`
+	Op      string `json:"op"`
+	Session string `json:"session,omitempty"`
+	// Expires is the time on the server's clock after which the request must not start.
+	Expires int64           `json:"expires,omitempty"`
 	Params  json.RawMessage `json:"params,omitempty"`
 }
 
@@ -72,7 +76,13 @@ type response struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  *fault.Error    `json:"error,omitempty"`
 	Event  json.RawMessage `json:"event,omitempty"`
+	Clock  int64           `json:"clock,omitempty"`
 }
+
+var epoch = time.Now()
+
+// clock never steps, and is never zero.
+func clock() int64 { return time.Since(epoch).Milliseconds() + 1 }
 
 type none struct{}
 

@@ -3,6 +3,7 @@ package tmuxd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -112,7 +113,14 @@ func through[P, R any, PR interface {
 }
 
 func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observation, error) {
-	return through(ctx, x, x.remote.Send, in)
+	if x.life.Err() != nil {
+		return sessions.Observation{}, errClientClosed
+	}
+	o, err := through(ctx, x, x.remote.Send, in)
+	if errors.Is(err, errClientClosed) {
+		err = uncertain(opSend, err)
+	}
+	return o, err
 }
 
 func (x *proxy) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {

@@ -83,7 +83,7 @@ func (s *server) serve(conn net.Conn) {
 	defer p.end()
 	context.AfterFunc(p.life, func() { _ = conn.Close() })
 	defer s.peers.Add(-1)
-	if s.peers.Add(1) > maxPeers || p.write(encode(greeting{protocolVersion, version.Version, os.Getpid()})) != nil {
+	if s.peers.Add(1) > maxPeers || p.write(encode(greeting{protocolVersion, version.Version, os.Getpid(), clock()})) != nil {
 		return
 	}
 	reader, pings := bufio.NewReaderSize(conn, 16<<10), false
@@ -134,7 +134,7 @@ func (p *peer) dispatch(r *request) {
 	case r.Op == opCancel:
 		p.cancel(r.ID)
 	case r.Op == opPing:
-		_ = p.write([]byte("{}\n"))
+		_ = p.write(encode(response{Clock: clock()}))
 	case r.Op == opContext:
 		var given surroundings
 		if json.Unmarshal(r.Params, &given) == nil {
@@ -243,6 +243,9 @@ func (c *exchange) run(ctx context.Context, op operation) (answer []byte) {
 			answer = encode(response{ID: c.ID, Error: fault.New(fault.Internal, "%s hit a bug (%v); check the session's state", c.Op, cause)})
 		}
 	}()
+	if c.Expires != 0 && clock() > c.Expires { // its caller may have looked since, and sent it again
+		return encode(response{ID: c.ID, Error: fault.New(fault.Timeout, "the request was held up on its way, and nothing was typed; try again")})
+	}
 	answer, err := op.run(ctx, c)
 	if err != nil {
 		return encode(response{ID: c.ID, Error: fault.From(err)})

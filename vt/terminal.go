@@ -21,6 +21,8 @@ type Config struct {
 	// MarkKey identifies our own shell's marks. When one ends a command, modes left behind are reset.
 	MarkKey string
 	Newline Newline
+	// Offset is that of the first byte in the stream.
+	Offset int64
 	// DoubleByte gives two columns to all that Big5 and its kin encode in two bytes, such as ─ and ●.
 	DoubleByte bool
 }
@@ -89,6 +91,7 @@ func New(c Config) *Terminal {
 	t := &Terminal{reply: c.Reply, mark: c.Mark}
 	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
 	t.main, t.newline, t.doubleByte = newGrid(t.rows, t.cols), c.Newline, c.DoubleByte
+	t.offset = c.Offset
 	t.reset()
 	return t
 }

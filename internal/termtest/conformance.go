@@ -107,6 +107,29 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		r := s.Until("echo FIN new", "FIN")
 		r.Check(r.MatchLine == "FIN new", "the new line")
 	},
+	"the echo of input typed ahead is no match": func(t *testing.T, s Term) {
+		gate, open := Gate(t)
+		s.Until("echo go; "+gate, "^go")
+		done := make(chan sessions.Observation)
+		go func() {
+			o, _ := s.Try(sessions.Input{Text: "sleep 0.1; echo FIN", Wait: sessions.Wait{For: "FIN"}})
+			done <- o
+		}()
+		s.Shows("FIN")
+		open()
+		if o := <-done; o.MatchLine != "FIN" {
+			t.Fatalf("got %s", Show(o))
+		}
+	},
+	"a job's output at the prompt is kept": func(t *testing.T, s Term) {
+		gate, open := Gate(t)
+		s.Line("(" + gate + "; echo '    indented'; echo later) &")
+		open()
+		s.Shows("^later")
+		Must(s.Search(t.Context(), sessions.SearchRequest{Pattern: "never", Since: new(s.Now().Cursor), Timeout: time.Millisecond}))(t)
+		r := s.Line("echo next")
+		r.Check(r.EarlierOutput == "    indented\nlater", "the job's lines")
+	},
 	"each search finds the next match": func(t *testing.T, s Term) {
 		gate, open := Gate(t)
 		s.Until("echo go; "+gate+"; printf 'a\\nhit 1\\nb\\nhit 2\\n'", "^go")

@@ -72,7 +72,7 @@ func (s Term) Do(in sessions.Input) Result {
 
 // Try is Do for an input that may be refused.
 func (s Term) Try(in sessions.Input) (sessions.Observation, error) {
-	in.Kind = cmp.Or(in.Kind, sessions.Text)
+	in.Kind, in.Client = cmp.Or(in.Kind, sessions.Text), "test"
 	in.Timeout, in.ForTimeout = cmp.Or(in.Timeout, Patient.Timeout), cmp.Or(in.ForTimeout, Patient.ForTimeout)
 	return s.Send(s.T.Context(), in)
 }
@@ -126,7 +126,7 @@ func (s Term) Find(pattern string) sessions.Match {
 // Shows waits for a pattern on the screen. With none, it returns the screen at once.
 func (s Term) Shows(pattern string) sessions.ScreenView {
 	s.T.Helper()
-	view := Must(s.Screen(s.T.Context(), sessions.ScreenRequest{For: pattern, Timeout: testenv.Patience}))(s.T)
+	view := Must(s.Screen(s.T.Context(), sessions.ScreenRequest{For: pattern, Timeout: testenv.Patience, Client: "test"}))(s.T)
 	if view.Matched != nil && !*view.Matched {
 		s.T.Fatalf("the screen never showed %q:\n%s", pattern, *view.Screen)
 	}

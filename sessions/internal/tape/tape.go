@@ -20,7 +20,7 @@ const (
 type Tape struct {
 	ring        []byte // grows to size, so that an idle session costs little
 	size        int
-	end         int64
+	base, end   int64            // the first offset, and the one after the newest byte
 	checkpoints []*vt.Checkpoint // by offset; the first may be older than the ring
 	resizes     []resize
 	heads       []head
@@ -43,6 +43,8 @@ type head struct {
 func New(size int, term *vt.Terminal) *Tape {
 	t := &Tape{size: size}
 	t.Checkpoint(term)
+	t.base = t.checkpoints[0].Offset()
+	t.end = t.base
 	return t
 }
 
@@ -68,7 +70,7 @@ func (t *Tape) Append(data []byte, term *vt.Terminal, pins ...int64) {
 			}
 			t.ring = append(t.ring, data[:n]...)
 		} else {
-			n = copy(t.ring[t.end%int64(t.size):], data)
+			n = copy(t.ring[(t.end-t.base)%int64(t.size):], data)
 		}
 		data, t.end = data[n:], t.end+int64(n)
 	}
@@ -150,7 +152,7 @@ func (t *Tape) each(from, to int64, visit func([]byte)) {
 	for from < to {
 		var part []byte
 		if from >= t.Start() {
-			part = t.ring[from%int64(t.size):]
+			part = t.ring[(from-t.base)%int64(t.size):]
 		} else if h := t.headAt(from); h != nil {
 			part = h.data[from-h.base:]
 		} else {
