@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -32,7 +31,7 @@ func TestSerialConformance(t *testing.T) {
 		console := termtest.Must(pty.StartWithSize(shell, &pty.Winsize{Rows: 40, Cols: 120}))(t)
 		relaying.Go(func() { _, _ = io.Copy(wire, console) })
 		relaying.Go(func() { _, _ = io.Copy(console, wire) })
-		t.Cleanup(func() { _, _, _ = shell.Process.Signal(syscall.SIGHUP), shell.Wait(), console.Close() })
+		t.Cleanup(func() { _, _, _ = shell.Process.Kill(), shell.Wait(), console.Close() })
 		return s.Await(sessions.AtPrompt)
 	})
 }

@@ -65,7 +65,7 @@ type peer struct {
 	end    context.CancelFunc
 	out    sync.Mutex
 	// controls is the session whose keyboard this peer has.
-	controls atomic.Pointer[sessions.Session]
+	controls atomic.Pointer[grant]
 
 	mu           sync.Mutex
 	cancels      map[string]context.CancelFunc

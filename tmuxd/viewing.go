@@ -24,15 +24,19 @@ type handover struct {
 
 // control lasts as long as its request, so a viewer that dies hands control back.
 func control(ctx context.Context, c *exchange, s *sessions.Session, _ none) (none, error) {
-	defer c.controls.CompareAndSwap(s, nil)
+	granted := &grant{s}
+	defer c.controls.CompareAndSwap(granted, nil)
 	return none{}, s.Control(ctx, func() error {
-		c.controls.Store(s)
+		c.controls.Store(granted)
 		return push(c, handover{Taken: true})
 	})
 }
 
+// grant is one request's control, so that the end of an earlier request can't undo a later one's.
+type grant struct{ session *sessions.Session }
+
 func typeAsHuman(ctx context.Context, c *exchange, s *sessions.Session, p typeParams) (none, error) {
-	if c.controls.Load() != s {
+	if g := c.controls.Load(); g == nil || g.session != s {
 		return none{}, fault.New(fault.InvalidParams, "this viewer doesn't have control")
 	}
 	return none{}, s.Type(ctx, p.Inputs)

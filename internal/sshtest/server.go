@@ -14,7 +14,6 @@ import (
 	"os/user"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -134,7 +133,7 @@ func Shell(c Channel) int {
 	}()
 	go func() {
 		_, _ = io.Copy(terminal, c)
-		_ = cmd.Process.Signal(syscall.SIGHUP)
+		_ = cmd.Process.Kill() // bash can miss a hang-up that comes as it prompts
 	}()
 	_, _ = io.Copy(c, terminal)
 	_ = cmd.Wait()
