@@ -1,0 +1,70 @@
+package ask
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// pipeGrace bounds the wait for a grandchild that holds the output open.
+const pipeGrace = time.Second
+
+type program struct {
+	path      string
+	args, env []string
+	// abandon leaves the program running on cancel. It must end by itself.
+	abandon bool
+}
+
+type output struct {
+	stdout, stderr buffer
+	ok             bool
+}
+
+func (o *output) zero() {
+	o.stdout.zero()
+	o.stderr.zero()
+}
+
+// run fails only if the program can't start or ctx ends. The caller zeroes the output.
+func (p program) run(ctx context.Context) (*output, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	out := new(output)
+	cmd := exec.Command(p.path, p.args...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "PTY_MCP_AUDIT_TOKEN=")
+	}), p.env...)
+	cmd.Stdout, cmd.Stderr = &out.stdout, &out.stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = pipeGrace
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	// The goroutine ends with the program, and zeroes an answer that nobody takes.
+	handed, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = cmd.Wait()
+		out.ok = cmd.ProcessState != nil && cmd.ProcessState.Success()
+		select {
+		case handed <- struct{}{}:
+		case <-ctx.Done():
+			out.zero()
+		}
+	}()
+	select {
+	case <-handed:
+		return out, nil
+	case <-ctx.Done():
+		if !p.abandon && syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) == nil {
+			<-ended
+		}
+		return nil, ctx.Err()
+	}
+}
