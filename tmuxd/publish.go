@@ -15,6 +15,7 @@ import (
 // Published is a pty-mcp process's own socket, through which viewers find its sessions.
 type Published struct {
 	server *server
+	board  *board
 	end    context.CancelFunc
 	done   chan struct{}
 }
@@ -30,7 +31,8 @@ func Publish(m *sessions.Manager) (*Published, error) {
 		return nil, err
 	}
 	ctx, end := context.WithCancel(context.Background())
-	p := &Published{server: newServer(ctx, ownHost{m}), end: end, done: make(chan struct{})}
+	b := newBoard()
+	p := &Published{server: newServer(ctx, ownHost{m, b}), board: b, end: end, done: make(chan struct{})}
 	p.server.viewersOnly = true
 	go func() {
 		defer close(p.done)
@@ -49,7 +51,10 @@ func (p *Published) Close() {
 	<-p.done
 }
 
-type ownHost struct{ manager *sessions.Manager }
+type ownHost struct {
+	manager *sessions.Manager
+	board   *board
+}
 
 func (h ownHost) get(idOrName string) (*sessions.Session, error) {
 	return nearSession(h.manager, idOrName)
