@@ -45,7 +45,8 @@ func Publish(m *sessions.Manager) (*Published, error) {
 func (p *Published) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), lastFrames)
 	defer cancel()
-	for p.server.watching.Load() > 0 && sleep(ctx, lastFrames/20) {
+	for p.server.watching.Load() > 0 && ctx.Err() == nil {
+		sleep(ctx, lastFrames/20)
 	}
 	p.end()
 	<-p.done

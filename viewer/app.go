@@ -36,6 +36,8 @@ type app struct {
 	page    page
 	leave   context.CancelFunc
 	overlay layer // takes all input while it is set
+
+	questions questions
 }
 
 // inTerminal runs the viewer on the person's terminal.
@@ -53,6 +55,7 @@ func inTerminal(ctx context.Context, first func(*app) page) error {
 
 func newApp(ctx context.Context, screen tcell.Screen) *app {
 	a := &app{screen: screen, inbox: inbox{wake: make(chan struct{}, 1)}, leave: func() {}}
+	a.questions.app = a
 	a.ctx, a.end = context.WithCancelCause(ctx)
 	return a
 }
@@ -63,6 +66,7 @@ type failure struct{ error }
 func (a *app) run(first func(*app) page) error {
 	defer a.tasks.Wait()
 	defer a.quit()
+	defer a.questions.next() // wipes what was typed
 	a.screen.EnableMouse(tcell.MouseButtonEvents, tcell.MouseDragEvents)
 	a.screen.EnablePaste()
 	events := make(chan tcell.Event, 256)
@@ -118,8 +122,14 @@ func (a *app) dispatch(event tcell.Event) {
 	case *tcell.EventResize:
 		a.screen.Sync()
 	default:
-		switch input := a.decoder.decode(event); {
+		input, dialog := a.decoder.decode(event), a.questions.dialog
+		switch {
+		case dialog != nil && a.decoder.pasting: // taken as it comes, since a paste's string can't be zeroed
+			dialog.insert(a.decoder.pasted)
+			a.decoder.pasted = a.decoder.pasted[:0]
 		case input == nil:
+		case dialog != nil:
+			dialog.handle(input)
 		case a.overlay != nil:
 			a.overlay.handle(input)
 		default:
@@ -137,6 +147,10 @@ func (a *app) draw() {
 	if a.overlay != nil {
 		a.screen.HideCursor()
 		a.overlay.draw(window)
+	}
+	if dialog := a.questions.dialog; dialog != nil {
+		a.screen.HideCursor()
+		dialog.draw(window)
 	}
 	a.screen.Show()
 }

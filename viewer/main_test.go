@@ -137,5 +137,5 @@ func (a agent) watch(rows, cols int) *window {
 	directory := tmuxd.NewDirectory(tmuxd.Place{}) // each viewer has its own connection
 	a.t.Cleanup(directory.Close)
 	found := termtest.Must(resolve(termtest.Must(directory.List(a.t.Context()))(a.t), "work"))(a.t)
-	return newWindow(a.t, rows, cols).run(func(app *app) page { return newSessionPage(app, found, nil) }).shows("WATCHING")
+	return newWindow(a.t, rows, cols).run(answering(func(app *app) page { return newSessionPage(app, found, nil) })).shows("WATCHING")
 }

@@ -18,7 +18,8 @@ func viewCommands() []*cobra.Command {
 		Long: `Watch a session live, and take it over.
 
 ID is a session's id, a unique prefix of one, or its name. Without it, choose from a live list.
-Watching changes nothing. Press t to take over, Ctrl+] to hand back, ? for all keys and q to quit.`,
+Watching changes nothing. Press t to take over, Ctrl+] to hand back, ? for all keys and q to quit.
+When an agent needs a password, an open viewer asks you for it in a masked field.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			directory := tmuxd.NewDirectory(place)
