@@ -13,6 +13,8 @@ import (
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
+	"pty-mcp/internal/ask"
+	"pty-mcp/internal/cred"
 	"pty-mcp/internal/version"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
@@ -22,7 +24,7 @@ import (
 // Claude Code cuts it at 2 KB.
 const instructions = `Real terminals that keep their state between calls. Open one with create_local_session, type with send_input, press keys with send_control, and close_session when done. session_id also takes a session's unique name.
 
-Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all.
+Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret.
 
 Shared arguments:
 - timeout_ms (milliseconds, default 5000), timeout (seconds, 5): longest wait, up to 600 s.
@@ -38,12 +40,23 @@ Errors are {code, message, retryable}; the message says what to try next.`
 //
 // It returns even when in or out is blocked; the goroutine left in that Read or Write ends when the
 // caller closes the stream. The sessions stay open, and are the caller's to shut down.
-func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.Writer) error {
-	return newServer(manager, allTools()).serve(ctx, in, out)
+func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.Writer, options ...Option) error {
+	s := newServer(manager, allTools())
+	defer s.keys.Close()
+	for _, option := range options {
+		option(s)
+	}
+	return s.serve(ctx, in, out)
 }
 
+// Option adjusts a server.
+type Option func(*server)
+
+// WithViewers lets open viewers be asked for secrets.
+func WithViewers(p *tmuxd.Published) Option { return func(s *server) { s.person = ask.New(p.Ask) } }
+
 func allTools() []*tool {
-	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools())
+	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools())
 }
 
 // server is what the calls of one client share.
@@ -52,6 +65,8 @@ type server struct {
 	protocol *mcpserver.MCPServer
 	tools    map[string]*tool
 	turns    turns
+	person   *ask.Person
+	keys     cred.Keys
 	daemons  tmuxd.Pool
 	// client tells sessions who is asking, so that screen changes are relative to what this client saw.
 	client           string
@@ -61,6 +76,7 @@ type server struct {
 func newServer(manager *sessions.Manager, tools []*tool) *server {
 	s := &server{
 		manager: manager,
+		person:  ask.New(nil),
 		protocol: mcpserver.NewMCPServer("pty-mcp", version.Version,
 			mcpserver.WithToolCapabilities(false), mcpserver.WithInstructions(instructions)),
 		tools:            make(map[string]*tool, len(tools)),

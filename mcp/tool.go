@@ -15,6 +15,7 @@ const (
 	// runsAnything matches the protocol's defaults: destructive, in an open world.
 	runsAnything effect = iota
 	readsOnly
+	adds
 	adjusts
 	destroys
 )
@@ -24,6 +25,8 @@ func (e effect) annotations() mcpgo.ToolAnnotation {
 	switch e {
 	case readsOnly:
 		return mcpgo.ToolAnnotation{ReadOnlyHint: new(true)}
+	case adds:
+		return mcpgo.ToolAnnotation{DestructiveHint: new(false)}
 	case adjusts:
 		return mcpgo.ToolAnnotation{DestructiveHint: new(false), IdempotentHint: new(true)}
 	case destroys:

@@ -28,10 +28,10 @@ type loginArgs struct {
 	AITmuxPath         string `arg:"ai_tmux_path"`
 }
 
-func (a *loginArgs) place(_ *call, host string) (tmuxd.Place, error) {
+func (a *loginArgs) place(c *call, host string) (tmuxd.Place, error) {
 	key, err := localPath("key_path", a.KeyPath)
 	return tmuxd.Place{Program: a.AITmuxPath, SSH: sessions.SSHOptions{
-		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump,
+		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump, Asker: sshAsker{c.server.person},
 		HostKeyFingerprint: a.HostKeyFingerprint, IgnoreHostKey: a.IgnoreHostKey, LegacyAlgorithms: a.LegacyAlgorithms,
 	}}, err
 }

@@ -35,6 +35,12 @@ type Handle interface {
 	Search(ctx context.Context, req SearchRequest) (Match, error)
 	Screen(ctx context.Context, req ScreenRequest) (ScreenView, error)
 	Resize(ctx context.Context, rows, cols int) error
+	// AwaitsSecret returns the question that a secret would answer, or fails if none is being asked.
+	AwaitsSecret(ctx context.Context) (SecretPrompt, error)
+	// SendSecret types a secret, masks its echo, and returns its length in characters.
+	SendSecret(ctx context.Context, req SecretRequest) (int, error)
+	// StageSecret keeps a copy of a secret for later.
+	StageSecret(ctx context.Context, req SecretRequest) error
 	// Close hangs up and forgets the session.
 	Close(ctx context.Context) error
 }

@@ -144,6 +144,7 @@ func (c *call) report(o *Observation, r reading) {
 	if o.Continuation = r.State == AtPrompt && r.Continuation; o.Continuation {
 		o.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
 	}
+	o.SecretSent, s.secrets.autoSent = s.secrets.autoSent, false
 	o.HumanIntervened, s.people.typed = s.people.typed, false
 	o.Display = s.display(r, c.Wait)
 	o.Warn(s.warnings().Warning)

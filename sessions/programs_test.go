@@ -91,13 +91,11 @@ func TestSSHKeygen(t *testing.T) {
 func TestSudo(t *testing.T) {
 	s := bash(t)
 	s.Line(sudoCommand(t) + " echo in").Is(sessions.PasswordPrompt)
-	r := s.Line(sudoPassword).Exits(0)
+	r := s.Line(termtest.Password).Exits(0)
 	r.Check(strings.HasSuffix(r.Output, "in"), "the command's output")
 }
 
-const sudoPassword = "walnut-9-Lantern"
-
-// sudoCommand returns a real sudo that asks for sudoPassword. Its account and rules exist only in a
+// sudoCommand returns a real sudo that asks for termtest.Password. Its account and rules exist only in a
 // private mount namespace, so the machine's own stay untouched.
 func sudoCommand(t *testing.T) string {
 	t.Helper()
@@ -106,7 +104,7 @@ func sudoCommand(t *testing.T) string {
 		t.Skip("needs root, for a mount namespace")
 	}
 	dir := t.TempDir()
-	hash := termtest.Must(exec.Command(testenv.Need(t, "perl"), "-e", `print crypt($ARGV[0], '$6$salt$')`, sudoPassword).Output())(t)
+	hash := termtest.Must(exec.Command(testenv.Need(t, "perl"), "-e", `print crypt($ARGV[0], '$6$salt$')`, termtest.Password).Output())(t)
 	testenv.Write(t, filepath.Join(dir, "shadow"), "nobody:"+string(hash)+":20000:0:99999:7:::\nroot:*:20000:0:99999:7:::\n")
 	testenv.Write(t, filepath.Join(dir, "sudoers"), "Defaults !fqdn, !lecture, !syslog, timestamp_timeout=0\nnobody ALL=(ALL) ALL\n")
 	return "unshare -m " + testenv.Write(t, filepath.Join(dir, "sudo"), `#!/bin/sh

@@ -156,6 +156,7 @@ type Observation struct {
 	ExitCode        *int   `json:"exit_code,omitempty"`
 	Cwd             string `json:"cwd,omitempty"`
 	Continuation    bool   `json:"continuation,omitempty"`
+	SecretSent      bool   `json:"secret_sent,omitempty"`
 	HumanIntervened bool   `json:"human_intervened,omitempty"`
 	Matched         *bool  `json:"matched,omitempty"`
 	MatchLine       string `json:"match_line,omitempty"`

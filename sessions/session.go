@@ -10,6 +10,7 @@ import (
 
 	"pty-mcp/internal/capture"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret"
 	"pty-mcp/sessions/internal/charset"
 	"pty-mcp/sessions/internal/classify"
 	"pty-mcp/sessions/internal/tape"
@@ -40,6 +41,9 @@ type Session struct {
 	turn    chan struct{} // held by an input from its first key to its answer
 	pen     chan struct{} // held while writing to the transport
 
+	// feeding keeps the masker's timer and the pump from reordering output. It is taken before mu.
+	feeding sync.Mutex
+
 	mu          sync.Mutex
 	term        *vt.Terminal
 	tape        *tape.Tape
@@ -60,6 +64,8 @@ type Session struct {
 	replies     []byte
 	replying    bool
 	order       order
+	secrets     secrets
+	inputs      int64 // how many there have been
 	people      audience
 	screens     screens
 	ended       bool
@@ -81,14 +87,14 @@ func (s *Session) pump() {
 	for err == nil {
 		var n int
 		if n, err = s.link.Read(buffer); n > 0 {
-			data := s.codec.Decode(buffer[:n])
-			s.files.Write(data)
-			if failure := s.consume(data, n); failure != nil {
+			if failure := s.feed(s.codec.Decode(buffer[:n]), n, time.Now(), false); failure != nil {
 				err = failure
 				s.link.Close()
 			}
 		}
 	}
+	_ = s.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
+	clear(buffer)
 	code, known := s.link.ExitCode()
 	s.files.Close()
 	s.mu.Lock()
@@ -106,8 +112,23 @@ func (s *Session) pump() {
 	s.link.Close()
 }
 
+// feed masks output and passes it on. received is how many bytes the transport gave for it.
+func (s *Session) feed(data []byte, received int, now time.Time, flush bool) error {
+	s.feeding.Lock()
+	defer s.feeding.Unlock()
+	data, holding := s.secrets.masker.Filter(data, now, flush)
+	s.files.Write(data)
+	for len(data) > 3*readSize { // only after the masker has held a lot
+		if err := s.consume(data[:readSize], 0, true); err != nil {
+			return err
+		}
+		data = data[readSize:]
+	}
+	return s.consume(data, received, holding)
+}
+
 // consume takes output. A fault in handling it ends this session and no other.
-func (s *Session) consume(data []byte, received int) (failure error) {
+func (s *Session) consume(data []byte, received int, holding bool) (failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() {
@@ -115,6 +136,15 @@ func (s *Session) consume(data []byte, received int) (failure error) {
 			failure = fmt.Errorf("internal error while reading output: %v", r)
 		}
 	}()
+	if was := !s.secrets.withheld.IsZero(); holding != was || received == 0 {
+		if s.secrets.withheld = (time.Time{}); holding {
+			s.secrets.withheld = time.Now()
+		}
+		s.scheduleMasker()
+	}
+	if len(data) == 0 && received == 0 {
+		return nil
+	}
 	s.awaitTaps(len(data))
 	s.received += int64(received)
 	s.lastOutput = time.Now()

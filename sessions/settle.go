@@ -33,6 +33,9 @@ type settler struct {
 	reading reading
 	ending  Ending
 
+	// answering is set for a wait that will itself answer a password prompt.
+	answering bool
+
 	backoff time.Duration
 	redraw  redraw
 }
@@ -58,6 +61,9 @@ func (t *settler) check(now time.Time) pause {
 	if s.atFreshPrompt() && !s.shell.unsure && s.lineTyped == 0 {
 		return t.end(s.ownPrompt(transport.Facts{}), EndedPrompt)
 	}
+	if !s.secrets.withheld.IsZero() { // the screen lacks the latest output
+		return pause{}
+	}
 	quiet := now.Sub(later(s.lastOutput, t.since.at))
 	gap, _ := s.pace()
 	fullscreen := s.term.Modes().AltScreen || t.since.onDrawing || t.reading.Painted
@@ -78,7 +84,7 @@ func (t *settler) check(now time.Time) pause {
 	r := s.look(facts)
 	t.reading = r
 	need, ending := t.weigh(r)
-	if need == never {
+	if need == never || !t.answering && s.aboutToAnswer(r) {
 		return poll
 	}
 	restless := false

@@ -125,6 +125,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 		}
 	}
 	s.last.screen, s.last = nil, t
+	s.inputs++
 	return t
 }
 

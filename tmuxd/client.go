@@ -255,7 +255,7 @@ func uncertain(op string, cause error) error {
 	return fault.New(fault.WriteFailed, "the input was sent, and may or may not have been typed (%v); read the session before sending it again", cause)
 }
 
-var typesInput = map[string]bool{opSend: true, opType: true}
+var typesInput = map[string]bool{opSend: true, opType: true, opSendSecret: true}
 
 // follow runs a request that pushes events, and starts it afresh after each reconnection, with new params.
 // onEvent must not block. lost, if not nil, is called when the link is.

@@ -40,6 +40,13 @@ var operations = map[string]operation{
 	opSearch: method(once, (*sessions.Session).Search),
 	opPage:   method(repeatable, (*sessions.Session).Page),
 	opScreen: method(repeatable, (*sessions.Session).Screen),
+	opAwaitsSecret: onSession(repeatable, func(ctx context.Context, _ *exchange, s *sessions.Session, _ none) (sessions.SecretPrompt, error) {
+		return s.AwaitsSecret(ctx)
+	}),
+	opSendSecret: withSecret((*sessions.Session).SendSecret),
+	opStageSecret: withSecret(func(s *sessions.Session, ctx context.Context, req sessions.SecretRequest) (none, error) {
+		return none{}, s.StageSecret(ctx, req)
+	}),
 	opResize: onSession(repeatable, func(ctx context.Context, _ *exchange, s *sessions.Session, p size) (none, error) {
 		return none{}, s.Resize(ctx, p.Rows, p.Cols)
 	}),

@@ -18,7 +18,7 @@ const catchUp = 2 * time.Second
 
 // proxy is a persistent session as pty-mcp holds it: attached, and with its files on this machine.
 type proxy struct {
-	remote  Remote
+	Remote
 	place   Place
 	files   *capture.Files
 	life    context.Context
@@ -27,8 +27,8 @@ type proxy struct {
 	release func()
 	forget  func()
 
-	id, name string
-	ended    atomic.Bool
+	name  string
+	ended atomic.Bool
 	// written is how far the files have got, and tapped is closed when they will get no more.
 	written atomic.Int64
 	tapped  chan struct{}
@@ -39,7 +39,7 @@ type proxy struct {
 
 // newProxy holds a session that has just been opened or attached, and corrects what is said of it.
 func newProxy(ctx context.Context, client *Client, place Place, opened *sessions.Opened, o sessions.Options, isNew bool, release func()) *proxy {
-	x := &proxy{remote: client.Session(opened.ID), place: place, release: release, id: opened.ID, name: opened.Name, tapped: make(chan struct{})}
+	x := &proxy{Remote: client.Session(opened.ID), place: place, release: release, name: opened.Name, tapped: make(chan struct{})}
 	x.life, x.end = context.WithCancel(context.Background())
 	opened.Type, opened.Target = "remote", x.target(opened.Target)
 	x.known = sessions.Info{ID: opened.ID, Name: opened.Name, Type: opened.Type, Target: opened.Target, Command: opened.Command, Status: opened.Status}
@@ -70,7 +70,7 @@ func newProxy(ctx context.Context, client *Client, place Place, opened *sessions
 // to the next call, and resumes once that has brought the link back.
 func (x *proxy) persevere(stream func() error) {
 	for err := stream(); err != nil && !fault.Is(err, fault.SessionNotFound); err = stream() {
-		for waiting := true; waiting; waiting = !x.remote.client.Connected() {
+		for waiting := true; waiting; waiting = !x.client.Connected() {
 			if !sleep(x.life, time.Second) {
 				return
 			}
@@ -116,7 +116,7 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if x.life.Err() != nil {
 		return sessions.Observation{}, errClientClosed
 	}
-	o, err := through(ctx, x, x.remote.Send, in)
+	o, err := through(ctx, x, x.Remote.Send, in)
 	if errors.Is(err, errClientClosed) {
 		err = uncertain(opSend, err)
 	}
@@ -124,34 +124,30 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 }
 
 func (x *proxy) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
-	return through(ctx, x, x.remote.Read, w)
+	return through(ctx, x, x.Remote.Read, w)
 }
 
 func (x *proxy) Page(ctx context.Context, req sessions.PageRequest) (sessions.Page, error) {
-	return through(ctx, x, x.remote.Page, req)
+	return through(ctx, x, x.Remote.Page, req)
 }
 
 func (x *proxy) Search(ctx context.Context, req sessions.SearchRequest) (sessions.Match, error) {
-	return through(ctx, x, x.remote.Search, req)
+	return through(ctx, x, x.Remote.Search, req)
 }
 
 func (x *proxy) Screen(ctx context.Context, req sessions.ScreenRequest) (sessions.ScreenView, error) {
-	return through(ctx, x, x.remote.Screen, req)
-}
-
-func (x *proxy) Resize(ctx context.Context, rows, cols int) error {
-	return x.remote.Resize(ctx, rows, cols)
+	return through(ctx, x, x.Remote.Screen, req)
 }
 
 // Info gives what was last known if the daemon can't be reached soon.
 func (x *proxy) Info(ctx context.Context) (sessions.Info, error) {
 	patience := 2 * time.Second
-	if !x.remote.client.Connected() {
+	if !x.client.Connected() {
 		patience /= 10
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	info, err := x.remote.Info(ctx)
+	info, err := x.Remote.Info(ctx)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
@@ -170,7 +166,7 @@ func (x *proxy) Info(ctx context.Context) (sessions.Info, error) {
 }
 
 func (x *proxy) Close(ctx context.Context) error {
-	if err := x.remote.Close(ctx); err != nil && !fault.Is(err, fault.SessionNotFound) {
+	if err := x.Remote.Close(ctx); err != nil && !fault.Is(err, fault.SessionNotFound) {
 		return err
 	}
 	select {
@@ -187,7 +183,8 @@ func (x *proxy) Detach() {
 		ctx, cancel := context.WithTimeout(x.life, catchUp)
 		defer cancel()
 		info, _ := x.Info(ctx)
-		for x.written.Load() < info.Cursor && !x.ended.Load() && sleep(ctx, 5*time.Millisecond) {
+		for x.written.Load() < info.Cursor && !x.ended.Load() && ctx.Err() == nil {
+			sleep(ctx, 5*time.Millisecond)
 		}
 	}
 	x.letGo()

@@ -96,11 +96,11 @@ func (s *server) serve(conn net.Conn) {
 			return
 		}
 		var r request
-		if err := json.Unmarshal(line, &r); err != nil {
+		err = json.Unmarshal(line, &r)
+		if clear(line); err != nil { // it may hold a secret
 			_ = p.write(encode(response{Error: fault.New(fault.InvalidParams, "the line is not a request")}))
 			continue
 		}
-		clear(line) // it may hold a secret
 		if pings = pings || r.Op == opPing; pings {
 			_ = conn.SetReadDeadline(time.Now().Add(deadAfter + time.Minute))
 		}
@@ -124,6 +124,8 @@ func (p *peer) write(line []byte) error {
 }
 
 func (p *peer) refuse(r *request, err *fault.Error) {
+	clear(r.Params)
+
 	_ = p.write(encode(response{ID: r.ID, Error: err}))
 }
 

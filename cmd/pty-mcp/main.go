@@ -48,13 +48,15 @@ func serve(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	var options []mcp.Option
 	if published, err := tmuxd.Publish(manager); err != nil {
 		slog.Warn("pty-mcp view will not find this server's sessions", "error", err)
 	} else {
 		defer published.Close()
+		options = append(options, mcp.WithViewers(published))
 	}
 	defer manager.Shutdown()
-	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout)
+	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout, options...)
 }
 
 func runDemo(cmd *cobra.Command, _ []string) error {

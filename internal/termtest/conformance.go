@@ -173,6 +173,8 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		s.Await(sessions.Menu).Select("Lime", "")
 		s.Shows("^got 5")
 	},
+	"a secret reaches only the program": secretReachesOnlyTheProgram,
+	"a staged secret is sent once":      stagedSecretIsSentOnce,
 	"closing ends it": func(t *testing.T, s Term) {
 		if err := s.Close(t.Context()); err != nil {
 			t.Fatal(err)
