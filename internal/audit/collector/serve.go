@@ -71,7 +71,9 @@ func Serve(ctx context.Context, config Config) error {
 	defer cancel()
 	// A request that outlasts the grace is not acknowledged, so it will be sent again.
 	_ = server.Shutdown(grace)
-	<-ended
+	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 
