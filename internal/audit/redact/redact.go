@@ -1,0 +1,80 @@
+// Package redact takes what looks like a credential out of a command or its output.
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	mark = "[REDACTED]"
+	// name is a setting that holds a credential, with any prefix: DB_PASSWORD, x-api-key, clientSecret.
+	name = `[\w.-]*(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|(?:api|access|private|secret|auth|license)[_-]?key|credentials?|psk)(?:[_-]?(?:id|key|value|hash|\d+))?`
+	// quoted includes a value whose closing quote was cut off, and JSON inside a shell's double quotes.
+	quoted = `\\"(?:[^\\\n]|\\[^"\n])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?`
+	// value is quoted, or runs to white space or the quote that encloses the whole setting.
+	value = `(?:` + quoted + `|(?:\\.|["']\w|[^\s"'\\])+)`
+	// jsonValue stops where JSON does, so that the fields after it stay readable.
+	jsonValue = quoted + `|[^\s,}\]]+`
+	keyLabel  = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
+)
+
+// rule keeps its pattern's groups 1 and 2, and redacts what lies between. It is tried only if a hint occurs.
+type rule struct {
+	hints   []string
+	pattern *regexp.Regexp
+}
+
+var rules = sync.OnceValue(func() []rule {
+	names := []string{"pass", "pwd", "secret", "token", "key", "credential", "psk"}
+	r := func(pattern string, hints ...string) rule { return rule{hints, regexp.MustCompile(pattern)} }
+	return []rule{
+		// A key whose end was cut off runs to the end of the text.
+		r(`(?s)()-----BEGIN `+keyLabel+`.*?(?:-----END `+keyLabel+`|\z)()`, "private key"),
+		// One whose start was cut off is the base64 before its end.
+		r(`(?m)()(?:^[A-Za-z0-9+/=]+[ \r]*\n|[A-Za-z0-9+/=]+\\n)*[A-Za-z0-9+/=]*-----END `+keyLabel+`()`, "private key"),
+		r(`(?i)(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|digest|negotiate|apikey)[ \t]+)[^\s"'\\]+()`, "authorization"),
+		r(`(://[^\s/:@"']*:)[^\s/"']+(@)`, "://"),
+		r(`(?i)(`+name+`\\?["'][ \t]*(?::|=>?)[ \t]*)(?:`+jsonValue+`)()`, names...),
+		r(`(?i)(`+name+`(?:=|[ \t]+=[ \t]*|:[ \t]+))`+value+`()`, names...),
+		r(`(?i)((?:^|\s)--?`+name+`[ \t]+)(?:`+quoted+`|[^\s-]\S*)()`, names...),
+		// Programs whose short flag is a password, and devices' configuration lines.
+		r(`((?:\bsshpass +-p *|\b(?:mysql\w*|mariadb\S*) (?:[^\n|;&]* )?-p|\bcurl (?:[^\n|;&]* )?(?:-u|--user) +["']?[^\s:]+:))`+value+`()`, "sshpass", "mysql", "mariadb", "curl"),
+		r(`(?im)((?:\busername \S+(?: privilege \d+)? |\benable |^ *)(?:password|secret)(?: \d)? |\bsnmp-server community |\b(?:pre-shared-key|key-string) )\S+( *$| [Rr][OoWw]\b)`, "pass", "secret", "snmp", "key"),
+	}
+})
+
+// Text returns text with each credential replaced by [REDACTED].
+func Text(text string) string {
+	lower := strings.ToLower(text)
+	for _, r := range rules() {
+		if slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			text = r.pattern.ReplaceAllString(text, "${1}"+mark+"${2}")
+		}
+	}
+	return text
+}
+
+var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
+})
+
+// LaterLines redacts the lone words that follow a command which may ask for a password. The record is made
+// before any of the lines is typed, so it can't be known which of them such a prompt will take.
+func LaterLines(input string) string {
+	lines, left := strings.Split(input, "\n"), 0
+	for i, line := range lines {
+		switch word := strings.TrimSpace(line); {
+		case left > 0 && word != "" && !strings.Contains(word, " "):
+			lines[i] = mark
+			left--
+		case asksForPassword().MatchString(line):
+			left = 3 // passwd asks for the old one, the new one, and the new one again
+		default:
+			left = 0
+		}
+	}
+	return strings.Join(lines, "\n")
+}

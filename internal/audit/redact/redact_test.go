@@ -1,0 +1,38 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestText(t *testing.T) {
+	const key = "-----BEGIN OPENSSH PRIVATE KEY-----\nS3CR3T\nS3CR3T==\n-----END OPENSSH PRIVATE KEY-----"
+	for input, want := range map[string]string{
+		"login password=S3CR3T next":                       "login password=# next",
+		`DB_PASSWORD="S3CR3T and more" API_KEY='a b' x`:    "DB_PASSWORD=# API_KEY=# x",
+		`echo 'token=S3CR3T' "secret=S3CR3T`:               `echo 'token=#' "secret=#`,
+		`{"apiKey": "S3 \" CR3T", "n": 1, "token":77}`:     `{"apiKey": #, "n": 1, "token":#}`,
+		`-d "{\"password\":\"S3CR3T\"}"`:                   `-d "{\"password\":#}"`,
+		"run --api-key S3CR3T --password 'a b' --token -v": "run --api-key # --password # --token -v",
+		"aws_secret_access_key = S3CR3T\npassword: S3":     "aws_secret_access_key = #\npassword: #",
+		"-H 'authorization: Bearer S3.CR.3T' url":          "-H 'authorization: Bearer #' url",
+		"git clone https://ada:S3@CR3T@host/x":             "git clone https://ada:#@host/x",
+		"mysql -u ada -pS3CR3T db; sshpass -p S3 ssh":      "mysql -u ada -p# db; sshpass -p # ssh",
+		"username ada privilege 15 secret 0 S3CR3T":        "username ada privilege 15 secret 0 #",
+		"a\n" + key + "\nb":                                "a\n#\nb",
+		"a\n" + key[:45]:                                   "a\n#",
+		"cut here:\n" + key[39:] + "\nb":                   "cut here:\n#\nb",
+		"the password is wrong; see http://host:80/a@b":    "the password is wrong; see http://host:80/a@b",
+		"PWD=/usr ssh -p 22 host\nPassword: \nok":          "PWD=/usr ssh -p 22 host\nPassword: \nok",
+	} {
+		if got := strings.ReplaceAll(Text(input), mark, "#"); got != want {
+			t.Errorf("%q became %q, want %q", input, got, want)
+		}
+	}
+}
+
+func TestLaterLines(t *testing.T) {
+	if got := LaterLines("cd /\nls\nenable\nS3CR3T\nshow run\nexit"); got != "cd /\nls\nenable\n"+mark+"\nshow run\nexit" {
+		t.Errorf("got %q", got)
+	}
+}
