@@ -86,7 +86,7 @@ func (c *call) run(ctx context.Context) (text string, err error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	result, err := c.tool.run(ctx, c)
+	result, err := c.audited(ctx)
 	if err != nil {
 		return "", err
 	}

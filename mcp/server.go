@@ -9,11 +9,13 @@ import (
 	"crypto/rand"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"pty-mcp/internal/ask"
+	"pty-mcp/internal/audit"
 	"pty-mcp/internal/cred"
 	"pty-mcp/internal/version"
 	"pty-mcp/sessions"
@@ -43,6 +45,10 @@ Errors are {code, message, retryable}; the message says what to try next.`
 func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.Writer, options ...Option) error {
 	s := newServer(manager, allTools())
 	defer s.keys.Close()
+	defer s.followers.Wait()
+	var end context.CancelFunc
+	s.life, end = context.WithCancel(ctx)
+	defer end()
 	for _, option := range options {
 		option(s)
 	}
@@ -65,9 +71,13 @@ type server struct {
 	protocol *mcpserver.MCPServer
 	tools    map[string]*tool
 	turns    turns
-	person   *ask.Person
-	keys     cred.Keys
-	daemons  tmuxd.Pool
+	trail    *audit.Trail // nil if auditing is off
+	// life ends when Serve is about to return, and the followers with it.
+	life      context.Context
+	followers sync.WaitGroup
+	person    *ask.Person
+	keys      cred.Keys
+	daemons   tmuxd.Pool
 	// client tells sessions who is asking, so that screen changes are relative to what this client saw.
 	client           string
 	progressInterval time.Duration

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/ask"
+	"pty-mcp/internal/audit"
 	"pty-mcp/internal/cred"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
@@ -113,6 +114,9 @@ type bundleIssued struct {
 func getCredentialBundle(_ context.Context, c *call, a *bundleArgs) (bundleIssued, error) {
 	seconds := min(max(cmp.Or(a.TTLSeconds, defaultBundleSeconds), 1), maxBundleSeconds)
 	bundle, err := c.server.keys.Issue(cmp.Or(a.ConsumerID, "pty-mcp"), time.Duration(seconds)*time.Second)
+	if err == nil {
+		c.server.auditCredential(audit.Credential{Event: "bundle_generated", ConsumerID: bundle.ConsumerID, SessionKeyID: bundle.SessionID})
+	}
 	return bundleIssued{Bundle: bundle, SessionKeyID: bundle.SessionID, ExpiresAt: bundle.ExpiresAt}, err
 }
 
@@ -146,6 +150,7 @@ func injectSecret(ctx context.Context, c *call, a *injectArgs) (injected, error)
 		defer req.Value.Zero()
 		_, err = session.SendSecret(ctx, req)
 	}
+	c.server.auditCredential(injection(box, id, err))
 	return injected{true}, err
 }
 

@@ -198,6 +198,14 @@ func (x *proxy) letGo() {
 	x.release()
 }
 
+// FollowControl reports each taking and handing back of control, until the session is detached or ctx ends.
+func (x *proxy) FollowControl(ctx context.Context, report func(taken bool) error) error {
+	_, err := through(ctx, x, func(ctx context.Context, _ none) (sessions.Notes, error) {
+		return sessions.Notes{}, follow(ctx, x.client, opHold, x.id, func() none { return none{} }, func(h handover) { _ = report(h.Taken) }, nil)
+	}, none{})
+	return err
+}
+
 // Identity implements sessions.Far.
 func (x *proxy) Identity() (id, name string) { return x.id, x.name }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/internal/audit"
 	"pty-mcp/internal/cli"
 	"pty-mcp/internal/demo"
 	"pty-mcp/mcp"
@@ -39,7 +40,9 @@ Environment:
 		Args:  cobra.NoArgs,
 		RunE:  runDemo,
 	})
+	addAuditFlags(root)
 	root.AddCommand(viewCommands()...)
+	root.AddCommand(auditCommand())
 	return root
 }
 
@@ -49,6 +52,18 @@ func serve(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	var options []mcp.Option
+	settings, audited, err := auditSettings(cmd)
+	if err != nil {
+		return err
+	}
+	if audited {
+		trail, err := audit.Open(settings)
+		if err != nil {
+			return fmt.Errorf("open the audit spool: %w", err)
+		}
+		defer trail.Close()
+		options = append(options, mcp.WithAudit(trail))
+	}
 	if published, err := tmuxd.Publish(manager); err != nil {
 		slog.Warn("pty-mcp view will not find this server's sessions", "error", err)
 	} else {
