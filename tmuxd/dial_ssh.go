@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/lastbytes"
 	"pty-mcp/internal/shellword"
 	"pty-mcp/internal/sshconn"
 	"pty-mcp/sessions"
@@ -59,7 +59,7 @@ type bridge struct {
 	conn    *sshconn.Conn
 	host    string
 	session *ssh.Session
-	stderr  lastBytes
+	stderr  lastbytes.Buffer
 }
 
 func (b *bridge) start(command string) (err error) {
@@ -93,24 +93,4 @@ func (b *bridge) diagnose(printed string) error {
 	}
 	return fault.New(fault.DaemonUnavailable, "ai-tmux on %s is too old or could not start (it printed %q); %s",
 		b.conn.Target, strings.TrimSpace(printed+" "+b.stderr.String()), hint)
-}
-
-// lastBytes keeps the end of what is written to it.
-type lastBytes struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (l *lastBytes) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.data = append(l.data, p...)
-	l.data = l.data[max(0, len(l.data)-300):]
-	return len(p), nil
-}
-
-func (l *lastBytes) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return string(l.data)
 }

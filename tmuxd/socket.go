@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"pty-mcp/internal/delay"
 	"pty-mcp/internal/dirs"
 )
 
@@ -128,13 +129,4 @@ func (s *server) accept(listener net.Listener) {
 }
 
 // sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func sleep(ctx context.Context, d time.Duration) bool { return delay.For(ctx, d) == nil }

@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -29,15 +28,7 @@ func fed(rows, cols int, input string) *vt.Screen {
 
 func TestReferenceScreens(t *testing.T) {
 	const skinTone = "\U0001f3fd"
-	for line := range strings.Lines(testenv.Read(t, "../testdata/screens.jsonl")) {
-		var c struct {
-			Name       string
-			Rows, Cols int
-			Input      []byte `json:"input_b64"`
-		}
-		if err := json.Unmarshal([]byte(line), &c); err != nil {
-			t.Fatal(err)
-		}
+	for _, c := range testenv.Screens(t, "..") {
 		screen := fed(c.Rows, c.Cols, string(c.Input))
 		w := drawn(t, screen)
 		shown, _, _ := w.GetContents()

@@ -81,15 +81,26 @@ func (c *clusters) appendLine(text []byte, runs []Run, cells []cell) ([]byte, []
 	for n > 0 && cells[n-1].r <= ' ' && cells[n-1].style == 0 {
 		n--
 	}
-	style, start := Style(0), 0
-	for i := range cells[:n] {
-		if cells[i].style != style {
-			text = c.appendCells(text, cells[start:i])
-			style, start = cells[i].style, i
-			runs = append(runs, Run{len(text), style})
+	// Every flooded cell passes through here, so the ASCII case is kept free of calls and of append.
+	cells, style := cells[:n], Style(0)
+	at := len(text)
+	text = slices.Grow(text, n)[:at+n]
+	for i := range cells {
+		cell := &cells[i]
+		if cell.style != style {
+			style = cell.style
+			runs = append(runs, Run{at, style})
+		}
+		if cell.r < utf8.RuneSelf {
+			text[at] = byte(max(cell.r, ' '))
+			at++
+		} else if cell.r != spacer {
+			text = c.appendText(text[:at], cell.r)
+			at = len(text)
+			text = slices.Grow(text, n-i)[:at+n-i]
 		}
 	}
-	return c.appendCells(text, cells[start:n]), runs
+	return text[:at], runs
 }
 
 func (c *clusters) appendCells(text []byte, cells []cell) []byte {

@@ -54,6 +54,10 @@ func (t *Terminal) Write(data []byte) {
 			*n = min(*n*10+int32(b-'0'), maxParam)
 			i++
 		default:
+			if n := t.plainCSI(data[i:], base+int64(i)); n > 0 {
+				i += n
+				continue
+			}
 			i++
 			t.offset = base + int64(i)
 			if b == '\r' && t.script != nil && i < len(data) && data[i] != '\n' && data[i] != '\r' {
@@ -63,6 +67,37 @@ func (t *Terminal) Write(data []byte) {
 		}
 	}
 	t.offset = base + int64(len(data))
+}
+
+// plainCSI runs a whole sequence of numbers and semicolons at once, as nearly all are, and returns its
+// length. It returns 0 for anything else, which then goes through the state machine.
+func (t *Terminal) plainCSI(data []byte, offset int64) int {
+	p := &t.parser
+	if len(data) < 3 || data[0] != esc || data[1] != '[' || p.phase != inGround {
+		return 0
+	}
+	count, number := 0, int32(0)
+	for i, b := range data[2:min(len(data), 2*maxParams)] {
+		if b-'0' <= 9 {
+			number = min(number*10+int32(b-'0'), maxParam)
+			continue
+		}
+		if b != ';' && b-'@' > '~'-'@' || count == maxParams {
+			break
+		}
+		p.params[count], count, number = number, count+1, 0
+		if b != ';' {
+			p.count, p.colons, p.private, p.intermediate = count, 0, 0, 0
+			if t.offset = offset + int64(i) + 3; b == 'm' {
+				t.selectGraphics()
+			} else {
+				t.csi(b)
+			}
+			t.last = 0
+			return i + 3
+		}
+	}
+	return 0
 }
 
 // printText prints up to the next control byte and returns how many bytes it took.

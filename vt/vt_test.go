@@ -1,40 +1,14 @@
 package vt
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"pty-mcp/internal/testenv"
 )
-
-type screenCase struct {
-	Name       string
-	Rows, Cols int
-	Input      []byte `json:"input_b64"`
-	Lines      []string
-	Cursor     struct{ Row, Col int }
-	AltScreen  bool `json:"alt_screen"`
-}
-
-func referenceScreens(t testing.TB) []screenCase {
-	data, err := os.ReadFile("../testdata/screens.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var cases []screenCase
-	for line := range bytes.Lines(data) {
-		var c screenCase
-		if err := json.Unmarshal(line, &c); err != nil {
-			t.Fatal(err)
-		}
-		cases = append(cases, c)
-	}
-	return cases
-}
 
 func fed(rows, cols int, input string) *Terminal {
 	term := New(Config{Rows: rows, Cols: cols})
@@ -43,12 +17,11 @@ func fed(rows, cols int, input string) *Terminal {
 }
 
 func TestReferenceScreens(t *testing.T) {
-	for _, c := range referenceScreens(t) {
+	for _, c := range testenv.Screens(t, "..") {
 		s := fed(c.Rows, c.Cols, string(c.Input)).Screen()
 		if want := strings.TrimRight(strings.Join(c.Lines, "\n"), "\n"); s.Text() != want {
 			t.Errorf("%s:\n%s\nwant:\n%s", c.Name, s.Text(), want)
 		}
-		// A case gives no cursor where the reference terminals disagree about it.
 		if c.Cursor.Row > 0 && (s.CursorRow+1 != c.Cursor.Row || s.CursorCol+1 != c.Cursor.Col) || s.AltScreen != c.AltScreen {
 			t.Errorf("%s: cursor %d,%d alt %v; want %v %v", c.Name, s.CursorRow+1, s.CursorCol+1, s.AltScreen, c.Cursor, c.AltScreen)
 		}
@@ -56,7 +29,7 @@ func TestReferenceScreens(t *testing.T) {
 }
 
 func TestANSIRenderingDrawsTheSameCells(t *testing.T) {
-	for _, c := range referenceScreens(t) {
+	for _, c := range testenv.Screens(t, "..") {
 		s := fed(c.Rows, c.Cols, string(c.Input)).Screen()
 		again := fed(c.Rows, c.Cols, strings.ReplaceAll(s.ANSI(), "\n", "\r\n")).Screen()
 		for y := range s.Lines {

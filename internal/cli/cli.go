@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"unicode"
@@ -22,6 +23,9 @@ import (
 func Main(root *cobra.Command) {
 	root.Version, root.SilenceUsage, root.SilenceErrors = version.Version, true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	if os.Getenv("GOGC") == "" { // most of the heap is rings, which hold no pointers and cost little to collect around
+		debug.SetGCPercent(40)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Left alone, SIGPIPE on stdout would kill the process with its sessions open; ignored, it would
 	// stay ignored in every program that they run.

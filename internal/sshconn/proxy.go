@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/lastbytes"
 )
 
 // proxy is a connection through a ProxyCommand's standard input and output.
 type proxy struct {
 	net.Conn
 	cmd    *exec.Cmd
-	stderr tail
+	stderr lastbytes.Buffer
 	stop   sync.Once
 }
 
@@ -68,17 +69,8 @@ func (p *proxy) Close() error {
 
 // explain adds what a closed proxy, if there was one, said to a failure to connect.
 func (p *proxy) explain(err error) error {
-	if p == nil || len(p.stderr) == 0 || !fault.Is(err, fault.SSHConnectFailed) {
+	if p == nil || p.stderr.String() == "" || !fault.Is(err, fault.SSHConnectFailed) {
 		return err
 	}
-	return fault.New(fault.SSHConnectFailed, "%v. ProxyCommand said: %s", err, plain(string(p.stderr)))
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-maxForeignText):]
-	return len(p), nil
+	return fault.New(fault.SSHConnectFailed, "%v. ProxyCommand said: %s", err, plain(p.stderr.String()))
 }

@@ -1,7 +1,6 @@
 package highlight
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,15 +53,7 @@ func TestRecordedScreens(t *testing.T) {
 		"fzf/list":             "18:> sow beans",
 		"less/paged":           "",
 	}
-	for line := range strings.Lines(testenv.Read(t, "../../../testdata/screens.jsonl")) {
-		var c struct {
-			Name       string
-			Rows, Cols int
-			Input      []byte `json:"input_b64"`
-		}
-		if err := json.Unmarshal([]byte(line), &c); err != nil {
-			t.Fatal(err)
-		}
+	for _, c := range testenv.Screens(t, "../../..") {
 		if texts, ok := want[c.Name]; ok {
 			var got []string
 			for _, s := range find(c.Rows, c.Cols, string(c.Input)) {

@@ -11,6 +11,7 @@ import (
 
 	bugst "go.bug.st/serial"
 
+	"pty-mcp/internal/delay"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/transport"
 )
@@ -112,7 +113,7 @@ func (p *Port) Read(buffer []byte) (int, error) {
 			}
 			p.replace(nil) // at once, so that the device can come back under the same name
 		}
-		if transport.Sleep(p.life, reopenEvery) != nil {
+		if delay.For(p.life, reopenEvery) != nil {
 			return 0, io.EOF
 		}
 		if d, err := openDevice(p.name, &p.mode); err == nil {
@@ -146,10 +147,10 @@ func (p *Port) Write(ctx context.Context, data []byte) (int, error) {
 			return sent, cmp.Or(context.Cause(ctx), p.lost())
 		}
 		for err == nil && d.unsent() > 0 {
-			err = transport.Sleep(ctx, max(time.Millisecond, time.Duration(d.unsent())*p.charTime()))
+			err = delay.For(ctx, max(time.Millisecond, time.Duration(d.unsent())*p.charTime()))
 		}
 		if err == nil && p.charDelay > 0 {
-			err = transport.Sleep(ctx, p.charDelay)
+			err = delay.For(ctx, p.charDelay)
 		}
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil && sent < len(data) {
 			return sent, err

@@ -1,6 +1,6 @@
 # Works from bash 3.2 on, and under set -euo pipefail. No hook forks: each runs at every prompt.
 # The prompts refer to the marks by variable, so that an exported PS1 gives a child shell none.
-__pm_n=0 __pm_sent= __pm_starts=
+__pm_n=0 __pm_sent= __pm_seen= __pm_starts=
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __pm_starts=';starts'; fi # it has PS0
 __pm_a=$'\001\e]133;A;key=@KEY@\a\002' __pm_b=$'\001\e]133;B;key=@KEY@\a\002'
 __pm_more=$'\001\e]133;B;key=@KEY@;more\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
@@ -9,7 +9,9 @@ __pm_more=$'\001\e]133;B;key=@KEY@;more\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 __pm_done() {
 	local status=${1-$?} jobs= dir=${PWD-}
 	if builtin kill -0 %%; then jobs=';jobs'; fi
-	dir=${dir//\%/%25} dir=${dir//$'\a'/%07} dir=${dir//$'\e'/%1B} dir=${dir//$'\n'/%0A} dir=${dir//$'\t'/%09}
+	if [[ $dir == *[%[:cntrl:]]* ]]; then
+		dir=${dir//\%/%25} dir=${dir//$'\a'/%07} dir=${dir//$'\e'/%1B} dir=${dir//$'\n'/%0A} dir=${dir//$'\t'/%09}
+	fi
 	__pm_n=$((__pm_n + 1)) __pm_sent=1
 	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' "$dir" "$status" "$__pm_n" "$__pm_starts$jobs" >/dev/tty
 	unset HISTFILE
@@ -39,10 +41,12 @@ __pm_ready() {
 	__pm_sent=
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE=
+	if [[ $__pm_seen == "${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}" ]]; then return 0; fi
 	__pm_wrap PS1 __pm_a __pm_b
 	__pm_wrap PS2 __pm_a __pm_more
 	__pm_wrap PS0 '' __pm_c
 	__pm_install
+	__pm_seen="${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}"
 }
 
 # Keeps __pm_done first and __pm_ready last, whatever has been done to PROMPT_COMMAND.

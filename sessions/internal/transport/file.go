@@ -35,15 +35,3 @@ func Control(file *os.File, use func(fd int) error) error {
 	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
 	return cmp.Or(err, useErr)
 }
-
-// Sleep waits for a time, or fails when ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
