@@ -104,7 +104,8 @@ func cancelCommand(l *life) {
 	word := l.word()
 	l.Until(fmt.Sprintf("sh -c 'echo %s; exec sleep 600'", word), "^"+word+"$")
 	l.cancelled(func(ctx context.Context) error {
-		_, err := l.Read(ctx, sessions.Wait{For: l.word(), ForTimeout: testenv.Patience})
+		wait := sessions.Wait{Timeout: testenv.Patience, For: l.word(), ForTimeout: testenv.Patience}
+		_, err := l.Send(ctx, sessions.Input{Kind: sessions.Key, Text: "enter", Wait: wait})
 		return err
 	})
 	l.interrupt()
