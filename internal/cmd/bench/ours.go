@@ -16,7 +16,14 @@ func startServer(env ...string) server { return server{must(mcptest.Start(mcptes
 
 func (s server) shell() string { return must(s.Open(mcptest.Args{})) }
 
-func (s server) run(id, command string) { check(atPrompt(s.Run(id, command))) }
+// run reads on after a quiet answer, which a program that is drawing gets before it has finished.
+func (s server) run(id, command string) {
+	got, err := s.Run(id, command)
+	for deadline := time.Now().Add(testenv.Patience); err == nil && got.WaitEnded == sessions.EndedQuiet && time.Now().Before(deadline); {
+		got, err = s.call("read_output", mcptest.Args{Session: id})
+	}
+	check(atPrompt(got, err))
+}
 
 // search runs a command while waiting for what it never prints.
 func (s server) search(id, command string) {
