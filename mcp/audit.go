@@ -22,7 +22,7 @@ func WithAudit(trail *audit.Trail) Option { return func(s *server) { s.trail = t
 // describer is the arguments of an audited tool that have more to say than the session's id.
 type describer interface{ describe(*audit.Command) }
 
-func (a *inputArgs) describe(c *audit.Command)   { c.Cmd, c.Raw = redact.LaterLines(a.Input), a.Raw }
+func (a *inputArgs) describe(c *audit.Command)   { c.Cmd, c.Raw = a.Input, a.Raw }
 func (a *controlArgs) describe(c *audit.Command) { c.Cmd = a.Key }
 func (a *keysArgs) describe(c *audit.Command)    { c.Cmd = a.Keys }
 func (a *optionArgs) describe(c *audit.Command)  { c.Cmd = strings.TrimSpace(a.Action + " " + a.Option) }
@@ -63,7 +63,7 @@ func (c *call) audited(ctx context.Context) (any, error) {
 	var outcome audit.Outcome
 	switch r := result.(type) {
 	case *sessions.Observation:
-		outcome = audit.Outcome{Output: shownIn(r), State: string(r.State), ExitCode: r.ExitCode}
+		outcome = audit.Outcome{Output: shownIn(r, c.cols), State: string(r.State), ExitCode: r.ExitCode}
 	case *sessions.Opened:
 		outcome = audit.Outcome{SessionID: r.ID, State: string(r.State), ExitCode: r.ExitCode}
 		c.server.auditHandovers(r)
@@ -74,7 +74,7 @@ func (c *call) audited(ctx context.Context) (any, error) {
 	if err != nil {
 		e := fault.From(err)
 		if outcome.Error = string(e.Code); hidden == "" {
-			outcome.Error += ": " + e.Message
+			outcome.Error += " (" + e.Message + ")"
 		}
 	}
 	trail.After(id, outcome)
@@ -98,10 +98,9 @@ func (c *call) command(ctx context.Context) (command audit.Command, hidden strin
 		_, _ = c.session.Page(ctx, sessions.PageRequest{Since: math.MaxInt64}) // waits for the link
 		info, _ = c.session.Info(ctx)
 	}
-	command.SessionID, command.Type, command.Target = info.ID, info.Type, info.Target
-	if types && (info.AwaitingSecret || info.Disconnected) {
-		hidden, _, _ = strings.Cut(strings.NewReplacer("\r", "\n", "<", "\n").Replace(command.Cmd), "\n")
-		command.Cmd = audit.Redacted
+	command.SessionID, command.Type, command.Target, c.cols = info.ID, info.Type, info.Target, info.Cols
+	if types {
+		command.Cmd, hidden = redact.Typed(command.Cmd, info.AwaitingSecret || info.SecretHalfTyped || info.Disconnected)
 	}
 	return command, hidden
 }
@@ -111,16 +110,26 @@ func isInterrupt(name string) bool {
 	return err == nil && key == vt.Key{Rune: 'c', Mod: vt.Ctrl}
 }
 
-// shownIn returns what came back: the output, or else the screen.
-func shownIn(o *sessions.Observation) string {
-	text := o.Output + o.Tail
-	if text == "" && o.Screen != nil {
-		return *o.Screen
+// shownIn returns what came back: the output, or else the screen. Full rows are joined, so that
+// redaction sees a value that was wrapped.
+func shownIn(o *sessions.Observation, cols int) string {
+	if text := o.Output + o.Tail; text != "" {
+		return text
+	}
+	var rows []string
+	if o.Screen != nil {
+		rows = strings.Split(*o.Screen, "\n")
 	}
 	for _, row := range o.ChangedRows {
-		text += "\n" + row.Text
+		rows = append(rows, row.Text)
 	}
-	return strings.TrimPrefix(text, "\n")
+	var text strings.Builder
+	for _, row := range rows {
+		if text.WriteString(row); vt.Width(row) != cols {
+			text.WriteByte('\n')
+		}
+	}
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // controlFollower is a session that tells when a person takes it over or hands it back.
@@ -156,7 +165,7 @@ func injection(box cred.Box, session string, err error) audit.Credential {
 		Event: "secret_injected", ConsumerID: box.ConsumerID, SessionKeyID: box.SessionID, PTYSessionID: session, ItemID: box.ItemID, Purpose: box.Purpose,
 	}
 	if err != nil {
-		event.Event, event.Error = "inject_failed", string(fault.From(err).Code)+": "+err.Error()
+		event.Event, event.Error = "inject_failed", string(fault.From(err).Code)+" ("+err.Error()+")"
 	}
 	return event
 }

@@ -22,6 +22,8 @@ type call struct {
 	// session is set for a tool whose arguments embed sessionArgs.
 	session sessions.Handle
 	ticket  *ticket
+	// cols is the window's width, which only an audited call knows.
+	cols int
 	// queued is how long the call waited for its turn.
 	queued time.Duration
 	// refusal, when set, is the answer, and the tool does not run.

@@ -27,7 +27,7 @@ type Handle interface {
 	Info(ctx context.Context) (Info, error)
 	// Send types, waits and observes. Inputs take turns, except a single Key.
 	Send(ctx context.Context, in Input) (Observation, error)
-	// Read waits as Send does and returns what is unread.
+	// Read waits for the terminal to settle and returns what is unread. It takes no pattern; Search does.
 	Read(ctx context.Context, w Wait) (Observation, error)
 	// Page returns part of the transcript at once and leaves the unread position alone.
 	Page(ctx context.Context, req PageRequest) (Page, error)

@@ -169,7 +169,7 @@ func (s *Session) hidesInput(in Input) bool {
 		return false
 	}
 	r := s.standing()
-	return r.State == PasswordPrompt || r.facts.Canonical && !r.facts.Echo && r.State != AtPrompt
+	return r.State == PasswordPrompt || s.secrets.halfTyped || r.facts.Canonical && !r.facts.Echo && r.State != AtPrompt
 }
 
 // Past is a screen and the rows above it, oldest first.

@@ -28,7 +28,9 @@ func takeOver(t *testing.T, s termtest.Term, keys string) (handBack func()) {
 	}
 	return func() {
 		cancel()
-		<-done
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
 	}
 }
 

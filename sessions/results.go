@@ -45,17 +45,19 @@ type Info struct {
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"`
 	Status
-	Cursor         int64     `json:"cursor"`
-	Rows           int       `json:"rows"`
-	Cols           int       `json:"cols"`
-	CreatedAt      time.Time `json:"created_at"`
-	LastUsed       time.Time `json:"last_used"`
-	ExitCode       *int      `json:"exit_code,omitempty"`
-	Cwd            string    `json:"cwd,omitempty"`
-	Foreground     string    `json:"foreground,omitempty"`
-	Viewers        int       `json:"viewers,omitempty"`
-	HumanInControl bool      `json:"human_in_control,omitempty"`
-	Disconnected   bool      `json:"disconnected,omitempty"`
+	Cursor     int64     `json:"cursor"`
+	Rows       int       `json:"rows"`
+	Cols       int       `json:"cols"`
+	CreatedAt  time.Time `json:"created_at"`
+	LastUsed   time.Time `json:"last_used"`
+	ExitCode   *int      `json:"exit_code,omitempty"`
+	Cwd        string    `json:"cwd,omitempty"`
+	Foreground string    `json:"foreground,omitempty"`
+	// SecretHalfTyped is set while part of an answer stands at a password prompt.
+	SecretHalfTyped bool `json:"secret_half_typed,omitempty"`
+	Viewers         int  `json:"viewers,omitempty"`
+	HumanInControl  bool `json:"human_in_control,omitempty"`
+	Disconnected    bool `json:"disconnected,omitempty"`
 	Notes
 }
 

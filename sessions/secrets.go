@@ -9,6 +9,7 @@ import (
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
+	"pty-mcp/sessions/internal/transport"
 )
 
 // stagedFor is how long a secret that was asked for in advance is kept.
@@ -50,6 +51,8 @@ type secrets struct {
 	staged *stagedSecret
 	// autoSent is set until the agent has been told.
 	autoSent bool
+	// halfTyped is set while text stands at a password prompt, not yet entered.
+	halfTyped bool
 	// withheld is when the masker began to hold output back, or zero.
 	withheld time.Time
 	timer    *time.Timer
@@ -90,6 +93,8 @@ func (s *Session) secretQuestion(ctx context.Context) (reading, error) {
 		return r, s.closedError()
 	case s.people.inControl():
 		return r, errHumanInControl
+	case s.secrets.halfTyped:
+		return r, fault.New(fault.NotAwaitingSecret, "part of an answer is already typed at this prompt; clear it with send_control ctrl+u first")
 	case settler.ending == "" || len(s.pen) > 0 || !slices.Contains([]State{PasswordPrompt, InputPrompt, Unknown}, r.State):
 		return r, fault.New(fault.NotAwaitingSecret, "the terminal is not waiting for a secret (its state is %s), so nothing was typed; "+
 			"start the program that asks, and wait for password_prompt", r.State)
@@ -146,16 +151,49 @@ func (s *Session) typeSecret(ctx context.Context, req SecretRequest, r reading) 
 	limited, cancel := context.WithTimeout(ctx, 2*defaultTimeout)
 	defer cancel()
 	c := &call{s: s, ctx: ctx, typing: limited}
-	late := len(keys) > 0 && s.detectsBursts(r)
-	if !late {
-		keys = append(keys, ending...)
-	}
 	s.people.lastAction = "sent a secret"
-	if err := c.write(keys, func() *typing { return s.record(keystrokes{bytes: ending, submits: true}, r) }); err != nil || !late {
-		return err
+	note := func() *typing {
+		if c.first == nil {
+			return s.record(keystrokes{bytes: ending, submits: true}, r)
+		}
+		return s.last
 	}
-	c.outlast(burstPause)
-	return c.write([]byte(ending), func() *typing { return s.last })
+	late := len(keys) > 0 && s.detectsBursts(r)
+	switch {
+	case r.facts.Activity == transport.Reading && !r.facts.Canonical:
+		// It takes keys one by one and may stop at any. The rest must not fall to the shell.
+		for i := range keys {
+			if err := c.write(keys[i:i+1], note); err != nil {
+				return err
+			}
+			if reads := c.stillReads(r); !reads && i < len(keys)-1 {
+				return fault.New(fault.WriteFailed, "the program stopped reading after part of the secret, so the rest was not typed")
+			} else if !reads {
+				return nil
+			}
+		}
+	case late:
+		if err := c.write(keys, note); err != nil {
+			return err
+		}
+	default:
+		return c.write(append(keys, ending...), note)
+	}
+	if late {
+		c.outlast(burstPause)
+	}
+	return c.write([]byte(ending), note)
+}
+
+// stillReads waits for the program to take a key, and reports whether it then wants another.
+func (c *call) stillReads(before reading) bool {
+	s := c.s
+	var facts transport.Facts
+	_, _ = s.await(c.typing, time.Now().Add(defaultTimeout), func(time.Time) pause { // the next write reports a cancellation
+		facts = s.probe()
+		return pause{done: s.ended || !facts.Busy() && s.prober.Drained(s.received), limit: localGap}
+	})
+	return !s.ended && !facts.Busy() && !facts.Canonical && facts.PID == before.facts.PID && s.term.Feeds() == c.first.feeds && !s.shell.ready()
 }
 
 // StageSecret implements Handle.
@@ -202,7 +240,7 @@ func (s *Session) keep(ctx context.Context, staged *stagedSecret) {
 		if next.done && len(s.pen) > 0 {
 			return pause{limit: likelyQuiet}
 		}
-		next.done = next.done && settler.reading.State == PasswordPrompt
+		next.done = next.done && s.aboutToAnswer(settler.reading)
 		return next
 	})
 	if s.secrets.staged != staged {
@@ -218,9 +256,11 @@ func (s *Session) keep(ctx context.Context, staged *stagedSecret) {
 	}
 }
 
-// aboutToAnswer reports whether a password prompt will be answered without the agent.
+// aboutToAnswer reports whether a password prompt will be answered without the agent. A program that
+// leaves the terminal echoing has merely printed one.
 func (s *Session) aboutToAnswer(r reading) bool {
-	return r.State == PasswordPrompt && s.secrets.staged != nil && s.secrets.staged.AutoSend && !s.people.inControl()
+	return r.State == PasswordPrompt && s.secrets.staged != nil && s.secrets.staged.AutoSend &&
+		!s.people.inControl() && !s.secrets.halfTyped && (!r.facts.Canonical || !r.facts.Echo)
 }
 
 // scheduleMasker sets the timer that releases held output and zeroes expired secrets.

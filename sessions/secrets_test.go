@@ -91,3 +91,28 @@ func TestSlowEchoReachesNoFileAndHeldOutputIsReleased(t *testing.T) {
 		t.Errorf("the files hold %q", files)
 	}
 }
+
+func TestSecretIsNotTypedWhereItWouldStray(t *testing.T) {
+	needProc(t)
+	s := bash(t)
+	s.Line("read -rsn4 -p 'PIN: ' p")
+	req := termtest.Secret()
+	req.For = termtest.Must(s.AwaitsSecret(t.Context()))(t)
+	_, err := s.SendSecret(t.Context(), req)
+	termtest.Refused(t, fault.WriteFailed, err)
+	s.Line("echo ${#p}").Prints("4")
+
+	s.Line("read -rsp 'Password: ' p")
+	s.Keys("abc")
+	_, err = s.AwaitsSecret(t.Context())
+	termtest.Refused(t, fault.NotAwaitingSecret, err)
+	s.Key("ctrl+u")
+	s.Answer().Unread()
+
+	req.AutoSend = true
+	if err := s.StageSecret(t.Context(), req); err != nil {
+		t.Fatal(err)
+	}
+	s.Line("printf '[sudo] password for bob: '; wc -c | tr -d ' '")
+	s.Key("ctrl+d").Prints("0")
+}

@@ -198,7 +198,7 @@ func (s *Session) info() Info {
 	info := Info{
 		ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(),
 		Cursor: s.tape.End(), Rows: rows, Cols: cols, Foreground: r.facts.Foreground,
-		Viewers: s.people.viewers, HumanInControl: s.people.inControl(),
+		SecretHalfTyped: s.secrets.halfTyped && r.State != AtPrompt, Viewers: s.people.viewers, HumanInControl: s.people.inControl(),
 		CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed), Cwd: s.cwd(r), ExitCode: s.resultSince(0, r),
 	}
 	if port, ok := s.link.(interface{ Disconnected() bool }); ok {

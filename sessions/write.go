@@ -126,6 +126,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 	}
 	s.last.screen, s.last = nil, t
 	s.inputs++
+	s.secrets.halfTyped = !k.submits && k.bytes != "\x15" && r.State != AtPrompt && (s.secrets.halfTyped || r.State == PasswordPrompt && k.text != "")
 	return t
 }
 

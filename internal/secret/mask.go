@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -14,10 +15,11 @@ const (
 
 	maxMasked = 16
 	maxHeld   = 64 << 10
-	// A start of the secret is masked from this length when time runs out, and from half its length, but
-	// at least brokenStart, when it breaks off, as in an echo that is cut short.
-	lateStart   = 4
-	brokenStart = 6
+	// Any fragment of this many bytes is masked, since an editor may wrap, scroll or cut an echo.
+	fragment = 6
+	// A shorter one is held back from heldFragment bytes on, and masked from lateFragment if time runs out.
+	heldFragment = 3
+	lateFragment = 4
 	// shortest is the length below which a secret inside an escape sequence is taken for chance.
 	shortest = 5
 )
@@ -55,7 +57,7 @@ func (m *Masker) Filter(data []byte, now time.Time, flush bool) (out []byte, hol
 		data = x.filter(data, flush || expired)
 		if holding = holding || len(x.held) > 0; expired {
 			clear(x.secret)
-			clear(x.fallback)
+			clear(x.recent[:cap(x.recent)])
 		}
 		return expired
 	})
@@ -74,29 +76,25 @@ func (m *Masker) Expiry() (first time.Time, ok bool) {
 	return first, ok
 }
 
-// matcher is Knuth-Morris-Pratt over the bytes of a stream, or over only its text.
+// matcher looks for a whole secret in the bytes of a stream if it is literal, or else for fragments in its text.
 type matcher struct {
-	secret   []byte
-	fallback []int
-	literal  bool
-	until    time.Time
+	secret  []byte
+	literal bool
+	enough  int // how much must match to be masked
+	until   time.Time
 
 	held []byte
-	// places has an entry for each byte matched so far: its index in held, or a negative one if it has gone out.
+	// recent is the longest end of the stream that is part of the secret. places has an entry for each of
+	// its bytes: the index in held, or a negative one if it has gone out.
+	recent []byte
 	places []int
 	escape escapeState
 }
 
 func newMatcher(data []byte, literal bool, now time.Time) *matcher {
-	x := &matcher{secret: slices.Clone(data), fallback: make([]int, len(data)+1), literal: literal, until: now.Add(MaskFor)}
-	for i, k := 1, 0; i < len(data); i++ {
-		for k > 0 && data[i] != data[k] {
-			k = x.fallback[k]
-		}
-		if data[i] == data[k] {
-			k++
-		}
-		x.fallback[i+1] = k
+	x := &matcher{secret: slices.Clone(data), recent: make([]byte, 0, len(data)+1), literal: literal, enough: len(data), until: now.Add(MaskFor)}
+	if !literal {
+		x.enough = min(len(data), fragment)
 	}
 	return x
 }
@@ -110,12 +108,10 @@ func (x *matcher) filter(data []byte, flush bool) []byte {
 		}
 	}
 	end := len(x.held)
-	if flush || end > maxHeld {
-		if !x.literal && len(x.places) >= lateStart {
-			x.mask()
-		}
-	} else if i := slices.IndexFunc(x.places, func(p int) bool { return p >= 0 }); i >= 0 {
-		end = x.places[i]
+	if !flush && end <= maxHeld {
+		end = x.undecided()
+	} else if !x.literal && len(x.recent) >= lateFragment {
+		x.mask()
 	}
 	out := x.held[:end:end]
 	x.held = slices.Clone(x.held[end:])
@@ -125,19 +121,26 @@ func (x *matcher) filter(data []byte, flush bool) []byte {
 	return out
 }
 
-func (x *matcher) step(b byte, place int) {
-	for n := len(x.places); n > 0 && b != x.secret[n]; n = len(x.places) {
-		if !x.literal && n >= max(brokenStart, len(x.secret)/2) {
-			x.mask()
+// undecided returns where the bytes begin that may yet have to be masked.
+func (x *matcher) undecided() int {
+	worthHolding := !x.literal && len(x.recent) >= heldFragment
+	for i := 0; i < len(x.recent) && (x.literal || len(x.recent) < x.enough); i++ {
+		if worthHolding = worthHolding || bytes.HasPrefix(x.secret, x.recent[i:]); worthHolding && x.places[i] >= 0 {
+			return x.places[i]
 		}
-		x.places = x.places[n-x.fallback[n]:]
 	}
-	if b == x.secret[len(x.places)] {
-		x.places = append(x.places, place)
+	return len(x.held)
+}
+
+func (x *matcher) step(b byte, place int) {
+	x.recent, x.places = append(x.recent, b), append(x.places, place)
+	drop := 0
+	for !bytes.Contains(x.secret, x.recent[drop:]) {
+		drop++
 	}
-	if n := len(x.places); n == len(x.secret) {
+	x.recent, x.places = slices.Delete(x.recent, 0, drop), slices.Delete(x.places, 0, drop)
+	if len(x.recent) >= x.enough {
 		x.mask()
-		x.places = x.places[n-x.fallback[n]:]
 	}
 }
 

@@ -72,3 +72,11 @@ func TestMaskingSparesSequencesAndEnds(t *testing.T) {
 		t.Errorf("after expiry: %q, and %q is kept", out, kept)
 	}
 }
+
+func TestEchoThatIsWrappedOrCutIsMasked(t *testing.T) {
+	var m Masker
+	m.Add([]byte("walnut-9-Lantern"), time.Now())
+	if out, _ := m.Filter([]byte("walnut-\r-9-Lantern; ut-9-Lantern: not found"), time.Now(), false); string(out) != "*******\r**********; ************: not found" {
+		t.Errorf("got %q", out)
+	}
+}

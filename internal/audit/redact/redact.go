@@ -38,7 +38,9 @@ var rules = sync.OnceValue(func() []rule {
 		r(`(?i)(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|digest|negotiate|apikey)[ \t]+)[^\s"'\\]+()`, "authorization"),
 		r(`(://[^\s/:@"']*:)[^\s/"']+(@)`, "://"),
 		r(`(?i)(`+name+`\\?["'][ \t]*(?::|=>?)[ \t]*)(?:`+jsonValue+`)()`, names...),
-		r(`(?i)(`+name+`(?:=|[ \t]+=[ \t]*|:[ \t]+))`+value+`()`, names...),
+		r(`(?i)(`+name+`(?:=|[ \t]+=[ \t]*))`+value+`()`, names...),
+		// In -p 'Password: ' the quote closes a prompt, and what follows it is not a value.
+		r(`(?i)(`+name+`:[ \t]+)(?:"[^\s;)"](?:[^"\\\n]|\\.)*"?|'[^\s;)'][^'\n]*'?|[^\s"'\\]+)()`, names...),
 		r(`(?i)((?:^|\s)--?`+name+`[ \t]+)(?:`+quoted+`|[^\s-]\S*)()`, names...),
 		// Programs whose short flag is a password, and devices' configuration lines.
 		r(`((?:\bsshpass +-p *|\b(?:mysql\w*|mariadb\S*) (?:[^\n|;&]* )?-p|\bcurl (?:[^\n|;&]* )?(?:-u|--user) +["']?[^\s:]+:))`+value+`()`, "sshpass", "mysql", "mariadb", "curl"),
@@ -61,20 +63,29 @@ var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
 })
 
-// LaterLines redacts the lone words that follow a command which may ask for a password. The record is made
-// before any of the lines is typed, so it can't be known which of them such a prompt will take.
-func LaterLines(input string) string {
-	lines, left := strings.Split(input, "\n"), 0
-	for i, line := range lines {
+var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
+
+// Typed redacts an input's lines by their place. The first goes if it answers a password prompt, and is
+// returned too. So do lone words after a command that may ask for one: the record is made before any line
+// is typed, so it can't be known which of them a prompt will take.
+func Typed(input string, atPasswordPrompt bool) (redacted, first string) {
+	var out strings.Builder
+	breaks, left := lineBreak.FindAllString(input, -1), 0
+	for i, line := range lineBreak.Split(input, -1) {
 		switch word := strings.TrimSpace(line); {
+		case i == 0 && atPasswordPrompt:
+			first, line, left = line, mark, 2
 		case left > 0 && word != "" && !strings.Contains(word, " "):
-			lines[i] = mark
+			line = mark
 			left--
 		case asksForPassword().MatchString(line):
 			left = 3 // passwd asks for the old one, the new one, and the new one again
 		default:
 			left = 0
 		}
+		if out.WriteString(line); i < len(breaks) {
+			out.WriteString(breaks[i])
+		}
 	}
-	return strings.Join(lines, "\n")
+	return out.String(), first
 }

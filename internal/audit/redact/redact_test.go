@@ -23,6 +23,7 @@ func TestText(t *testing.T) {
 		"a\n" + key[:45]:                                   "a\n#",
 		"cut here:\n" + key[39:] + "\nb":                   "cut here:\n#\nb",
 		"the password is wrong; see http://host:80/a@b":    "the password is wrong; see http://host:80/a@b",
+		"read -p 'Password: ' p; touch x":                  "read -p 'Password: ' p; touch x",
 		"PWD=/usr ssh -p 22 host\nPassword: \nok":          "PWD=/usr ssh -p 22 host\nPassword: \nok",
 	} {
 		if got := strings.ReplaceAll(Text(input), mark, "#"); got != want {
@@ -31,8 +32,14 @@ func TestText(t *testing.T) {
 	}
 }
 
-func TestLaterLines(t *testing.T) {
-	if got := LaterLines("cd /\nls\nenable\nS3CR3T\nshow run\nexit"); got != "cd /\nls\nenable\n"+mark+"\nshow run\nexit" {
-		t.Errorf("got %q", got)
+func TestTyped(t *testing.T) {
+	for _, c := range []struct{ input, want, first string }{
+		{"cd /\nls\nenable\rS3CR3T\nshow run\nexit", "cd /\nls\nenable\r#\nshow run\nexit", ""},
+		{"su<Enter>S3CR3T<CR>", "su<Enter>#<CR>", ""},
+		{"S3 <CR3T\ntouch x", "#\ntouch x", "S3 <CR3T"},
+	} {
+		if got, first := Typed(c.input, c.first != ""); strings.ReplaceAll(got, mark, "#") != c.want || first != c.first {
+			t.Errorf("%q became %q and %q", c.input, got, first)
+		}
 	}
 }

@@ -68,7 +68,7 @@ func (c *Codec) Decode(data []byte) []byte {
 	if c == nil {
 		return data
 	}
-	rest := append(c.held, data...)
+	rest := slices.Concat(c.held, data)
 	c.out, c.held = c.out[:0], nil
 	for len(rest) > 0 {
 		end := len(rest)
