@@ -46,6 +46,9 @@ func squeeze(text string) string {
 
 // strip removes the echo from the start of a text.
 func (e echo) strip(text string) string {
+	if e.typed == "^C" && !strings.HasPrefix(text, "^C\n") { // the program's answer follows on the same line
+		text = strings.TrimPrefix(text, e.typed)
+	}
 	var kept strings.Builder
 	for text != "" && !e.spent() {
 		line, rest, ended := strings.Cut(text, "\n")

@@ -200,6 +200,13 @@ for n in range(10**6):
 	r.Check(r.IsComplete && strings.Contains(*r.Screen, "second half"), "the whole redraw")
 }
 
+func TestFloodOfDrawingIsWaitedOut(t *testing.T) {
+	needProc(t)
+	s := bash(t)
+	testenv.Write(t, inHome("drawing"), strings.Repeat("\x1b[2;5Hone\x1b[9;9Htwo\x1b[K\x1b[2;5Hsix\x1b[20;1Hten\x1b[9;9Hfour", 200_000))
+	s.Line("cat ~/drawing ~/drawing ~/drawing; echo").Exits(0)
+}
+
 func TestEnterAndEscapeStandApart(t *testing.T) {
 	s := python(t, `
 say('> ')

@@ -119,4 +119,6 @@ func TestPagerShowsItsScreen(t *testing.T) {
 	r := s.Line("seq 500 | less").Is(sessions.Pager)
 	r.Check(r.Screen != nil && strings.HasPrefix(*r.Screen, "1\n2\n"), "the screen")
 	s.Do(sessions.Input{Text: "q", Raw: true}).Is(sessions.AtPrompt)
+	testenv.Need(t, "more")
+	s.Do(sessions.Input{Text: "seq 100 | more", AutoPage: true}).Prints(termtest.Numbers(100)).Exits(0)
 }

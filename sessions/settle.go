@@ -96,7 +96,7 @@ func (t *settler) check(now time.Time) pause {
 		}
 	}
 	switch {
-	case restless:
+	case restless && (facts.Activity != transport.Working || !facts.Canonical): // cat of a recording ends by itself
 		return t.end(r, ending)
 	case facts.Activity == transport.Working:
 		return poll
@@ -142,6 +142,8 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 		return never, ""
 	case r.facts.Activity == transport.Reading:
 		return 0, ending
+	case r.State == Fullscreen && in.inPane && onNewLine(s.term.Screen(), in.screen):
+		return never, "" // the command is running
 	case r.own && r.Confidence == classify.Weak:
 		if r.facts.Activity == transport.Listening {
 			return 3 * likely, ending
@@ -179,6 +181,11 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 		return 2 * gap, ending
 	}
 	return likely, ending
+}
+
+// onNewLine reports whether the cursor has gone on from where it was to the start of an empty line.
+func onNewLine(now, before *vt.Screen) bool {
+	return before != nil && now.CursorRow >= before.CursorRow && now.CursorCol == 0 && !now.CursorHidden && now.Lines[now.CursorRow].String() == ""
 }
 
 func (t *settler) end(r reading, ending Ending) pause {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -227,4 +228,24 @@ func TestTimedOutPatternLeavesOutputUnread(t *testing.T) {
 	r.Check(r.TimedOut && !*r.Matched && r.Output == "", "a timeout")
 	open()
 	s.Unread().Prints("one")
+}
+
+func TestNewsOfAJobIsOutput(t *testing.T) {
+	for _, hook := range []string{"", "PROMPT_COMMAND=true; "} {
+		s := bash(t)
+		gate, open := termtest.Gate(t)
+		job := lastNumber(t, s.Line(hook+gate+" & echo $!").Output)
+		open()
+		testenv.Eventually(t, "the job's end", func() bool { return syscall.Kill(job, 0) != nil })
+		r := s.Line("echo next")
+		r.Check(strings.Contains(r.Output, "Done"), "the news")
+	}
+}
+
+func TestShellInsideTmux(t *testing.T) {
+	testenv.Need(t, "tmux")
+	s := start(t, "tmux -f /dev/null -S "+testenv.Home(t)+"/tmux new "+testenv.Need(t, "bash")).Await(sessions.AtPrompt)
+	defer s.Line("exit")
+	r := s.Do(sessions.Input{Text: "sleep 0.6; echo late$?", Wait: sessions.Wait{Screen: "full"}}).Is(sessions.AtPrompt)
+	r.Check(strings.Contains(*r.Screen, "late0"), "the command's end")
 }

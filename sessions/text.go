@@ -191,6 +191,9 @@ func (c *call) turnPage(r reading) error {
 	if r.facts.Canonical || wantsEnter.MatchString(r.Prompt) && !strings.Contains(strings.ToLower(r.Prompt), "space") {
 		key.bytes = c.s.enter
 	}
+	if strings.Contains(r.Prompt, "(END)") { // it has shown everything, and stays until it is told to quit
+		key.bytes = "q"
+	}
 	return c.press(key, r)
 }
 
@@ -228,7 +231,7 @@ func (s *Session) checkLineLengths(text string, r reading) error {
 
 // relays are programs that pass the keyboard on to a terminal of their own.
 var relays = map[string]bool{
-	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "script": true, "telnet": true,
+	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "tmux: client": true, "screen": true, "script": true, "telnet": true,
 }
 
 func (s *Session) relayed(r reading) bool {

@@ -41,6 +41,7 @@ type typing struct {
 	answeredAt time.Time
 	// mustAnswer is set if the program is sure to answer, so that silence means that it hasn't yet.
 	mustAnswer bool
+	inPane     bool // it is a command for a shell inside tmux or the like
 	ahead      bool // it was typed while a command ran
 	escape     bool // it was a lone Esc
 }
@@ -90,6 +91,7 @@ func (s *Session) record(k keystrokes, r reading) *typing {
 			t.pasteEnds = t.offset + int64(8*len(k.bytes)) + 4096
 		}
 	}
+	t.inPane = r.Painted && r.State == AtPrompt && k.submits
 	if r.Painted || modes.AltScreen {
 		t.screen = s.term.Screen()
 	}

@@ -22,6 +22,7 @@ type call int
 const (
 	otherCall call = iota
 	readCall
+	writeCall
 	selectCall
 	pollCall  // its timeout is a number
 	ppollCall // its timeout is a pointer
@@ -32,6 +33,7 @@ const (
 var calls = func() map[int]call {
 	m := map[int]call{
 		unix.SYS_READ: readCall, unix.SYS_READV: readCall, unix.SYS_SPLICE: readCall,
+		unix.SYS_WRITE: writeCall, unix.SYS_WRITEV: writeCall,
 		unix.SYS_PSELECT6: selectCall, unix.SYS_PPOLL: ppollCall,
 		unix.SYS_EPOLL_PWAIT: epollCall, unix.SYS_EPOLL_PWAIT2: epollCall, unix.SYS_RESTART_SYSCALL: restartCall,
 	}
@@ -102,6 +104,11 @@ func (t processTable) threadActivity(pid, thread int, canonical bool) transport.
 	case epollCall:
 		watched, known = epolled(pid, args[0])
 		watched = append(watched, -1) // its timers don't show, so it is never the terminal alone
+	case writeCall:
+		if t.isTerminal(pid, int(args[0])) { // it is waiting for us to take its output
+			return transport.Working
+		}
+		return transport.Sleeping
 	case restartCall: // a sleep or a poll that was stopped and continued
 		return transport.Unknown
 	case otherCall:

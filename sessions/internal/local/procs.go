@@ -137,6 +137,9 @@ func (t processTable) group(id int) []process {
 	return found
 }
 
+// lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
+var lenders = regexp.MustCompile(`^(ssh$|tmux|screen|emacsclient)`)
+
 // inspect fills in what a job is doing.
 func (t processTable) inspect(group int, f *transport.Facts) {
 	if !t.present {
@@ -146,6 +149,9 @@ func (t processTable) inspect(group int, f *transport.Facts) {
 	best := transport.Unknown
 	for _, p := range t.group(group) {
 		activity := t.activity(p, f.Canonical)
+		if activity == transport.Sleeping && !f.Canonical && lenders.MatchString(p.name) {
+			activity = transport.Listening
+		}
 		seen[activity] = true
 		if f.PID == 0 || activity >= transport.Listening && activity >= best || p.pid == group && best < transport.Listening {
 			f.Foreground, f.PID = p.name, p.pid

@@ -13,7 +13,7 @@ __pm_done() {
 		dir=${dir//\%/%25} dir=${dir//$'\a'/%07} dir=${dir//$'\e'/%1B} dir=${dir//$'\n'/%0A} dir=${dir//$'\t'/%09}
 	fi
 	__pm_n=$((__pm_n + 1)) __pm_sent=1
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' "$dir" "$status" "$__pm_n" "$__pm_starts$jobs" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a%s' "$dir" "$status" "$__pm_n" "$__pm_starts$jobs" "${2-}" >/dev/tty
 	unset HISTFILE
 	return "$status"
 }
@@ -31,13 +31,9 @@ __pm_wrap() {
 
 # Runs after the user's hooks, which may have set the prompts.
 __pm_ready() {
-	local status=$?
-	if [[ -z $__pm_sent ]]; then
-		__pm_done "$status" || :
-	else
-		# What follows, up to the prompt, is bash's own news about jobs.
-		builtin printf '\e]133;C;key=@KEY@;news\a' >/dev/tty
-	fi
+	# What follows this mark, up to the prompt, is bash's own news about jobs.
+	local status=$? news=$'\e]133;C;key=@KEY@;news\a'
+	if [[ -z $__pm_sent ]]; then __pm_done "$status" "$news" || :; else builtin printf %s "$news" >/dev/tty; fi
 	__pm_sent=
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE=

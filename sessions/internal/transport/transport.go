@@ -61,7 +61,7 @@ type Activity int
 const (
 	// Unknown is all that a remote terminal, or another user's process, gives.
 	Unknown Activity = iota
-	// Working jobs are on a processor, or have input still to read.
+	// Working jobs are on a processor, or have input still to read or output still to write.
 	Working
 	// Sleeping jobs wait for something other than the terminal.
 	Sleeping
