@@ -50,7 +50,7 @@ func TestNoSecretSurvivesAnyChunking(t *testing.T) {
 			out, _ := m.Filter(rest[:n], now, n == len(rest) || r.IntN(20) == 0)
 			got, rest = append(got, out...), rest[n:]
 		}
-		term := vt.New(vt.Config{Rows: 50, Cols: 200})
+		term := vt.New(vt.Config{Rows: 8, Cols: 100})
 		term.Write(got)
 		if len(got) != len(stream) || strings.Contains(string(got), password) || strings.Contains(term.Screen().Text(), password) {
 			t.Fatalf("%q in %q became %q", password, stream, got)

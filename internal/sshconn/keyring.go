@@ -178,7 +178,9 @@ func (k *keyring) unlock(file string) (ssh.Signer, error) {
 			return nil, askErr
 		}
 		var signer ssh.Signer
+		k.login.hop.deadline.pause() // deriving the key is slow by design, and no fault of the host's
 		signer, err = ssh.ParsePrivateKeyWithPassphrase(data, passphrase)
+		k.login.hop.deadline.resume()
 		clear(passphrase)
 		if err == nil {
 			return signer, nil
