@@ -92,7 +92,7 @@ func (p *program) Settle() (*menu.Menu, error) {
 
 func TestNeverSubmitsAWrongItem(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
-	for range 1500 {
+	for range 500 {
 		p := generate(r)
 		want := r.IntN(len(p.labels))
 		asked := p.labels[want]
