@@ -1,0 +1,60 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"pty-mcp/internal/ask"
+	"pty-mcp/internal/cli"
+	"pty-mcp/internal/install"
+	"pty-mcp/internal/secret"
+	"pty-mcp/internal/sshconn"
+	"pty-mcp/tmuxd"
+)
+
+func installRemoteCommand() *cobra.Command {
+	var archive string
+	cmd := &cobra.Command{
+		Use:   "install-remote HOST",
+		Short: "Copy ai-tmux to ~/.local/bin on an SSH host, for persistent sessions there",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			binary, err := daemonBinary(archive)
+			if err != nil {
+				return err
+			}
+			installed, err := install.Remote(cmd.Context(), sshconn.Options{Host: args[0], Asker: loginAsker{ask.New(nil)}}, binary)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Installed %s in ~/.local/bin on %s.\nA daemon already running there keeps its sessions and its version until it exits.\n",
+				cli.Visible(installed), args[0])
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&archive, "from", "", "take ai-tmux from this release `ARCHIVE` instead of from beside pty-mcp")
+	return cmd
+}
+
+func daemonBinary(archive string) (install.Binary, error) {
+	if archive != "" {
+		return install.FromArchive(archive)
+	}
+	path, err := tmuxd.FindDaemon()
+	if err != nil {
+		return install.Binary{}, err
+	}
+	return install.FromFile(path)
+}
+
+// loginAsker asks the person for a passphrase, password or code.
+type loginAsker struct{ person *ask.Person }
+
+func (a loginAsker) Ask(ctx context.Context, q sshconn.Question) ([]byte, error) {
+	value, err := a.person.Ask(ctx, secret.Question{Target: q.Target, Prompt: q.Prompt})
+	defer value.Zero()
+	return bytes.Clone(value.Reveal()), err
+}
