@@ -123,9 +123,9 @@ func (r answer) is(state string) answer {
 	return r.check(r.State == state, state)
 }
 
-func (r answer) at(prompt string) answer {
+func (r answer) at(prompt string) {
 	r.t.Helper()
-	return r.is("at_prompt").check(r.LastPrompt == prompt, prompt)
+	r.is("at_prompt").check(r.LastPrompt == prompt, prompt)
 }
 
 func (r answer) prints(output string) answer {
@@ -148,9 +148,9 @@ func (r answer) succeeds() {
 	r.check(r.Success, "success")
 }
 
-func (r answer) matches() answer {
+func (r answer) matches() {
 	r.t.Helper()
-	return r.check(r.Matched, "a match")
+	r.check(r.Matched, "a match")
 }
 
 // only checks that a list holds just the named session, and returns its id.
