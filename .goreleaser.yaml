@@ -9,7 +9,6 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X pty-mcp/internal/version.Version={{ .Version }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
     # ARMv6 code runs on later cores too, so one archive serves every 32-bit board.
     targets: [linux_amd64, linux_arm64, linux_arm_6, darwin_amd64, darwin_arm64, freebsd_amd64, freebsd_arm64]
   - <<: *program
