@@ -64,16 +64,19 @@ func (c *call) finish() {
 func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 	c := ctx.Value(callKey{}).(*call)
 	var text string
-	err := c.refusal
+	start, err := time.Now(), c.refusal
 	if err == nil {
 		err = guard(c.tool.name, func() (err error) {
 			text, err = c.run(ctx)
 			return err
 		})
 	}
+	// Arguments, answers and messages may hold what was typed, so they are never logged.
 	if err != nil {
+		slog.Info("call failed", "tool", c.tool.name, "code", fault.From(err).Code, "took", time.Since(start))
 		return failure(err, c.notes.Warning), nil
 	}
+	slog.Debug("call", "tool", c.tool.name, "bytes", len(text), "took", time.Since(start))
 	result := mcpgo.NewToolResultText(text)
 	result.Content = append(result.Content, c.attachments...)
 	return result, nil

@@ -1,18 +1,15 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"time"
 
-	"pty-mcp/internal/ask"
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/cred"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
-	"pty-mcp/internal/sshconn"
 	"pty-mcp/sessions"
 )
 
@@ -152,13 +149,4 @@ func injectSecret(ctx context.Context, c *call, a *injectArgs) (injected, error)
 	}
 	c.server.auditCredential(injection(box, id, err))
 	return injected{true}, err
-}
-
-// sshAsker asks the person for a passphrase, password or code while logging in.
-type sshAsker struct{ person *ask.Person }
-
-func (a sshAsker) Ask(ctx context.Context, q sshconn.Question) ([]byte, error) {
-	value, err := a.person.Ask(ctx, secret.Question{Target: q.Target, Prompt: q.Prompt})
-	defer value.Zero()
-	return bytes.Clone(value.Reveal()), err
 }

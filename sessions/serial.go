@@ -55,3 +55,6 @@ func (m *Manager) OpenSerial(ctx context.Context, o Options, line SerialOptions)
 		return connection{link: port, kind: "serial", target: line.Device, enter: enter, newline: newline}, err
 	})
 }
+
+// SerialPorts lists the ports that may be opened, without touching them.
+func SerialPorts() []string { return serial.Ports() }

@@ -5,7 +5,11 @@ func (t *Terminal) scrollUp(n int) {
 	n = min(n, t.bottom-t.top+1)
 	if !t.modes.AltScreen && (t.top == 0 || t.script != nil) {
 		for y := range n {
-			t.retire(t.grid.load(t.top + y))
+			r := t.grid.lines[t.top+y]
+			if len(r.plain) == 0 {
+				t.grid.load(t.top + y)
+			}
+			t.retire(r)
 		}
 	}
 	t.grid.scroll(t.top, t.bottom, n, t.pen.erased())

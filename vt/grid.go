@@ -34,6 +34,7 @@ func (g *grid) load(y int) *row {
 	if !r.staged {
 		r.cells, r.staged = g.store.read(r.cells[:0], r.source, r.stored), true
 	}
+	r.expand()
 	return r
 }
 
@@ -100,7 +101,7 @@ func (g *grid) flush() {
 	}
 	g.scrolls = g.scrolls[:0]
 	for y, r := range g.lines {
-		if r.staged {
+		if r.expand(); r.staged {
 			if end := min(r.high, len(r.cells)); r.low < end {
 				g.store.print(y, r.low, r.cells[r.low:end])
 			}

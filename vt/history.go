@@ -1,6 +1,9 @@
 package vt
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // History keeps this many rows, and fewer in a window so wide that they would pass historyCells.
 const (
@@ -35,6 +38,7 @@ func (h *history) push(r *row, c *clusters, cols int) {
 		h.next = (h.next + 1) % limit
 	}
 	line.text, line.runs = c.appendLine(slices.Grow(line.text[:0], len(r.cells)), line.runs[:0], r.cells)
+	line.text = append(line.text, bytes.TrimRight(r.plain, " ")...) // a row has cells or this, never both
 	line.wrapped = r.wrapped
 }
 

@@ -1,6 +1,9 @@
 package vt
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+)
 
 const (
 	maxParams = 32
@@ -105,6 +108,9 @@ func (t *Terminal) printText(data []byte) int {
 	i := 0
 	for i < len(data) {
 		start := i
+		for i+8 <= len(data) && allPrintable(binary.LittleEndian.Uint64(data[i:])) {
+			i += 8
+		}
 		for i < len(data) && data[i]-' ' < 0x7f-' ' {
 			i++
 		}
@@ -124,6 +130,12 @@ func (t *Terminal) printText(data []byte) int {
 		i += size
 	}
 	return i
+}
+
+// allPrintable reports whether eight bytes all lie between the space and the tilde.
+func allPrintable(word uint64) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	return (word|(word+ones)|(word-' '*ones))&highBits == 0
 }
 
 // continueRune adds a byte to an unfinished character. It returns 0 if the byte doesn't belong to it.

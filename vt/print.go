@@ -19,9 +19,13 @@ func (t *Terminal) printASCII(text []byte) {
 			t.wrap()
 		}
 		n, pen := min(len(text), t.cols-t.x), t.pen
-		cells := t.grid.load(t.y).open(t.x, t.x+n)
-		for i, b := range text[:len(cells)] {
-			cells[i] = cell{rune(b), pen}
+		if r := t.grid.lines[t.y]; pen == 0 && r.staged && len(r.cells) == 0 && len(r.plain) == t.x && t.script == nil {
+			r.plain = append(r.plain, text[:n]...)
+		} else {
+			cells := t.grid.load(t.y).open(t.x, t.x+n)
+			for i, b := range text[:len(cells)] {
+				cells[i] = cell{rune(b), pen}
+			}
 		}
 		t.x += n
 		text = text[n:]

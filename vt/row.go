@@ -13,7 +13,9 @@ type cell struct {
 
 // row is one row of a grid. While it is staged, cells is its content and everything past them is blank.
 type row struct {
-	cells     []cell
+	cells []cell
+	// plain stands for cells while the row holds only unstyled ASCII, as most rows of a flood do all their lives.
+	plain     []byte
 	staged    bool
 	low, high int // the staged columns that differ from the store
 	source    int // when not staged: the store's row that holds it
@@ -31,7 +33,18 @@ type tabSpan struct{ from, to int }
 
 // blank makes the row a new, empty one.
 func (r *row) blank() {
-	*r = row{cells: r.cells[:0], staged: true, tabs: r.tabs[:0]}
+	*r = row{cells: r.cells[:0], plain: r.plain[:0], staged: true, tabs: r.tabs[:0]}
+}
+
+// expand turns plain text into cells.
+func (r *row) expand() {
+	if len(r.plain) > 0 {
+		cells := r.open(0, len(r.plain))
+		for i, b := range r.plain {
+			cells[i] = cell{r: rune(b)}
+		}
+		r.plain = r.plain[:0]
+	}
 }
 
 func (r *row) at(x int) cell {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -19,12 +20,27 @@ type action func(ctx context.Context, client *tmuxd.Client, args []string) error
 
 func (a *app) command(use, short string, args cobra.PositionalArgs, run action) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: args}
+	if strings.Contains(use, " ID") {
+		cmd.ValidArgsFunction = cli.CompleteSession(a.choices)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		client := tmuxd.NewClient(a.dialer(), false)
 		defer client.Close()
 		return run(cmd.Context(), client, args)
 	}
 	return cmd
+}
+
+// choices starts no daemon, and has nowhere to show an error.
+func (a *app) choices(ctx context.Context) (choices []cli.Choice) {
+	usual, _ := tmuxd.DefaultSocket()
+	client := tmuxd.NewClient(tmuxd.DialSocket(cmp.Or(a.socket, usual)), false)
+	defer client.Close()
+	rows, _ := client.List(ctx)
+	for _, r := range rows {
+		choices = append(choices, cli.Choice{ID: r.ID, Name: r.Name, Target: r.Command})
+	}
+	return choices
 }
 
 func (a *app) sessionCommands() []*cobra.Command {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,7 +8,6 @@ import (
 	"pty-mcp/internal/ask"
 	"pty-mcp/internal/cli"
 	"pty-mcp/internal/install"
-	"pty-mcp/internal/secret"
 	"pty-mcp/internal/sshconn"
 	"pty-mcp/tmuxd"
 )
@@ -26,7 +23,7 @@ func installRemoteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			installed, err := install.Remote(cmd.Context(), sshconn.Options{Host: args[0], Asker: loginAsker{ask.New(nil)}}, binary)
+			installed, err := install.Remote(cmd.Context(), sshconn.Options{Host: args[0], Asker: ask.New(nil).ForLogin()}, binary)
 			if err != nil {
 				return err
 			}
@@ -48,13 +45,4 @@ func daemonBinary(archive string) (install.Binary, error) {
 		return install.Binary{}, err
 	}
 	return install.FromFile(path)
-}
-
-// loginAsker asks the person for a passphrase, password or code.
-type loginAsker struct{ person *ask.Person }
-
-func (a loginAsker) Ask(ctx context.Context, q sshconn.Question) ([]byte, error) {
-	value, err := a.person.Ask(ctx, secret.Question{Target: q.Target, Prompt: q.Prompt})
-	defer value.Zero()
-	return bytes.Clone(value.Reveal()), err
 }

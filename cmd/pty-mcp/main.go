@@ -11,6 +11,7 @@ import (
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/cli"
 	"pty-mcp/internal/demo"
+	"pty-mcp/internal/doctor"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
@@ -42,7 +43,14 @@ Environment:
 	})
 	addAuditFlags(root)
 	root.AddCommand(viewCommands()...)
-	root.AddCommand(auditCommand())
+	root.AddCommand(auditCommand(), setupCommand(), installRemoteCommand(), &cobra.Command{
+		Use:   "doctor",
+		Short: "Try each thing that pty-mcp depends on, and say how to cure what fails",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return doctor.Run(cmd.Context(), cmd.OutOrStdout(), func() (audit.Settings, bool, error) { return auditSettings(cmd) })
+		},
+	})
 	return root
 }
 
@@ -71,6 +79,7 @@ func serve(cmd *cobra.Command, _ []string) error {
 		options = append(options, mcp.WithViewers(published))
 	}
 	defer manager.Shutdown()
+	slog.Info("serving MCP on stdio", "version", cmd.Root().Version, "audit", audited)
 	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout, options...)
 }
 

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"pty-mcp/internal/ask"
 	"pty-mcp/internal/cli"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
@@ -10,7 +13,7 @@ import (
 )
 
 func viewCommands() []*cobra.Command {
-	var place tmuxd.Place
+	place := tmuxd.Place{SSH: sessions.SSHOptions{Asker: ask.New(nil).ForLogin()}}
 	var asJSON bool
 	view := &cobra.Command{
 		Use:   "view [ID]",
@@ -27,6 +30,15 @@ When an agent needs a password, an open viewer asks you for it in a masked field
 			return viewer.View(cmd.Context(), directory, append(args, "")[0])
 		},
 	}
+	view.ValidArgsFunction = cli.CompleteSession(func(ctx context.Context) (choices []cli.Choice) {
+		directory := tmuxd.NewDirectory(place)
+		defer directory.Close()
+		all, _ := directory.List(ctx) // there is nowhere to show an error
+		for _, found := range all {
+			choices = append(choices, cli.Choice{ID: found.ID, Name: found.Name, Target: found.Target})
+		}
+		return choices
+	})
 	ls := &cobra.Command{
 		Use:   "ls",
 		Short: "List the sessions of every pty-mcp process and daemon of this user",

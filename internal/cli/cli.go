@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -23,6 +24,15 @@ import (
 func Main(root *cobra.Command) {
 	root.Version, root.SilenceUsage, root.SilenceErrors = version.Version, true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	level := root.PersistentFlags().String("log-level", "warn", "diagnostics on stderr: debug, info, warn or error")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		var least slog.Level
+		if least.UnmarshalText([]byte(*level)) != nil {
+			return fmt.Errorf("--log-level must be debug, info, warn or error, not %q", *level)
+		}
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: least})))
+		return nil
+	}
 	if os.Getenv("GOGC") == "" { // most of the heap is rings, which hold no pointers and cost little to collect around
 		debug.SetGCPercent(40)
 	}
