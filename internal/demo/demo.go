@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -21,6 +22,9 @@ const patience = 2 * time.Minute
 
 // Run starts the server program and plays the scenes. It fails if an answer is not what a scene expects.
 func Run(ctx context.Context, server string, out io.Writer) (err error) {
+	if !installed("sh") { // PATH may have nothing but Go
+		_ = os.Setenv("PATH", os.Getenv("PATH")+":/usr/bin:/bin")
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	agent, err := client.NewStdioMCPClient(server, nil)

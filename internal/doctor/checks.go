@@ -33,7 +33,7 @@ func try(ctx context.Context, command, line string) (sessions.Observation, error
 }
 
 func terminal(ctx context.Context) finding {
-	o, err := try(ctx, "/bin/sh", "stty size")
+	o, err := try(ctx, "/bin/sh", "command -p stty size")
 	if err == nil && o.Output != "40 120" {
 		err = fmt.Errorf("stty size printed %q", o.Output)
 	}
@@ -44,7 +44,7 @@ func terminal(ctx context.Context) finding {
 }
 
 func integration(ctx context.Context) finding {
-	o, err := try(ctx, "", "sh -c 'exit 7'")
+	o, err := try(ctx, "", "(exit 7)")
 	switch {
 	case err != nil:
 		return failure(err, "check that your shell's rc files neither exit nor exec another program when PTY_MCP=1")

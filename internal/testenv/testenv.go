@@ -16,6 +16,13 @@ import (
 // Patience bounds a wait for something that must happen. It is never a measure of speed.
 const Patience = 60 * time.Second
 
+// The tests' command lines need the system's own utilities, even if PATH has nothing but Go.
+func init() {
+	if _, err := exec.LookPath("sh"); err != nil {
+		_ = os.Setenv("PATH", os.Getenv("PATH")+":/usr/bin:/bin")
+	}
+}
+
 // Need returns the path of a program. Without it the test is skipped, or fails when CI=true.
 func Need(t testing.TB, program string) string {
 	t.Helper()
