@@ -191,7 +191,7 @@ func (c *call) stillReads(before reading) bool {
 	var facts transport.Facts
 	_, _ = s.await(c.typing, time.Now().Add(defaultTimeout), func(time.Time) pause { // the next write reports a cancellation
 		facts = s.probe()
-		return pause{done: s.ended || !facts.Busy() && s.prober.Drained(s.received), limit: localGap}
+		return pause{done: s.ended || !facts.Busy() && s.drained(), limit: localGap}
 	})
 	return !s.ended && !facts.Busy() && !facts.Canonical && facts.PID == before.facts.PID && s.term.Feeds() == c.first.feeds && !s.shell.ready()
 }

@@ -103,10 +103,10 @@ func (c *call) typeOption(m *menu.Menu, want string, action chooser.Action, r re
 			need *= 3
 		}
 		facts := s.probe()
-		if facts.Activity == transport.Reading && s.prober.Drained(s.received) || quiet >= 2*gap && acted() {
+		if facts.Activity == transport.Reading && s.drained() || quiet >= 2*gap && acted() {
 			return finished
 		}
-		return pause{done: quiet >= need && !facts.Busy(), limit: max(2*gap, 5*time.Millisecond)}
+		return pause{done: quiet >= need && !facts.Busy() && s.drained(), limit: max(2*gap, 5*time.Millisecond)}
 	})
 	if acted() {
 		s.lineTyped = 0
@@ -189,10 +189,10 @@ func (t *menuTerminal) wait(enough func(quiet time.Duration, facts transport.Fac
 			return pause{done: s.ended, limit: gap, wakeOn: urgent}
 		}
 		facts := s.probe()
-		if s.ended || facts.Activity == transport.Reading && s.prober.Drained(s.received) {
+		if s.ended || facts.Activity == transport.Reading && s.drained() {
 			return finished
 		}
-		next.done = facts.Activity != transport.Working && enough(quiet, facts)
+		next.done = facts.Activity != transport.Working && s.drained() && enough(quiet, facts)
 		return next
 	})
 	if err != nil || !done {

@@ -102,7 +102,7 @@ func (t *settler) check(now time.Time) pause {
 		return poll
 	case quiet < need:
 		return poll.within(need - quiet)
-	case s.prober != nil && !s.prober.Drained(s.received): // the kernel's word is newer than the screen
+	case !s.drained(): // the kernel's word is newer than the screen
 		return poll.within(localGap)
 	}
 	return t.end(r, ending)

@@ -59,6 +59,9 @@ func (s *Session) probe() transport.Facts {
 	return facts
 }
 
+// drained reports whether the screen has all that the program has written, as far as can be known.
+func (s *Session) drained() bool { return s.prober == nil || s.prober.Drained(s.received) }
+
 func (s *Session) evidence(facts transport.Facts) classify.Input {
 	tail, _ := s.tape.Tail(0, classify.TailSize)
 	return classify.Input{Screen: s.term.Screen(), Tail: tail, Facts: facts, Seen: &s.prompts}

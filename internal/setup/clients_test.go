@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pty-mcp/internal/testenv"
 )
 
 const (
