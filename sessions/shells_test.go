@@ -244,7 +244,7 @@ func TestNewsOfAJobIsOutput(t *testing.T) {
 
 func TestShellInsideTmux(t *testing.T) {
 	testenv.Need(t, "tmux")
-	s := start(t, "tmux -f /dev/null -S "+testenv.Home(t)+"/tmux new "+testenv.Need(t, "bash")).Await(sessions.AtPrompt)
+	s := start(t, "tmux -f /dev/null -S "+testenv.Home(t)+"/tmux new "+testenv.Need(t, "bash")+" -i").Await(sessions.AtPrompt)
 	defer s.Line("exit")
 	r := s.Do(sessions.Input{Text: "sleep 0.6; echo late$?", Wait: sessions.Wait{Screen: "full"}}).Is(sessions.AtPrompt)
 	r.Check(strings.Contains(*r.Screen, "late0"), "the command's end")

@@ -81,7 +81,7 @@ func TestClaudeDesktopReachesIntoWSL(t *testing.T) {
 
 func TestClaudeCodeCommandSurvivesAShell(t *testing.T) {
 	script := `claude() { printf '%s\n' "$@"; }; ` + instructions(t, "claude-code").Paste
-	out, err := exec.CommandContext(t.Context(), "sh", "-c", script).Output()
+	out, err := exec.CommandContext(t.Context(), testenv.Need(t, "sh"), "-c", script).Output()
 	want := "mcp\nadd\n--transport\nstdio\n--scope\nuser\npty-mcp\n--\n" + awkwardPath + "\n"
 	if err != nil || string(out) != want {
 		t.Errorf("got %q, %v; want %q", out, err, want)

@@ -147,6 +147,9 @@ func Shell(c Channel) int {
 func Sshd(t testing.TB, alias string) *Link {
 	t.Helper()
 	sshd := testenv.Need(t, "/usr/sbin/sshd")
+	if os.Geteuid() != 0 {
+		t.Skip("sshd needs root to check an account and give it a terminal")
+	}
 	home := os.Getenv("HOME")
 	hostKey, userKey := newKey(t, alias+"_host"), newKey(t, alias+"_user")
 	testenv.Write(t, filepath.Join(home, ".bash_profile"), "HISTFILE=; . ~/.bashrc\n")
@@ -155,9 +158,7 @@ func Sshd(t testing.TB, alias string) *Link {
 			"SetEnv HOME=%s LANG=C.UTF-8 PTY_MCP_RUNTIME_DIR=%s PATH=%s\n",
 		filepath.Join(home, alias+"_host"), testenv.Write(t, filepath.Join(home, "authorized"), string(ssh.MarshalAuthorizedKey(userKey.PublicKey()))),
 		home, os.Getenv("PTY_MCP_RUNTIME_DIR"), os.Getenv("PATH")))
-	if os.Geteuid() == 0 {
-		_ = os.MkdirAll("/run/sshd", 0o755) // sshd says so if it is missing
-	}
+	_ = os.MkdirAll("/run/sshd", 0o755) // sshd says so if it is missing
 	// One sshd for each connection, as inetd would start it, needs no free port of its own.
 	address := listen(t, func(conn net.Conn) {
 		socket, err := conn.(*net.TCPConn).File()
