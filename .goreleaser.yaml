@@ -8,7 +8,7 @@ builds:
     main: ./cmd/pty-mcp
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X pty-mcp/internal/version.Version={{ .Version }}"]
+    ldflags: ["-s -w -X pty-mcp/internal/sys/version.Version={{ .Version }}"]
     # ARMv6 code runs on later cores too, so one archive serves every 32-bit board.
     targets: [linux_amd64, linux_arm64, linux_arm_6, darwin_amd64, darwin_arm64, freebsd_amd64, freebsd_arm64]
   - <<: *program

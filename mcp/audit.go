@@ -10,8 +10,8 @@ import (
 
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/audit/redact"
-	"pty-mcp/internal/cred"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret/cred"
 	"pty-mcp/sessions"
 	"pty-mcp/vt"
 )

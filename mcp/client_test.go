@@ -14,7 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

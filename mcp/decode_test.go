@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

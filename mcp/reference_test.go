@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 // generatedFrom ends the part of the reference that is written by hand.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pty-mcp/internal/cred/credtest"
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/credtest"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 const askForPassword = `"read -rsp 'Password: ' p; echo; echo got $p ${#p}"`

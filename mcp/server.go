@@ -14,10 +14,10 @@ import (
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
-	"pty-mcp/internal/ask"
 	"pty-mcp/internal/audit"
-	"pty-mcp/internal/cred"
-	"pty-mcp/internal/version"
+	"pty-mcp/internal/secret/ask"
+	"pty-mcp/internal/secret/cred"
+	"pty-mcp/internal/sys/version"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 )

@@ -6,7 +6,7 @@ import (
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"pty-mcp/internal/picture"
+	"pty-mcp/internal/record/picture"
 	"pty-mcp/sessions"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"pty-mcp/internal/audit"
-	"pty-mcp/internal/cred"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
+	"pty-mcp/internal/secret/cred"
 	"pty-mcp/sessions"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

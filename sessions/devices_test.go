@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/termtest"
+	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/sessions"
 )
 

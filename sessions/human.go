@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/runes"
+	"pty-mcp/internal/text/runes"
 	"pty-mcp/vt"
 )
 

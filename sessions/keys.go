@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/classify"
-	"pty-mcp/sessions/internal/notation"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/keyboard/notation"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/vt"
 )
 
@@ -130,7 +130,7 @@ func (c *call) separateFromEscape(next string) {
 	if strings.HasPrefix(next, "O") || strings.HasPrefix(next, "[") {
 		wait = sequencePause
 	}
-	if time.Since(s.last.at) < wait && s.probe().Activity != transport.Reading { // then it has no timer running
+	if time.Since(s.last.at) < wait && s.probe().Activity != link.Reading { // then it has no timer running
 		c.outlast(wait)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
 	"pty-mcp/vt"
 )
 
@@ -81,7 +81,7 @@ func (m *shellMarks) awaitingStart() bool {
 }
 
 // unfinished reports whether the shell took Enter and is still editing, as fish does, which has no second prompt.
-func (m *shellMarks) unfinished(facts transport.Facts) bool {
+func (m *shellMarks) unfinished(facts link.Facts) bool {
 	return m.awaitingStart() && facts.LeaderInFront && !facts.Canonical && !facts.Busy()
 }
 

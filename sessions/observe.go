@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/classify"
+	"pty-mcp/sessions/internal/screen/classify"
 )
 
 const (

@@ -7,17 +7,17 @@ import (
 	"slices"
 	"time"
 
-	"pty-mcp/internal/capture"
-	"pty-mcp/sessions/internal/charset"
-	"pty-mcp/sessions/internal/local"
-	"pty-mcp/sessions/internal/tape"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/internal/record/capture"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/charset"
+	"pty-mcp/sessions/internal/link/local"
+	"pty-mcp/sessions/internal/stream/tape"
 	"pty-mcp/vt"
 )
 
 // connection is an open transport and what a session must know about it.
 type connection struct {
-	link                  transport.Transport
+	link                  link.Transport
 	kind, target, command string
 	enter                 string
 	markKey               string
@@ -101,7 +101,7 @@ func newSession(id identity, c connection, forget func()) *Session {
 		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{}, taps: map[*tap]struct{}{},
 	}
 	s.shell.expected = c.isShell
-	s.prober, _ = c.link.(transport.Prober)
+	s.prober, _ = c.link.(link.Prober)
 	s.life, s.endLife = context.WithCancel(context.Background())
 	return s
 }
@@ -122,7 +122,7 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 			return next
 		}
 		facts, idle := settler.reading.facts, now.Sub(s.lastOutput)
-		starting := facts.Activity == transport.Working || s.shell.expected && (facts.Busy() || idle < s.shellStartQuiet())
+		starting := facts.Activity == link.Working || s.shell.expected && (facts.Busy() || idle < s.shellStartQuiet())
 		if idle >= longQuiet && !starting {
 			return finished
 		}

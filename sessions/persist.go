@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"pty-mcp/sessions/internal/tape"
+	"pty-mcp/sessions/internal/stream/tape"
 	"pty-mcp/vt"
 )
 

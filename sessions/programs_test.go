@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/runes"
-	"pty-mcp/sessions/internal/tape"
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/stream/tape"
 )
 
 const (

@@ -3,7 +3,7 @@ package sessions
 import (
 	"time"
 
-	"pty-mcp/sessions/internal/highlight"
+	"pty-mcp/sessions/internal/screen/highlight"
 	"pty-mcp/vt"
 )
 

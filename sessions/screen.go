@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/runes"
-	"pty-mcp/sessions/internal/highlight"
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/screen/highlight"
 	"pty-mcp/vt"
 )
 

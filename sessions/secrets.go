@@ -9,7 +9,7 @@ import (
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
 )
 
 // stagedFor is how long a secret that was asked for in advance is kept.
@@ -160,7 +160,7 @@ func (s *Session) typeSecret(ctx context.Context, req SecretRequest, r reading) 
 	}
 	late := len(keys) > 0 && s.detectsBursts(r)
 	switch {
-	case r.facts.Activity == transport.Reading && !r.facts.Canonical:
+	case r.facts.Activity == link.Reading && !r.facts.Canonical:
 		// It takes keys one by one and may stop at any. The rest must not fall to the shell.
 		for i := range keys {
 			if err := c.write(keys[i:i+1], note); err != nil {
@@ -188,7 +188,7 @@ func (s *Session) typeSecret(ctx context.Context, req SecretRequest, r reading) 
 // stillReads waits for the program to take a key, and reports whether it then wants another.
 func (c *call) stillReads(before reading) bool {
 	s := c.s
-	var facts transport.Facts
+	var facts link.Facts
 	_, _ = s.await(c.typing, time.Now().Add(defaultTimeout), func(time.Time) pause { // the next write reports a cancellation
 		facts = s.probe()
 		return pause{done: s.ended || !facts.Busy() && s.drained(), limit: localGap}

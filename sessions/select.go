@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/chooser"
-	"pty-mcp/sessions/internal/menu"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/chooser"
+	"pty-mcp/sessions/internal/screen/menu"
 	"pty-mcp/vt"
 )
 
@@ -103,7 +103,7 @@ func (c *call) typeOption(m *menu.Menu, want string, action chooser.Action, r re
 			need *= 3
 		}
 		facts := s.probe()
-		if facts.Activity == transport.Reading && s.drained() || quiet >= 2*gap && acted() {
+		if facts.Activity == link.Reading && s.drained() || quiet >= 2*gap && acted() {
 			return finished
 		}
 		return pause{done: quiet >= need && !facts.Busy() && s.drained(), limit: max(2*gap, 5*time.Millisecond)}
@@ -146,13 +146,13 @@ func (t *menuTerminal) Press(name string) (*menu.Menu, error) {
 	s.lineTyped = 0
 	position, pressed := chooser.Position(t.before), s.last.at
 	moved := false
-	m, err := t.wait(func(quiet time.Duration, facts transport.Facts) bool {
+	m, err := t.wait(func(quiet time.Duration, facts link.Facts) bool {
 		m := menu.Read(s.term.Screen())
 		if moved = m != nil && chooser.Position(m) != position && (m.Selected >= 0 || m.Focused >= 0); moved {
 			t.slowest = max(t.slowest, time.Since(pressed))
 			return true
 		}
-		t.unanswered = t.unanswered || quiet >= t.patience(facts) && facts.Activity != transport.Reading
+		t.unanswered = t.unanswered || quiet >= t.patience(facts) && facts.Activity != link.Reading
 		return quiet >= t.patience(facts)
 	})
 	return m, err
@@ -160,7 +160,7 @@ func (t *menuTerminal) Press(name string) (*menu.Menu, error) {
 
 func (t *menuTerminal) Settle() (*menu.Menu, error) {
 	gap, roundTrip := t.s.pace()
-	return t.wait(func(quiet time.Duration, facts transport.Facts) bool {
+	return t.wait(func(quiet time.Duration, facts link.Facts) bool {
 		if t.unanswered {
 			return quiet >= 2*t.patience(facts)
 		}
@@ -169,16 +169,16 @@ func (t *menuTerminal) Settle() (*menu.Menu, error) {
 }
 
 // patience is how long a key may go unanswered before the list is taken to have ended.
-func (t *menuTerminal) patience(facts transport.Facts) time.Duration {
+func (t *menuTerminal) patience(facts link.Facts) time.Duration {
 	gap, roundTrip := t.s.pace()
-	if facts.Activity == transport.Listening && !relays[facts.Foreground] {
+	if facts.Activity == link.Listening && !relays[facts.Foreground] {
 		return 3*likelyQuiet + 4*t.slowest
 	}
 	return longQuiet + gap + 2*roundTrip + 4*t.slowest
 }
 
 // wait returns the menu once the program is reading again, or output has paused and enough says so.
-func (t *menuTerminal) wait(enough func(quiet time.Duration, facts transport.Facts) bool) (*menu.Menu, error) {
+func (t *menuTerminal) wait(enough func(quiet time.Duration, facts link.Facts) bool) (*menu.Menu, error) {
 	s := t.s
 	var drawing redraw
 	gap, _ := s.pace()
@@ -189,10 +189,10 @@ func (t *menuTerminal) wait(enough func(quiet time.Duration, facts transport.Fac
 			return pause{done: s.ended, limit: gap, wakeOn: urgent}
 		}
 		facts := s.probe()
-		if s.ended || facts.Activity == transport.Reading && s.drained() {
+		if s.ended || facts.Activity == link.Reading && s.drained() {
 			return finished
 		}
-		next.done = facts.Activity != transport.Working && s.drained() && enough(quiet, facts)
+		next.done = facts.Activity != link.Working && s.drained() && enough(quiet, facts)
 		return next
 	})
 	if err != nil || !done {

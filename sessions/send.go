@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/chooser"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/chooser"
 	"pty-mcp/vt"
 )
 
@@ -176,7 +176,7 @@ func (c *call) awaitIdleShell() {
 	_, _ = s.await(c.typing, time.Now().Add(longQuiet), func(now time.Time) pause { // press reports a cancellation
 		facts := s.probe()
 		starting := s.last.submits && now.Sub(s.last.at) < longQuiet && facts.LeaderInFront
-		return pause{done: facts.Activity != transport.Working || !s.shell.ready() && !starting, limit: time.Millisecond, wakeOn: urgent}
+		return pause{done: facts.Activity != link.Working || !s.shell.ready() && !starting, limit: time.Millisecond, wakeOn: urgent}
 	})
 }
 
@@ -202,8 +202,8 @@ func (c *call) signal(name string) error {
 	}
 	last, shell := s.last, s.shell
 	t := s.record(keystrokes{}, s.standing())
-	err := transport.ErrNoSuchSignal
-	if signaller, ok := s.link.(transport.Signaller); ok {
+	err := link.ErrNoSuchSignal
+	if signaller, ok := s.link.(link.Signaller); ok {
 		s.mu.Unlock()
 		err = signaller.Signal(c.typing, name)
 		s.mu.Lock()
@@ -215,7 +215,7 @@ func (c *call) signal(name string) error {
 	if s.script.remove(t); s.last == t {
 		s.last, s.shell.unsure = last, shell.unsure
 	}
-	if errors.Is(err, transport.ErrNoSuchSignal) {
+	if errors.Is(err, link.ErrNoSuchSignal) {
 		return fault.New(fault.InvalidParams, "key: %s works only on %s sessions; try ctrl+c", name, signals[name])
 	}
 	return c.writeError(err)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/serial"
+	"pty-mcp/sessions/internal/link/serial"
 	"pty-mcp/vt"
 )
 

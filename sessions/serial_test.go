@@ -13,8 +13,8 @@ import (
 	"github.com/creack/pty"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

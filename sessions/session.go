@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"pty-mcp/internal/capture"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/record/capture"
 	"pty-mcp/internal/secret"
-	"pty-mcp/sessions/internal/charset"
-	"pty-mcp/sessions/internal/classify"
-	"pty-mcp/sessions/internal/tape"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/charset"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream/tape"
 	"pty-mcp/vt"
 )
 
@@ -26,8 +26,8 @@ const readSize = 8 << 10
 // One goroutine, pump, reads the transport and ends with it. Every call runs in its caller's goroutine.
 type Session struct {
 	identity
-	link   transport.Transport
-	prober transport.Prober // nil unless local
+	link   link.Transport
+	prober link.Prober // nil unless local
 	codec  *charset.Codec
 	files  *capture.Files
 	enter  string // what the Enter key sends

@@ -3,8 +3,8 @@ package sessions
 import (
 	"time"
 
-	"pty-mcp/sessions/internal/classify"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/vt"
 )
 
@@ -44,7 +44,7 @@ func (s *Session) newSettler(since *typing) *settler { return &settler{s: s, sin
 
 // pace returns the transport's timing.
 func (s *Session) pace() (gap, roundTrip time.Duration) {
-	if pacer, ok := s.link.(transport.Pacer); ok {
+	if pacer, ok := s.link.(link.Pacer); ok {
 		return pacer.Pace()
 	}
 	return localGap, 0
@@ -56,10 +56,10 @@ func (t *settler) check(now time.Time) pause {
 		t.since, t.redraw = s.last, redraw{}
 	}
 	if s.ended {
-		return t.end(s.look(transport.Facts{}), EndedExit)
+		return t.end(s.look(link.Facts{}), EndedExit)
 	}
 	if s.atFreshPrompt() && !s.shell.unsure && s.lineTyped == 0 {
-		return t.end(s.ownPrompt(transport.Facts{}), EndedPrompt)
+		return t.end(s.ownPrompt(link.Facts{}), EndedPrompt)
 	}
 	if !s.secrets.withheld.IsZero() { // the screen lacks the latest output
 		return pause{}
@@ -76,7 +76,7 @@ func (t *settler) check(now time.Time) pause {
 	if facts.Local {
 		poll.limit = min(max(quiet/2, time.Millisecond), maxProbeInterval)
 	}
-	if facts.Activity == transport.Working && !fullscreen {
+	if facts.Activity == link.Working && !fullscreen {
 		t.reading = reading{Verdict: classify.Verdict{State: Running}, facts: facts}
 		poll.wakeOn = urgent
 		return poll
@@ -96,9 +96,9 @@ func (t *settler) check(now time.Time) pause {
 		}
 	}
 	switch {
-	case restless && (facts.Activity != transport.Working || !facts.Canonical): // cat of a recording ends by itself
+	case restless && (facts.Activity != link.Working || !facts.Canonical): // cat of a recording ends by itself
 		return t.end(r, ending)
-	case facts.Activity == transport.Working:
+	case facts.Activity == link.Working:
 		return poll
 	case quiet < need:
 		return poll.within(need - quiet)
@@ -140,18 +140,18 @@ func (t *settler) weigh(r reading) (time.Duration, Ending) {
 			return long, EndedQuiet
 		}
 		return never, ""
-	case r.facts.Activity == transport.Reading:
+	case r.facts.Activity == link.Reading:
 		return 0, ending
 	case r.State == Fullscreen && in.inPane && onNewLine(s.term.Screen(), in.screen):
 		return never, "" // the command is running
 	case r.own && r.Confidence == classify.Weak:
-		if r.facts.Activity == transport.Listening {
+		if r.facts.Activity == link.Listening {
 			return 3 * likely, ending
 		}
 		return long, EndedQuiet
 	case !answered && (in.mustAnswer || in.submits && in.wasLine):
 		return never, ""
-	case !answered && r.facts.Activity == transport.Listening:
+	case !answered && r.facts.Activity == link.Listening:
 		return 4 * likely, ending
 	case !answered:
 		return long + 2*roundTrip, EndedQuiet
@@ -205,7 +205,7 @@ func (t *settler) conclude(settled bool) reading {
 	s.shell.unsure = false
 	if r.State == AtPrompt {
 		s.shell.expected = false
-		if r.Typed == "" && r.facts.Activity == transport.Reading && !r.facts.Canonical {
+		if r.Typed == "" && r.facts.Activity == link.Reading && !r.facts.Canonical {
 			s.lineTyped = 0
 		}
 	}

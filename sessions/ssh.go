@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"pty-mcp/internal/sshconn"
-	"pty-mcp/sessions/internal/sshterm"
+	"pty-mcp/internal/ssh/sshconn"
+	"pty-mcp/sessions/internal/link/sshterm"
 )
 
 // SSHOptions say how to reach a host.

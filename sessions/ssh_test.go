@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"pty-mcp/internal/sshtest"
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/sshtest"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

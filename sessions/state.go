@@ -3,9 +3,9 @@ package sessions
 import (
 	"strings"
 
-	"pty-mcp/internal/runes"
-	"pty-mcp/sessions/internal/classify"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
 )
 
 // State is what a terminal is waiting for.
@@ -30,7 +30,7 @@ const maxPrompt = 400
 // reading is the session's view of where the terminal stands: the classifier's, corrected by shell marks.
 type reading struct {
 	classify.Verdict
-	facts transport.Facts
+	facts link.Facts
 	// own is set at a prompt of the shell that we started, and marked at any prompt that a shell has marked.
 	own, marked bool
 }
@@ -48,13 +48,13 @@ func (r reading) asks() bool {
 	return r.State == PasswordPrompt || r.State == Confirmation || r.State == InputPrompt || r.State == Menu || r.State == Pager
 }
 
-func (s *Session) probe() transport.Facts {
+func (s *Session) probe() link.Facts {
 	if s.prober == nil || s.ended {
-		return transport.Facts{}
+		return link.Facts{}
 	}
 	facts := s.prober.Probe()
 	if s.replying { // it is waiting for our answer to a query, not for keys
-		facts.Activity = transport.Working
+		facts.Activity = link.Working
 	}
 	return facts
 }
@@ -62,7 +62,7 @@ func (s *Session) probe() transport.Facts {
 // drained reports whether the screen has all that the program has written, as far as can be known.
 func (s *Session) drained() bool { return s.prober == nil || s.prober.Drained(s.received) }
 
-func (s *Session) evidence(facts transport.Facts) classify.Input {
+func (s *Session) evidence(facts link.Facts) classify.Input {
 	tail, _ := s.tape.Tail(0, classify.TailSize)
 	return classify.Input{Screen: s.term.Screen(), Tail: tail, Facts: facts, Seen: &s.prompts}
 }
@@ -72,14 +72,14 @@ func (s *Session) atFreshPrompt() bool {
 	return s.shell.ready() && s.shell.prompt.end > s.last.offset && !s.ended
 }
 
-func (s *Session) ownPrompt(facts transport.Facts) reading {
+func (s *Session) ownPrompt(facts link.Facts) reading {
 	p := s.shell.prompt
 	v := classify.Verdict{State: AtPrompt, Prompt: p.text, Confidence: classify.Known, Kind: classify.Shell, Continuation: p.more}
 	return reading{Verdict: v, facts: facts, own: true, marked: true}
 }
 
 // look says where the terminal stands now.
-func (s *Session) look(facts transport.Facts) reading {
+func (s *Session) look(facts link.Facts) reading {
 	switch {
 	case s.ended:
 		return reading{Verdict: classify.Verdict{State: Exited}}

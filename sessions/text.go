@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/classify"
-	"pty-mcp/sessions/internal/local"
-	"pty-mcp/sessions/internal/transport"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/local"
+	"pty-mcp/sessions/internal/screen/classify"
 )
 
 const (
@@ -104,7 +104,7 @@ func (c *call) sendLines(lines []string, closesBlock bool, r reading) error {
 			switch {
 			case promptless:
 				r, err = c.awaitEcho()
-			case i == 1 && r.State == Running && r.facts.Activity != transport.Sleeping:
+			case i == 1 && r.State == Running && r.facts.Activity != link.Sleeping:
 				// A far program that was reading without a prompt will not show one between lines either.
 				r, err = c.awaitReady(doubtfulQuiet, false)
 				promptless = r.State == Running

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/classify"
+	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/vt"
 )
 

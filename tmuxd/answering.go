@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"pty-mcp/internal/dirs"
 	"pty-mcp/internal/secret"
+	"pty-mcp/internal/sys/dirs"
 )
 
 const scanEvery = 250 * time.Millisecond

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"pty-mcp/internal/atomicfile"
+	"pty-mcp/internal/sys/atomicfile"
 	"pty-mcp/sessions"
 )
 

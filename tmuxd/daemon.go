@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"pty-mcp/internal/dirs"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/dirs"
 	"pty-mcp/sessions"
 )
 

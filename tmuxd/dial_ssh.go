@@ -9,9 +9,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/lastbytes"
-	"pty-mcp/internal/shellword"
-	"pty-mcp/internal/sshconn"
+	"pty-mcp/internal/ssh/sshconn"
+	"pty-mcp/internal/text/lastbytes"
+	"pty-mcp/internal/text/shellword"
 	"pty-mcp/sessions"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"pty-mcp/internal/dirs"
+	"pty-mcp/internal/sys/dirs"
 )
 
 // listPatience keeps one stopped process from holding up the list of all the others.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pty-mcp/internal/capture"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/record/capture"
 	"pty-mcp/sessions"
 )
 

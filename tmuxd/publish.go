@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"pty-mcp/internal/dirs"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/dirs"
 	"pty-mcp/sessions"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"pty-mcp/internal/secret"
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 // questionViewer follows questions until leave is called. sees waits until n are open.

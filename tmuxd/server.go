@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/version"
+	"pty-mcp/internal/sys/version"
 	"pty-mcp/sessions"
 )
 

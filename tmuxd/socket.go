@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"pty-mcp/internal/delay"
-	"pty-mcp/internal/dirs"
+	"pty-mcp/internal/sys/delay"
+	"pty-mcp/internal/sys/dirs"
 )
 
 // socketCheck is how often a server makes sure that its socket is still there.

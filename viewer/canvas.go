@@ -6,7 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"pty-mcp/internal/cli"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/vt"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/tmuxd"
 	"pty-mcp/vt"
 )

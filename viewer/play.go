@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"pty-mcp/internal/cast"
+	"pty-mcp/internal/record/cast"
 	"pty-mcp/sessions"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pty-mcp/internal/cli"
 	"pty-mcp/internal/secret"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/tmuxd"
 	"pty-mcp/vt"
 )

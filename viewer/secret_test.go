@@ -8,8 +8,8 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"pty-mcp/internal/secret"
-	"pty-mcp/internal/termtest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/tmuxd"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pty-mcp/internal/cli"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/tmuxd"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func fed(rows, cols int, input string) *Terminal {

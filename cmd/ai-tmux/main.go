@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pty-mcp/internal/cli"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/tmuxd"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"ai-tmux": main}) }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pty-mcp/internal/cli"
-	"pty-mcp/internal/shellword"
+	"pty-mcp/internal/sys/cli"
+	"pty-mcp/internal/text/shellword"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 )

@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/cmd/pty-mcp/internal/config"
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/audit/collector"
-	"pty-mcp/internal/config"
 )
 
 const defaultCollectorPort = 9099

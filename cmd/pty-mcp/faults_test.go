@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"pty-mcp/internal/mcptest"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/mcptest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pty-mcp/internal/ask"
-	"pty-mcp/internal/cli"
-	"pty-mcp/internal/install"
-	"pty-mcp/internal/sshconn"
+	"pty-mcp/cmd/pty-mcp/internal/install"
+	"pty-mcp/internal/secret/ask"
+	"pty-mcp/internal/ssh/sshconn"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/tmuxd"
 )
 

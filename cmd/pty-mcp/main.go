@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/cmd/pty-mcp/internal/demo"
+	"pty-mcp/cmd/pty-mcp/internal/doctor"
 	"pty-mcp/internal/audit"
-	"pty-mcp/internal/cli"
-	"pty-mcp/internal/demo"
-	"pty-mcp/internal/doctor"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"

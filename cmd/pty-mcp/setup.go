@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pty-mcp/internal/setup"
+	"pty-mcp/cmd/pty-mcp/internal/setup"
 )
 
 func setupCommand() *cobra.Command {

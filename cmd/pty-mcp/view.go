@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pty-mcp/internal/ask"
-	"pty-mcp/internal/cli"
+	"pty-mcp/internal/secret/ask"
+	"pty-mcp/internal/sys/cli"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 	"pty-mcp/viewer"

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"pty-mcp/internal/audit/collector"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 const roleVariable = "AUDIT_TEST_ROLE"

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"pty-mcp/internal/dirs"
+	"pty-mcp/internal/sys/dirs"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 type entry struct {

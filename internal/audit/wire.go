@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/audit/redact"
-	"pty-mcp/internal/runes"
+	"pty-mcp/internal/text/runes"
 )
 
 const (

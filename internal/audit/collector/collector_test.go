@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"pty-mcp/internal/testenv"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func must(t *testing.T, err error) {

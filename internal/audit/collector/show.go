@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"pty-mcp/internal/cli"
+	"pty-mcp/internal/sys/cli"
 )
 
 const (

@@ -1,0 +1,153 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/sys/unix"
+
+	"pty-mcp/internal/audit"
+	"pty-mcp/internal/secret/ask"
+	"pty-mcp/internal/ssh/sshconfig"
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
+)
+
+// try types a line into a new local session.
+func try(ctx context.Context, command, line string) (sessions.Observation, error) {
+	manager, err := sessions.NewManager(1)
+	if err != nil {
+		return sessions.Observation{}, err
+	}
+	defer manager.Shutdown()
+	const patience = checkTimeout / 3
+	if _, err := manager.OpenLocal(ctx, sessions.Options{Timeout: patience}, sessions.LocalOptions{Command: command}); err != nil {
+		return sessions.Observation{}, err
+	}
+	return manager.Near()[0].Send(ctx, sessions.Input{Kind: sessions.Text, Text: line, Wait: sessions.Wait{Timeout: patience}})
+}
+
+func terminal(ctx context.Context) finding {
+	o, err := try(ctx, "/bin/sh", "command -p stty size")
+	if err == nil && o.Output != "40 120" {
+		err = fmt.Errorf("stty size printed %q", o.Output)
+	}
+	if err != nil {
+		return failure(err, "mount /dev/pts, and check ulimit -n and any PTY_MCP_ variables")
+	}
+	return well("sh runs on a pty of 40 by 120")
+}
+
+func integration(ctx context.Context) finding {
+	o, err := try(ctx, "", "(exit 7)")
+	switch {
+	case err != nil:
+		return failure(err, "check that your shell's rc files neither exit nor exec another program when PTY_MCP=1")
+	case o.ExitCode == nil || *o.ExitCode != 7:
+		return warning("the default shell gave no exit code; its state was "+string(o.State),
+			"install bash, unset PTY_MCP_SHELL_INTEGRATION, and keep ~/.bashrc from asking or exec'ing when PTY_MCP=1")
+	}
+	return well("bash reports exit codes and folders")
+}
+
+func runtimeFolder(context.Context) finding {
+	var published *tmuxd.Published
+	manager, err := sessions.NewManager(1)
+	if err == nil {
+		published, err = tmuxd.Publish(manager)
+	}
+	if err != nil {
+		return failure(err, "set PTY_MCP_RUNTIME_DIR to a short, private path, for the server and the viewer alike")
+	}
+	published.Close()
+	return well("a socket can be made in it")
+}
+
+func daemon(ctx context.Context) finding {
+	path, err := tmuxd.FindDaemon()
+	if err != nil {
+		return warning("ai-tmux was not found, so there are no persistent sessions here", "put ai-tmux beside pty-mcp or on PATH")
+	}
+	client := tmuxd.Place{}.Client()
+	defer client.Close()
+	rows, err := client.List(ctx)
+	if err != nil {
+		return failure(err, "run `ai-tmux server` to see why")
+	}
+	return well("%s answers, and has %d sessions", path, len(rows))
+}
+
+func anyHost(ctx context.Context) (sshconfig.Host, error) {
+	return sshconfig.Resolve(ctx, sshconfig.Target{Host: "localhost"})
+}
+
+func sshConfig(ctx context.Context) finding {
+	if _, err := anyHost(ctx); err != nil {
+		return failure(err, "mend that line, or name another file in PTY_MCP_SSH_CONFIG")
+	}
+	return well("it can be read")
+}
+
+func sshAgent(ctx context.Context) finding {
+	const cure = "start ssh-agent, run ssh-add, and have your client pass SSH_AUTH_SOCK on (see pty-mcp setup)"
+	socket := os.Getenv("SSH_AUTH_SOCK")
+	if host, err := anyHost(ctx); err == nil {
+		socket = host.AgentSocket
+	}
+	if socket == "" {
+		return warning("there is none, so only key files and passwords work", cure)
+	}
+	conn, err := (&net.Dialer{}).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return warning(err.Error(), cure)
+	}
+	defer func() { _ = conn.Close() }()
+	deadline, _ := ctx.Deadline()
+	_ = conn.SetDeadline(deadline)
+	keys, err := agent.NewClient(conn).List()
+	if err != nil || len(keys) == 0 {
+		return warning("it offers no key", cure)
+	}
+	return well("it holds %d keys", len(keys))
+}
+
+// serialPorts opens none, because that would reset many boards.
+func serialPorts(context.Context) finding {
+	ports := sessions.SerialPorts()
+	for _, port := range ports {
+		if err := unix.Access(port, unix.R_OK|unix.W_OK); err != nil {
+			return warning(port+": "+err.Error(), "join the dialout group (uucp on Arch, dialer on FreeBSD) and log in again")
+		}
+	}
+	return well("%d present and permitted %s", len(ports), strings.Join(ports, " "))
+}
+
+func secretDialog(ctx context.Context) finding {
+	channels := ask.Available(ctx)
+	switch {
+	case os.Getenv("PTY_MCP_ASKPASS") != "" && (len(channels) == 0 || channels[0] != "PTY_MCP_ASKPASS"):
+		return failure(errors.New("PTY_MCP_ASKPASS can't be run"), "point it at an executable, or unset it")
+	case len(channels) == 0 || channels[0] == "/dev/tty": // a client's own interface usually holds that
+		return warning("there is no desktop dialog", "keep `pty-mcp view` open, install zenity or kdialog, or set PTY_MCP_ASKPASS")
+	}
+	return well("a person is asked through %s", channels[0])
+}
+
+func collector(ctx context.Context, settings AuditSettings) finding {
+	s, on, err := settings()
+	if err != nil {
+		return failure(err, "mend that setting; the server doesn't start until then")
+	}
+	if !on {
+		return well("off")
+	}
+	if err := audit.Probe(ctx, s); err != nil {
+		return failure(err, "start `pty-mcp audit serve` with the same token, or run `pty-mcp audit disable`")
+	}
+	return well("%s answers", s.URL)
+}

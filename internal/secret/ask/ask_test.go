@@ -1,0 +1,185 @@
+package ask
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret"
+	"pty-mcp/internal/testkit/testenv"
+)
+
+var hostile = secret.Question{Session: "-x", Reason: "<b>'$(id)_\\n\nTarget: \x1b"}
+
+func script(t *testing.T, name, body string) string {
+	return testenv.Write(t, filepath.Join(t.TempDir(), name), "#!/bin/sh\n"+body+"\n")
+}
+
+func outcome(v secret.Value, err error) string {
+	if err != nil {
+		return string(fault.From(err).Code)
+	}
+	return string(v.Reveal())
+}
+
+func TestAskpass(t *testing.T) {
+	t.Setenv("PTY_MCP_AUDIT_TOKEN", "token")
+	for body, want := range map[string]string{
+		`printf 'pw%s\r\nmore\n' "$PTY_MCP_AUDIT_TOKEN"`: "pw",
+		`echo pw; exit 1`:   "SECRET_CANCELLED",
+		`printf %099999d 0`: "INVALID_PARAMS",
+		`echo held; while printf .; do sleep 1; done &`: "held",
+	} {
+		t.Setenv(askpassVariable, script(t, "askpass", body))
+		if got := outcome(New(nil).Ask(t.Context(), hostile)); got != want {
+			t.Errorf("%s: got %q, want %q", body, got, want)
+		}
+	}
+	t.Setenv(askpassVariable, filepath.Join(t.TempDir(), "absent"))
+	if _, err := New(nil).Ask(t.Context(), hostile); !fault.Is(err, fault.SecretUnavailable) || !strings.Contains(err.Error(), "absent") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancelKillsTheGroup(t *testing.T) {
+	path := script(t, "askpass", `sleep 600 & echo $! >"$0.pid"; wait`)
+	t.Setenv(askpassVariable, path)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { _, err := New(nil).Ask(ctx, hostile); done <- err }()
+	var pid int
+	testenv.Eventually(t, "the grandchild starts", func() bool {
+		data, _ := os.ReadFile(path + ".pid")
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(data)))
+		return pid > 0
+	})
+	cancel()
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	testenv.Eventually(t, "the grandchild ends", func() bool { return testenv.Gone(pid) })
+}
+
+func TestUnansweredViewer(t *testing.T) {
+	t.Setenv(askpassVariable, "")
+	p := New(func(ctx context.Context, _ secret.Question) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() })
+	p.limit = 1
+	if got := outcome(p.Ask(t.Context(), hostile)); got != "SECRET_CANCELLED" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestDialogsTakeTheTextAsData(t *testing.T) {
+	const plain = "pty-mcp asks for a secret.\nSession: -x\nThe agent says: <b>'$(id)_\\n^JTarget: ^["
+	for want, d := range map[string]dialog{
+		`<b>'$(id)__\\n^JTarget: ^[`:                  zenity,
+		`&lt;b&gt;&#39;$(id)_&#92;n^JTarget: ^[</qt>`: kdialog,
+		plain: osascript,
+		"'" + base64.StdEncoding.EncodeToString([]byte(plain)) + "'": powershell,
+	} {
+		d.name = script(t, d.name, `for last; do :; done; printf %s "$last" >"$0.text"; echo ' pw '`)
+		if got, err := d.ask(t.Context(), hostile); err != nil || string(got) != " pw " {
+			t.Errorf("%s: got %q, %v", d.name, got, err)
+		}
+		text := testenv.Read(t, d.name+".text")
+		if wide, err := base64.StdEncoding.DecodeString(text); err == nil {
+			text = string(bytes.ReplaceAll(wide, []byte{0}, nil))
+		}
+		if !strings.Contains(text, want) {
+			t.Errorf("%s: %q lacks %q", d.name, text, want)
+		}
+	}
+}
+
+func TestDisplayFromSystemd(t *testing.T) {
+	if _, err := exec.LookPath("osascript"); err == nil {
+		t.Skip("macOS has its own dialog")
+	}
+	t.Setenv("PATH", filepath.Dir(script(t, "systemctl", "echo DISPLAY=:found"))+":"+filepath.Dir(script(t, "zenity", "echo $DISPLAY")))
+	for _, name := range []string{askpassVariable, "DISPLAY", "WAYLAND_DISPLAY"} {
+		t.Setenv(name, "")
+	}
+	if got := outcome(New(nil).Ask(t.Context(), hostile)); got != ":found" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTerminal(t *testing.T) {
+	if mode := os.Getenv("ASK_TEST_MODE"); mode != "" {
+		before, _ := unix.IoctlGetTermios(0, getModes)
+		if mode == "raw" {
+			before.Lflag &^= unix.ICANON
+			_ = unix.IoctlSetTermios(0, flushAndSetModes, before)
+		}
+		got := outcome(New(nil).Ask(t.Context(), hostile))
+		after, _ := unix.IoctlGetTermios(0, getModes)
+		fmt.Printf("%x %v@", got, *before == *after)
+		return
+	}
+	for _, c := range [][3]string{{"line", "hunter2\r", "hunter2"}, {"line", "hunter\x03", "SECRET_CANCELLED"}, {"raw", "", "SECRET_UNAVAILABLE"}} {
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestTerminal$", "-test.timeout="+testenv.Patience.String())
+		cmd.Env = []string{"ASK_TEST_MODE=" + c[0]}
+		master, err := pty.Start(cmd)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = master.Close(); _ = cmd.Wait() })
+		screen := bufio.NewReader(master)
+		if c[1] != "" {
+			// The first bracket is in the question, which is printed once echo is off.
+			_, _ = screen.ReadString(')')
+			_, _ = master.WriteString(c[1])
+		}
+		got, _ := screen.ReadString('@')
+		if strings.Contains(got, "hunter") || !strings.HasSuffix(got, fmt.Sprintf("%x true@", c[2])) {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}
+
+func TestRealZenity(t *testing.T) {
+	testenv.Need(t, "zenity")
+	xdotool := testenv.Need(t, "xdotool")
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+	defer cancel()
+	server := exec.CommandContext(ctx, testenv.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset")
+	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
+	out, _ := server.StdoutPipe()
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	number, err := bufio.NewReader(out).ReadString('\n')
+	if err != nil {
+		t.Fatal(err)
+	}
+	testenv.Home(t)
+	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
+	t.Setenv("GDK_BACKEND", "x11")
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+	done := make(chan string, 1)
+	go func() { answer, err := zenity.ask(ctx, hostile); done <- fmt.Sprintf("%s %v", answer, err) }()
+	for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "type hunter2", "key Return"} {
+		if out, err := exec.CommandContext(ctx, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v: %s", args, err, out)
+		}
+	}
+	if got := <-done; got != "hunter2 <nil>" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,170 @@
+package sshconn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/ssh/sshconfig"
+)
+
+// Options say where to connect. The credentials and IgnoreHostKey apply to the target alone, never to a jump host.
+type Options struct {
+	Host, User                                  string
+	Port                                        int
+	Password, KeyPath, Jump, HostKeyFingerprint string
+	IgnoreHostKey, LegacyAlgorithms             bool
+	// Asker may be nil.
+	Asker Asker
+}
+
+// limits bound the waits for a host.
+type limits struct{ connect, open, keepalive time.Duration }
+
+var defaultLimits = limits{connect: 15 * time.Second, open: 15 * time.Second, keepalive: 10 * time.Second}
+
+// Dial connects and logs in. ctx bounds only the connecting. Errors are coded.
+func Dial(ctx context.Context, o Options) (*Conn, error) {
+	hosts, err := route(ctx, sshconfig.Target{Host: o.Host, User: o.User, Port: o.Port, Jump: o.Jump}, maxJumps)
+	if err != nil {
+		return nil, err
+	}
+	return dial(ctx, hosts, o, defaultLimits)
+}
+
+// dial goes through hosts in order. The last is the target.
+func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Conn, error) {
+	target := hosts[len(hosts)-1]
+	c := &Conn{Target: target.User + "@" + target.Alias, RemoteCommand: target.RemoteCommand, limits: l}
+	if o.Port != 0 {
+		c.Target = target.User + "@" + net.JoinHostPort(target.Alias, strconv.Itoa(o.Port))
+	}
+	// The link outlives the call, but an Asker may need the call's values.
+	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, func() { c.end(abandoned(c.Target)) })
+	defer detach()
+
+	var last *hop
+	for i, host := range hosts {
+		last = &hop{conn: c, host: host, options: o, name: c.Target}
+		if i < len(hosts)-1 {
+			last.name = "jump host " + host.User + "@" + host.Alias
+			last.options = Options{HostKeyFingerprint: o.HostKeyFingerprint, LegacyAlgorithms: o.LegacyAlgorithms, Asker: o.Asker}
+		}
+		client, err := last.connect(c.client)
+		if err != nil {
+			c.end(err)
+			c.Close()
+			return nil, last.proxy.explain(c.Err())
+		}
+		c.client = client
+	}
+	if !detach() {
+		c.Close()
+		return nil, abandoned(c.Target)
+	}
+	c.keepAlive(last.wire)
+	if target.ForwardAgent != "" {
+		c.forwardAgent(target.ForwardAgent)
+	}
+	return c, nil
+}
+
+func abandoned(target string) error {
+	return fault.New(fault.Timeout, "the call ended while connecting to %s; try again", target)
+}
+
+// hop is the connecting to one host of a route.
+type hop struct {
+	conn    *Conn
+	host    sshconfig.Host
+	options Options
+	name    string
+
+	deadline *deadline
+	wire     *wire
+	proxy    *proxy
+}
+
+func (h *hop) address() string { return net.JoinHostPort(h.host.HostName, strconv.Itoa(h.host.Port)) }
+
+// connect logs in to the host, through via unless that is nil.
+func (h *hop) connect(via *ssh.Client) (*ssh.Client, error) {
+	c := h.conn
+	limit := cmp.Or(h.host.ConnectTimeout, c.limits.connect)
+	h.deadline = newDeadline(limit, func() {
+		c.end(fault.New(fault.SSHConnectFailed, "%s (%s) did not answer within %v; check the address, the port and the network, or raise ConnectTimeout", h.name, h.address(), limit))
+	})
+	defer h.deadline.pause()
+
+	trust, err := newTrust(h)
+	if err != nil {
+		return nil, err
+	}
+	config, err := algorithms(h.host, h.options.LegacyAlgorithms)
+	if err != nil {
+		return nil, err
+	}
+	login, err := newLogin(h)
+	if err != nil {
+		return nil, err
+	}
+	defer login.keyring.close()
+	config.User, config.AuthCallback, config.HostKeyCallback = h.host.User, login.next, trust.check
+	trust.preferKnown(config.HostKeyAlgorithms)
+
+	raw, err := h.open(via)
+	if err != nil {
+		return nil, h.unreachable(err)
+	}
+	c.own(raw)
+	h.wire = &wire{Conn: raw}
+	conn, channels, requests, err := ssh.NewClientConn(h.wire, h.address(), config)
+	if err != nil {
+		return nil, h.handshakeFault(err, login)
+	}
+	client := ssh.NewClient(conn, channels, requests)
+	c.tasks.Go(func() {
+		c.end(fault.New(fault.SSHConnectFailed, "the connection to %s ended (%s); connect again", h.name, plain(fmt.Sprint(client.Wait()))))
+	})
+	return client, nil
+}
+
+// open gives the byte stream that leads to the host.
+func (h *hop) open(via *ssh.Client) (net.Conn, error) {
+	switch {
+	case via != nil:
+		return via.Dial("tcp", h.address())
+	case h.host.ProxyCommand != "":
+		var err error
+		h.proxy, err = startProxy(h.host.ProxyCommand)
+		return h.proxy, err
+	default:
+		return new(net.Dialer).DialContext(h.conn.life, "tcp", h.address())
+	}
+}
+
+func (h *hop) handshakeFault(err error, l *login) error {
+	if coded, ok := errors.AsType[*fault.Error](err); ok {
+		return coded
+	}
+	if e, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+		return negotiationFault(h.name, e, h.options.LegacyAlgorithms)
+	}
+	if l.endedBy(err) {
+		l.note(plain(err.Error()))
+		return l.refusal()
+	}
+	return h.unreachable(err)
+}
+
+func (h *hop) unreachable(err error) error {
+	return fault.New(fault.SSHConnectFailed, "cannot connect to %s (%s): %s; check the address and port, and that an SSH server is running there", h.name, h.address(), plain(err.Error()))
+}

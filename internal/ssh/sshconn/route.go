@@ -1,0 +1,37 @@
+package sshconn
+
+import (
+	"context"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/ssh/sshconfig"
+)
+
+const maxJumps = 8
+
+// route lists the hosts on the way to t, nearest first and ending with t, using at most spare jumps.
+func route(ctx context.Context, t sshconfig.Target, spare int) ([]sshconfig.Host, error) {
+	host, err := sshconfig.Resolve(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if len(host.Jumps) > spare {
+		return nil, fault.New(fault.InvalidParams, "the way through %s has more than %d jumps; if ProxyJump loops, give the jump host `ProxyJump none`", host.Alias, maxJumps)
+	}
+	if len(host.Jumps) == 0 {
+		return []sshconfig.Host{host}, nil
+	}
+	// As in OpenSSH, only the first hop's own proxy settings count: the chain says how to reach the others.
+	hosts, err := route(ctx, host.Jumps[0], spare-len(host.Jumps))
+	if err != nil {
+		return nil, err
+	}
+	for _, jump := range host.Jumps[1:] {
+		next, err := sshconfig.Resolve(ctx, jump)
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, next)
+	}
+	return append(hosts, host), nil
+}

@@ -1,0 +1,228 @@
+// Package local runs a program on a pseudo-terminal, and asks the kernel what that program is doing.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/shell/shellinit"
+)
+
+// drainLimit bounds the reading after an exit, because a grandchild may go on printing.
+const drainLimit = 256 << 10
+
+// Config describes the program.
+type Config struct {
+	Command    string
+	Dir        string
+	Inherited  []string
+	Env        map[string]string
+	Rows, Cols int
+	// MarkKey turns shell integration on.
+	MarkKey string
+}
+
+// PTY is a running program and its terminal.
+type PTY struct {
+	// Command is the command line, with the default filled in.
+	Command string
+	// IsShell is set for an interactive bash, zsh or fish.
+	IsShell bool
+
+	master *os.File
+	raw    syscall.RawConn
+	// slave stays open, so that the master never reads EIO while the program lives, and so that
+	// we can see whether input is still waiting.
+	slave   *os.File
+	procs   processTable
+	pid     int
+	rcDir   string
+	exited  chan struct{}
+	code    int
+	closing sync.Once
+
+	reading sync.Mutex // makes a read and its count one step
+	count   int64
+	drained int
+}
+
+// Start runs the program. The caller must Close it.
+func Start(c Config) (*PTY, error) {
+	env, err := environment(c.Inherited, c.Env)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(c.Dir)
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return nil, fault.New(fault.PTYOpenFailed, "cwd %q is not a folder; create it or choose another", cmp.Or(dir, c.Dir))
+	}
+	env["PWD"] = dir
+	command := strings.TrimSpace(c.Command)
+	path, argv, err := resolve(command, dir, env)
+	if err != nil {
+		return nil, err
+	}
+	p := &PTY{Command: cmp.Or(command, argv[0]), exited: make(chan struct{})}
+	launch, err := shellinit.Prepare(argv, c.MarkKey, env)
+	if err != nil {
+		return nil, fault.Passing(fault.PTYOpenFailed, "write the shell's start-up file: %v; free some space or set TMPDIR", err)
+	}
+	if launch != nil {
+		p.IsShell, p.rcDir, argv = true, launch.Dir, append(argv[:1], launch.Args...)
+		maps.Copy(env, launch.Env)
+	}
+	err = p.start(&exec.Cmd{Path: path, Args: argv, Dir: dir, Env: environList(env)}, c.Rows, c.Cols)
+	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which a shell would run
+		err = p.start(&exec.Cmd{Path: "/bin/sh", Args: append([]string{"sh", path}, argv[1:]...), Dir: dir, Env: environList(env)}, c.Rows, c.Cols)
+	}
+	if err != nil {
+		p.Started()
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EAGAIN) {
+			return nil, fault.Passing(fault.PTYOpenFailed, "out of descriptors, ptys or processes (%v); close a session or raise the limit", err)
+		}
+		return nil, fault.New(fault.PTYOpenFailed, "start %q: %v; check the command and cwd", p.Command, err)
+	}
+	return p, nil
+}
+
+func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
+	blocking, slave, err := pty.Open()
+	if err != nil {
+		return err
+	}
+	// creack/pty's master is blocking, so neither Close nor a deadline would interrupt it.
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	_ = blocking.Close()
+	if err != nil {
+		_ = slave.Close()
+		return err
+	}
+	err = unix.SetNonblock(fd, true)
+	p.master, p.slave = os.NewFile(uintptr(fd), "pty"), slave
+	p.raw, _ = p.master.SyscallConn() // fails only for a nil file
+	if err = cmp.Or(err, p.Resize(rows, cols)); err == nil {
+		enableUTF8(fd)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		err = startWithDefaultSignals(cmd)
+	}
+	if err != nil {
+		_, _ = p.master.Close(), slave.Close()
+		return err
+	}
+	p.pid = cmd.Process.Pid
+	p.procs = newProcessTable(p.pid, slave)
+	go p.reap(cmd)
+	return nil
+}
+
+// discarded receives the signals that this process was told to ignore. Nobody reads it.
+var discarded = make(chan os.Signal, 1)
+
+// startWithDefaultSignals catches the signals that we may have been told to ignore.
+// An ignored signal stays ignored in a child, but a caught one goes back to its default.
+func startWithDefaultSignals(cmd *exec.Cmd) error {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGPIPE} {
+		if signal.Ignored(sig) {
+			signal.Notify(discarded, sig)
+		}
+	}
+	// Ignored doesn't know about these, so catch them just for the moment.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	defer signal.Stop(caught)
+	return cmd.Start()
+}
+
+// reap ends when the program does, which Close makes sure of.
+func (p *PTY) reap(cmd *exec.Cmd) {
+	_ = cmd.Wait() // the status says it all
+	p.code = cmd.ProcessState.ExitCode()
+	if cmd.ProcessState != nil {
+		if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			p.code = 128 + int(status.Signal())
+		}
+	}
+	close(p.exited)
+	_ = p.master.SetDeadline(time.Now()) // wakes Read and Write; fails only once closed
+}
+
+// Started removes the shell's start-up files. Call it once the shell has read them.
+func (p *PTY) Started() {
+	if p.rcDir != "" {
+		_ = os.RemoveAll(p.rcDir) // only temporary files are at stake
+	}
+}
+
+// Read implements link.Transport.
+func (p *PTY) Read(buffer []byte) (int, error) {
+	var n int
+	var readErr error
+	read := func(fd uintptr) bool {
+		p.reading.Lock()
+		defer p.reading.Unlock()
+		for n, readErr = unix.Read(int(fd), buffer); readErr == unix.EINTR; {
+			n, readErr = unix.Read(int(fd), buffer)
+		}
+		p.count += int64(max(n, 0))
+		return readErr != unix.EAGAIN
+	}
+	if err := p.raw.Read(read); errors.Is(err, os.ErrDeadlineExceeded) && p.drained < drainLimit {
+		_ = p.raw.Control(func(fd uintptr) { read(fd) })
+		p.drained += max(n, 0)
+	}
+	if n > 0 {
+		return n, nil
+	}
+	<-p.exited
+	return 0, io.EOF
+}
+
+// Write implements link.Transport.
+func (p *PTY) Write(ctx context.Context, data []byte) (int, error) {
+	if len(data) == 1 {
+		p.clearWayForInterrupt(data[0])
+	}
+	if p.hasExited() {
+		return 0, io.ErrClosedPipe
+	}
+	return link.WriteFile(ctx, p.master, data)
+}
+
+// Resize implements link.Transport.
+func (p *PTY) Resize(rows, cols int) error {
+	return link.Control(p.master, func(fd int) error {
+		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: uint16(rows), Col: uint16(cols)})
+	})
+}
+
+// ExitCode implements link.Transport.
+func (p *PTY) ExitCode() (int, bool) {
+	<-p.exited
+	return p.code, p.code >= 0
+}
+
+func (p *PTY) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,209 @@
+// Package serial is the transport for a serial port. It outlives the device being unplugged.
+package serial
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	bugst "go.bug.st/serial"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/delay"
+	"pty-mcp/sessions/internal/link"
+)
+
+const (
+	// usbLatency is how long common USB adapters hold bytes back.
+	usbLatency  = 16 * time.Millisecond
+	reopenEvery = 200 * time.Millisecond
+	breakLength = 500 * time.Millisecond
+	pulseLength = 100 * time.Millisecond
+)
+
+// Config holds the line settings. Zero values mean 9600 8N1.
+type Config struct {
+	Device    string
+	BaudRate  int
+	DataBits  int
+	Parity    string
+	StopBits  float64
+	CharDelay time.Duration
+}
+
+// Port is an open serial port.
+type Port struct {
+	name      string
+	mode      bugst.Mode
+	charDelay time.Duration
+	life      context.Context
+	end       context.CancelFunc
+
+	mu      sync.Mutex
+	current *device // nil while disconnected
+}
+
+// Open opens the port. The caller must Close it.
+func Open(c Config) (*Port, error) {
+	mode, err := c.mode()
+	if err != nil {
+		return nil, err
+	}
+	p := &Port{name: c.Device, mode: mode, charDelay: c.CharDelay}
+	if p.current, err = openDevice(p.name, &p.mode); err != nil {
+		return nil, fault.New(fault.SerialOpenFailed, "open %.200q: %v. Ports present: %s", c.Device, err, portsPresent())
+	}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p, nil
+}
+
+func (c Config) mode() (bugst.Mode, error) {
+	parities := map[string]bugst.Parity{
+		"": bugst.NoParity, "none": bugst.NoParity, "n": bugst.NoParity, "odd": bugst.OddParity, "o": bugst.OddParity,
+		"even": bugst.EvenParity, "e": bugst.EvenParity, "mark": bugst.MarkParity, "m": bugst.MarkParity,
+		"space": bugst.SpaceParity, "s": bugst.SpaceParity,
+	}
+	stops := map[float64]bugst.StopBits{0: bugst.OneStopBit, 1: bugst.OneStopBit, 1.5: bugst.OnePointFiveStopBits, 2: bugst.TwoStopBits}
+	parity, parityKnown := parities[strings.ToLower(c.Parity)]
+	stop, stopKnown := stops[c.StopBits]
+	mode := bugst.Mode{BaudRate: cmp.Or(c.BaudRate, 9600), DataBits: cmp.Or(c.DataBits, 8), Parity: parity, StopBits: stop}
+	switch {
+	case mode.BaudRate < 50 || mode.BaudRate > 20_000_000:
+		return mode, fault.New(fault.InvalidParams, "baud_rate must be 50 to 20000000, such as 9600 or 115200")
+	case mode.DataBits < 5 || mode.DataBits > 8:
+		return mode, fault.New(fault.InvalidParams, "data_bits must be 5 to 8")
+	case !parityKnown:
+		return mode, fault.New(fault.InvalidParams, "parity must be none, odd, even, mark or space")
+	case !stopKnown:
+		return mode, fault.New(fault.InvalidParams, "stop_bits must be 1, 1.5 or 2")
+	case c.CharDelay < 0 || c.CharDelay > 10*time.Second:
+		return mode, fault.New(fault.InvalidParams, "char_delay_ms must be 0 to 10000")
+	}
+	return mode, nil
+}
+
+func (p *Port) device() *device {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.current
+}
+
+// replace makes d the device, unless the port has been closed.
+func (p *Port) replace(d *device) {
+	p.mu.Lock()
+	old := p.current
+	if p.current = d; d != nil && p.life.Err() != nil {
+		old, p.current = d, nil
+	}
+	p.mu.Unlock()
+	if old != nil {
+		old.close()
+	}
+}
+
+// Read implements link.Transport. While the device is away, it keeps trying to reopen it.
+func (p *Port) Read(buffer []byte) (int, error) {
+	for {
+		if d := p.device(); d != nil {
+			if n, _ := d.data.Read(buffer); n > 0 {
+				return n, nil
+			}
+			p.replace(nil) // at once, so that the device can come back under the same name
+		}
+		if delay.For(p.life, reopenEvery) != nil {
+			return 0, io.EOF
+		}
+		if d, err := openDevice(p.name, &p.mode); err == nil {
+			p.replace(d)
+		}
+	}
+}
+
+// Disconnected reports whether the device is away.
+func (p *Port) Disconnected() bool { return p.device() == nil && p.life.Err() == nil }
+
+func (p *Port) lost() error {
+	return fault.Passing(fault.WriteFailed, "%s is disconnected; it is reopened when it is back, so try again then", p.name)
+}
+
+// Write implements link.Transport. It keeps the driver's queue short, so that it returns when the
+// bytes are really out and a ctrl+c is never stuck behind seconds of them.
+func (p *Port) Write(ctx context.Context, data []byte) (int, error) {
+	d := p.device()
+	if d == nil {
+		return 0, p.lost()
+	}
+	step := max(16, p.mode.BaudRate/200)
+	if p.charDelay > 0 {
+		step = 1
+	}
+	sent := 0
+	for sent < len(data) {
+		n, err := link.WriteFile(ctx, d.data, data[sent:min(len(data), sent+step)])
+		if sent += n; err != nil {
+			return sent, cmp.Or(context.Cause(ctx), p.lost())
+		}
+		for err == nil && d.unsent() > 0 {
+			err = delay.For(ctx, max(time.Millisecond, time.Duration(d.unsent())*p.charTime()))
+		}
+		if err == nil && p.charDelay > 0 {
+			err = delay.For(ctx, p.charDelay)
+		}
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil && sent < len(data) {
+			return sent, err
+		}
+	}
+	return sent, nil
+}
+
+func (p *Port) charTime() time.Duration { return 11 * time.Second / time.Duration(p.mode.BaudRate) }
+
+// Pace implements link.Pacer.
+func (p *Port) Pace() (gap, roundTrip time.Duration) {
+	gap = usbLatency + 4*p.charTime()
+	return gap, 2 * gap
+}
+
+// Signal sends "break", or turns "dtr" or "rts" off for a moment.
+func (p *Port) Signal(_ context.Context, name string) error {
+	pulse := func(set func(bugst.Port, bool) error) func(bugst.Port) error {
+		return func(port bugst.Port) error {
+			if err := set(port, false); err != nil {
+				return err
+			}
+			time.Sleep(pulseLength) // never cut short: the line must not be left off
+			return set(port, true)
+		}
+	}
+	do := map[string]func(bugst.Port) error{
+		"break": func(port bugst.Port) error { return port.Break(breakLength) },
+		"dtr":   pulse(bugst.Port.SetDTR),
+		"rts":   pulse(bugst.Port.SetRTS),
+	}[name]
+	if do == nil {
+		return link.ErrNoSuchSignal
+	}
+	d := p.device()
+	if d == nil {
+		return p.lost()
+	}
+	if err := d.signal(do); err != nil {
+		return fault.New(fault.WriteFailed, "%s can't signal %s (%v); its adapter may lack that line", p.name, name, err)
+	}
+	return nil
+}
+
+// Resize implements link.Transport. A serial line can't tell the device.
+func (*Port) Resize(int, int) error { return nil }
+
+// ExitCode implements link.Transport.
+func (*Port) ExitCode() (int, bool) { return 0, false }
+
+// Close implements link.Transport.
+func (p *Port) Close() {
+	p.end()
+	p.replace(nil)
+}

@@ -1,0 +1,124 @@
+package chooser
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/screen/menu"
+	"pty-mcp/vt"
+)
+
+// program is a generated menu. It draws on a real emulator, and the real reader reads it back.
+type program struct {
+	r                *rand.Rand
+	labels           []string
+	ticked           []bool
+	style            int
+	window, top, at  int
+	wraps, backwards bool
+	// flaky programs drop keys, or act on one only when the next comes, but never twice running.
+	flaky, missed bool
+	late          []string
+}
+
+const styles = 5
+
+func generate(r *rand.Rand) *program {
+	p := &program{r: r, style: r.IntN(styles), window: 3 + r.IntN(8), wraps: r.IntN(2) == 0, backwards: r.IntN(6) == 0, flaky: r.IntN(4) == 0}
+	words := []string{"Reboot", "Reboot now", "Erase disk", "Show log", "Network", "Network test"}
+	for _, i := range r.Perm(2 + r.IntN(40)) {
+		p.labels = append(p.labels, strings.TrimSuffix(fmt.Sprint(words[i%len(words)], " ", i/len(words)), " 0"))
+	}
+	p.ticked, p.at = make([]bool, len(p.labels)), r.IntN(len(p.labels))
+	return p
+}
+
+func (p *program) act(key string) {
+	step := map[string]int{"down": 1, "up": -1}[key]
+	if p.backwards {
+		step = -step
+	}
+	if p.at += step; p.wraps {
+		p.at = (p.at + len(p.labels)) % len(p.labels)
+	}
+	p.at = max(0, min(p.at, len(p.labels)-1))
+	if key == "space" {
+		p.ticked[p.at] = !p.ticked[p.at]
+	}
+}
+
+func (p *program) look() *menu.Menu {
+	p.top = max(min(p.top, p.at), p.at-p.window+1)
+	out := "\x1b[?25l? Choose an action (Use arrow keys)"
+	for i := p.top; i < min(len(p.labels), p.top+p.window); i++ {
+		forms := [styles][2]string{
+			{"  %s", "> %s"}, {"  %s", "\x1b[36m❯ %s\x1b[m"}, {"  %-20s", "  \x1b[7m%-20s\x1b[m"}, {"  %-20s", "  \x1b[44m%-20s\x1b[m"}, {"  [ ] %s", "❯ [ ] %s"},
+		}[p.style]
+		form := forms[0]
+		if i == p.at {
+			form = forms[1]
+		}
+		if p.ticked[i] {
+			form = strings.Replace(form, "[ ]", "[x]", 1)
+		}
+		out += "\r\n" + fmt.Sprintf(form, p.labels[i])
+	}
+	term := vt.New(vt.Config{Rows: 14, Cols: 50})
+	term.Write([]byte(out))
+	return menu.Read(term.Screen())
+}
+
+func (p *program) Press(key string) (*menu.Menu, error) {
+	if p.missed = p.flaky && !p.missed && p.r.IntN(8) == 0; p.missed {
+		if p.r.IntN(2) == 0 {
+			p.late = append(p.late, key)
+		}
+		return p.look(), nil
+	}
+	p.late = append(p.late, key)
+	return p.Settle()
+}
+
+func (p *program) Settle() (*menu.Menu, error) {
+	for _, key := range p.late {
+		p.act(key)
+	}
+	p.late = nil
+	return p.look(), nil
+}
+
+func TestNeverSubmitsAWrongItem(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 500 {
+		p := generate(r)
+		want := r.IntN(len(p.labels))
+		asked := p.labels[want]
+		if r.IntN(2) == 0 {
+			asked = strings.ToUpper(asked)
+		}
+		m := p.look()
+		if m == nil {
+			t.Fatalf("no menu was read: %+v", p)
+		}
+		err := Reach(p, m, asked, Choose)
+		if err == nil && (p.at != want || len(p.late) > 0 || p.style == styles-1 && !p.ticked[want]) {
+			t.Fatalf("asked for %q, and would have submitted %q: %+v", asked, p.labels[p.at], p)
+		}
+		if err != nil && !p.flaky {
+			t.Fatalf("asked for %q: %v: %+v", asked, err, p)
+		}
+	}
+}
+
+func TestFailureListsEverythingAndRestoresTheHighlight(t *testing.T) {
+	p := &program{labels: []string{"Apple", "Pear", "Plum", "Fig", "Crab apple"}, ticked: make([]bool, 5), window: 3, at: 1}
+	for want, code := range map[string]fault.Code{"Mango": fault.OptionNotFound, "ppl": fault.OptionAmbiguous} {
+		err := Reach(p, p.look(), want, Choose)
+		if !fault.Is(err, code) || !strings.Contains(err.Error(), "Crab apple") || p.at != 1 {
+			t.Errorf("%s: %v, with the highlight on %d", want, err, p.at)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package classify
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"testing"
+
+	"pty-mcp/vt"
+)
+
+type recording struct {
+	Name       string
+	Rows, Cols int
+	Bytes      []byte `json:"input_b64"`
+	State      State
+	AlsoOK     []State `json:"also_ok"`
+}
+
+func recordings(t testing.TB) []recording {
+	var all []recording
+	for _, name := range []string{"states.jsonl", "states-more.jsonl"} {
+		file, err := os.Open("../../../../testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for d := json.NewDecoder(file); d.More(); {
+			var r recording
+			if err := d.Decode(&r); err != nil {
+				t.Fatal(err)
+			}
+			all = append(all, r)
+		}
+		file.Close()
+	}
+	return all
+}
+
+func replay(rows, cols int, data []byte) Input {
+	term := vt.New(vt.Config{Rows: rows, Cols: cols})
+	term.Write(data)
+	return Input{Screen: term.Screen(), Tail: data[max(len(data)-TailSize, 0):]}
+}
+
+// agrees lets Unknown stand for Running, as neither claims that anything is asked.
+func agrees(got State, want ...State) bool {
+	return slices.Contains(want, got) || got == Unknown && slices.Contains(want, Running)
+}
+
+func TestRecordings(t *testing.T) {
+	for _, r := range recordings(t) {
+		if got := Classify(replay(r.Rows, r.Cols, r.Bytes)); !agrees(got.State, append(r.AlsoOK, r.State)...) {
+			t.Errorf("%s: got %s %q, want %s", r.Name, got.State, got.Prompt, r.State)
+		}
+	}
+}
