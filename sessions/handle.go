@@ -74,17 +74,6 @@ type Options struct {
 	RecordFile  string `json:"-"`
 }
 
-// LocalOptions describe a program on this machine.
-type LocalOptions struct {
-	// Command is a command line; empty means bash, else sh.
-	Command string `json:"command,omitempty"`
-	Dir     string `json:"dir,omitempty"`
-	// Environ is what the start-up environment is made from. If it is nil, that is this process's.
-	Environ []string `json:"environ,omitempty"`
-	// Env overrides the start-up environment.
-	Env map[string]string `json:"env,omitempty"`
-}
-
 // Wait says how long to wait and how much to return.
 type Wait struct {
 	Timeout time.Duration `json:"timeout,omitempty"`

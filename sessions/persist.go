@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/stream/tape"
 	"pty-mcp/vt"
 )
@@ -105,7 +106,7 @@ func (s *Session) Remains(ctx context.Context) Remains {
 func Restore(r Remains, forget func()) *Session {
 	info := r.Info
 	rows, cols := min(max(info.Rows, 1), vt.MaxRows), min(max(info.Cols, 1), vt.MaxCols)
-	s := newSession(identity{info.ID, info.Name, info.Type, info.Target, info.Command, info.CreatedAt}, connection{link: goneLink{}}, forget)
+	s := newSession(identity{info.ID, info.Name, info.Type, info.Target, info.Command, info.CreatedAt}, goneLink{}, forget)
 	s.endLife()
 	close(s.done)
 	s.ended, s.exitCode, s.endReason, s.lastUsed = true, info.ExitCode, info.Warning, info.LastUsed
@@ -132,6 +133,7 @@ func Restore(r Remains, forget func()) *Session {
 // goneLink is the transport of a restored session.
 type goneLink struct{}
 
+func (goneLink) Traits() link.Traits                        { return link.Traits{} }
 func (goneLink) Read([]byte) (int, error)                   { return 0, io.EOF }
 func (goneLink) Write(context.Context, []byte) (int, error) { return 0, io.ErrClosedPipe }
 func (goneLink) Resize(int, int) error                      { return io.ErrClosedPipe }

@@ -60,7 +60,7 @@ type secrets struct {
 
 // CheckLineEnding refuses a line ending that a secret can't be sent with.
 func CheckLineEnding(ending string) error {
-	_, err := lineEnding("line_ending", ending)
+	_, err := link.LineEnding("line_ending", ending)
 	return err
 }
 
@@ -127,7 +127,7 @@ func (s *Session) SendSecret(ctx context.Context, req SecretRequest) (int, error
 
 // typeSecret writes without releasing the lock first, so the terminal still stands as r says.
 func (s *Session) typeSecret(ctx context.Context, req SecretRequest, r reading) error {
-	ending, err := lineEnding("line_ending", req.LineEnding)
+	ending, err := link.LineEnding("line_ending", req.LineEnding)
 	if err != nil {
 		return err
 	}

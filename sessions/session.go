@@ -27,7 +27,7 @@ const readSize = 8 << 10
 type Session struct {
 	identity
 	link   link.Transport
-	prober link.Prober // nil unless local
+	prober link.Kernel // nil unless local
 	codec  *charset.Codec
 	files  *capture.Files
 	enter  string // what the Enter key sends

@@ -17,12 +17,17 @@ import (
 
 // Options say where to connect. The credentials and IgnoreHostKey apply to the target alone, never to a jump host.
 type Options struct {
-	Host, User                                  string
-	Port                                        int
-	Password, KeyPath, Jump, HostKeyFingerprint string
-	IgnoreHostKey, LegacyAlgorithms             bool
+	Host               string `json:"host"`
+	User               string `json:"user,omitempty"`
+	Port               int    `json:"port,omitempty"`
+	Password           string `json:"password,omitempty"`
+	KeyPath            string `json:"key_path,omitempty"`
+	Jump               string `json:"jump,omitempty"`
+	HostKeyFingerprint string `json:"host_key_fingerprint,omitempty"`
+	IgnoreHostKey      bool   `json:"ignore_host_key,omitempty"`
+	LegacyAlgorithms   bool   `json:"legacy_algorithms,omitempty"`
 	// Asker may be nil.
-	Asker Asker
+	Asker Asker `json:"-"`
 }
 
 // limits bound the waits for a host.

@@ -1,14 +1,18 @@
-// Package link defines what a Session needs from a PTY, an SSH channel or a serial port.
+// Package link is a session's connection to a terminal's far end. Each kind of connection is a package below this
+// one that implements Transport. Link wraps a transport, so that a session need not ask what kind it has.
 package link
 
 import (
 	"context"
 	"errors"
 	"time"
+
+	"pty-mcp/vt"
 )
 
-// Transport moves bytes to and from a terminal's far end.
+// Transport moves bytes to and from a terminal's far end. It may also be a Kernel, Signaller, Pacer or Reconnecter.
 type Transport interface {
+	Traits() Traits
 	// Read blocks for output. It fails once the program has ended and its output has been read.
 	// The error is io.EOF, unless there is more to tell the caller.
 	Read(p []byte) (int, error)
@@ -21,22 +25,21 @@ type Transport interface {
 	Close()
 }
 
-// Prober is a Transport that can ask the kernel about its program.
-type Prober interface {
-	// Flags fills in what the terminal driver knows. It is cheap.
-	Flags() Facts
-	// Probe also looks at the foreground job's processes.
-	Probe() Facts
-	// Untaken reports whether input is waiting to be read.
-	Untaken() bool
-	// KnownEditor reports whether a process is a shell, line editor or text editor, which reads keys as they are.
-	KnownEditor(pid int) bool
-	// Drained reports whether the program has written nothing beyond the first n bytes read.
-	Drained(n int64) bool
-	// Jobs reports whether a process outside the foreground job could still print.
-	Jobs() (exist, known bool)
-	// HasChildren reports whether the program that we started has any, whatever they do with the terminal.
-	HasChildren() bool
+// Traits are what a session must know about a transport. They never change.
+type Traits struct {
+	// Type, Target and Command describe the session to its callers. Nothing is decided by them.
+	Type, Target, Command string
+	// Enter is what the Enter key sends; empty means CR.
+	Enter string
+	// Newline is what starts a new line in the output.
+	Newline vt.Newline
+	// StartsShell is set if a prompt is sure to come, so that silence before it is not idleness.
+	StartsShell bool
+	// MarkKey is in the marks of the shell's hooks, if we have put any in.
+	MarkKey string
+	// Console is set for a device's console. Keys reach it one by one, however they are written,
+	// and it may print a log at any time.
+	Console bool
 }
 
 // Signaller is a Transport with keys that are not bytes, such as "break" or "sigkill".
@@ -50,42 +53,19 @@ var ErrNoSuchSignal = errors.New("no such signal")
 
 // Pacer is a Transport on which output that belongs together may arrive with gaps.
 type Pacer interface {
-	// Pace returns the longest such gap, and how long input takes to draw an answer.
+	// Pace returns the fields of a Pace.
 	Pace() (gap, roundTrip time.Duration)
 }
 
-// Activity is what the foreground job is doing about the terminal.
-type Activity int
-
-// The activities.
-const (
-	// Unknown is all that a remote terminal, or another user's process, gives.
-	Unknown Activity = iota
-	// Working jobs are on a processor, or have input still to read or output still to write.
-	Working
-	// Sleeping jobs wait for something other than the terminal.
-	Sleeping
-	// Listening jobs wait for the terminal among other things, as ssh and node always do. It proves nothing.
-	Listening
-	// Reading jobs can do nothing until something is typed.
-	Reading
-)
-
-// Facts are what the kernel says about a local terminal. The zero value says nothing.
-type Facts struct {
-	// Local is set if the flags below are known.
-	Local bool
-	// Canonical is line mode; Echo is the driver's own echo.
-	Canonical, Echo bool
-	// LeaderInFront is set if the program that we started holds the foreground.
-	LeaderInFront bool
-
-	Activity Activity
-	// Foreground names the process that reads the terminal, or else the foreground job.
-	Foreground string
-	// PID is that process.
-	PID int
+// Pace is a transport's timing.
+type Pace struct {
+	// Gap is the longest pause within output that was written at once.
+	Gap time.Duration
+	// RoundTrip is how long input takes to draw an answer.
+	RoundTrip time.Duration
 }
 
-// Busy reports whether the job is plainly not reading the terminal.
-func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleeping }
+// Reconnecter is a Transport that outlives the loss of its far end.
+type Reconnecter interface {
+	Disconnected() bool
+}

@@ -19,7 +19,7 @@ func (p *PTY) foregroundGroup() int {
 	return max(0, int(int32(group)))
 }
 
-// Flags implements link.Prober.
+// Flags implements link.Kernel.
 func (p *PTY) Flags() link.Facts {
 	var f link.Facts
 	_ = link.Control(p.master, func(fd int) error {
@@ -33,7 +33,7 @@ func (p *PTY) Flags() link.Facts {
 	return f
 }
 
-// Probe implements link.Prober.
+// Probe implements link.Kernel.
 func (p *PTY) Probe() link.Facts {
 	// Polling the slave also makes the kernel deliver what we wrote, so a process that is seen
 	// blocked afterwards has really read it.
@@ -48,10 +48,10 @@ func (p *PTY) Probe() link.Facts {
 	return f
 }
 
-// Untaken implements link.Prober.
+// Untaken implements link.Kernel.
 func (p *PTY) Untaken() bool { return readable(p.slave) }
 
-// KnownEditor implements link.Prober.
+// KnownEditor implements link.Kernel.
 func (p *PTY) KnownEditor(pid int) bool {
 	line, _ := readSmall(procPath(pid, "cmdline"))
 	if shellCommand.Match(line) || editorCommand.Match(line) {
@@ -68,17 +68,19 @@ var (
 	editorLibrary      = regexp.MustCompile(`/lib(readline|edit)[.-]`)
 )
 
-// Drained implements link.Prober.
+// Drained implements link.Kernel.
 func (p *PTY) Drained(n int64) bool {
 	p.reading.Lock()
 	defer p.reading.Unlock()
 	return p.count == n && !readable(p.master)
 }
 
-// Jobs implements link.Prober.
-func (p *PTY) Jobs() (exist, known bool) { return p.procs.jobs(p.foregroundGroup(), p.IsShell) }
+// Jobs implements link.Kernel.
+func (p *PTY) Jobs() (exist, known bool) {
+	return p.procs.jobs(p.foregroundGroup(), p.traits.StartsShell)
+}
 
-// HasChildren implements link.Prober.
+// HasChildren implements link.Kernel.
 func (p *PTY) HasChildren() bool {
 	children, err := readSmall(procPath(p.pid, "task/"+strconv.Itoa(p.pid)+"/children"))
 	return err != nil || len(children) > 0

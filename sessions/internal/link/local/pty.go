@@ -4,6 +4,8 @@ package local
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"io"
 	"maps"
@@ -29,22 +31,28 @@ const drainLimit = 256 << 10
 
 // Config describes the program.
 type Config struct {
-	Command    string
-	Dir        string
-	Inherited  []string
-	Env        map[string]string
-	Rows, Cols int
-	// MarkKey turns shell integration on.
-	MarkKey string
+	// Command is a command line; empty means bash, else sh.
+	Command string `json:"command,omitempty"`
+	Dir     string `json:"dir,omitempty"`
+	// Environ is what the start-up environment is made from. If it is nil, that is this process's.
+	Environ []string `json:"environ,omitempty"`
+	// Env overrides the start-up environment.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// newMarkKey returns a key for the marks of a shell's hooks, or "" if hooks are turned off.
+func newMarkKey(env map[string]string) string {
+	if env["PTY_MCP_SHELL_INTEGRATION"] == "0" {
+		return ""
+	}
+	var key [4]byte
+	_, _ = rand.Read(key[:]) // never fails
+	return hex.EncodeToString(key[:])
 }
 
 // PTY is a running program and its terminal.
 type PTY struct {
-	// Command is the command line, with the default filled in.
-	Command string
-	// IsShell is set for an interactive bash, zsh or fish.
-	IsShell bool
-
+	traits link.Traits
 	master *os.File
 	raw    syscall.RawConn
 	// slave stays open, so that the master never reads EIO while the program lives, and so that
@@ -63,8 +71,11 @@ type PTY struct {
 }
 
 // Start runs the program. The caller must Close it.
-func Start(c Config) (*PTY, error) {
-	env, err := environment(c.Inherited, c.Env)
+func Start(c Config, rows, cols int) (*PTY, error) {
+	if c.Environ == nil {
+		c.Environ = os.Environ()
+	}
+	env, err := environment(c.Environ, c.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -78,28 +89,34 @@ func Start(c Config) (*PTY, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &PTY{Command: cmp.Or(command, argv[0]), exited: make(chan struct{})}
-	launch, err := shellinit.Prepare(argv, c.MarkKey, env)
+	command = cmp.Or(command, argv[0])
+	markKey := newMarkKey(env)
+	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command}, exited: make(chan struct{})}
+	launch, err := shellinit.Prepare(argv, markKey, env)
 	if err != nil {
 		return nil, fault.Passing(fault.PTYOpenFailed, "write the shell's start-up file: %v; free some space or set TMPDIR", err)
 	}
 	if launch != nil {
-		p.IsShell, p.rcDir, argv = true, launch.Dir, append(argv[:1], launch.Args...)
+		p.traits.StartsShell, p.traits.MarkKey = true, markKey
+		p.rcDir, argv = launch.Dir, append(argv[:1], launch.Args...)
 		maps.Copy(env, launch.Env)
 	}
-	err = p.start(&exec.Cmd{Path: path, Args: argv, Dir: dir, Env: environList(env)}, c.Rows, c.Cols)
+	err = p.start(&exec.Cmd{Path: path, Args: argv, Dir: dir, Env: environList(env)}, rows, cols)
 	if errors.Is(err, syscall.ENOEXEC) { // a script without #!, which a shell would run
-		err = p.start(&exec.Cmd{Path: "/bin/sh", Args: append([]string{"sh", path}, argv[1:]...), Dir: dir, Env: environList(env)}, c.Rows, c.Cols)
+		err = p.start(&exec.Cmd{Path: "/bin/sh", Args: append([]string{"sh", path}, argv[1:]...), Dir: dir, Env: environList(env)}, rows, cols)
 	}
 	if err != nil {
 		p.Started()
 		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EAGAIN) {
 			return nil, fault.Passing(fault.PTYOpenFailed, "out of descriptors, ptys or processes (%v); close a session or raise the limit", err)
 		}
-		return nil, fault.New(fault.PTYOpenFailed, "start %q: %v; check the command and cwd", p.Command, err)
+		return nil, fault.New(fault.PTYOpenFailed, "start %q: %v; check the command and cwd", command, err)
 	}
 	return p, nil
 }
+
+// Traits implements link.Transport.
+func (p *PTY) Traits() link.Traits { return p.traits }
 
 func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
 	blocking, slave, err := pty.Open()

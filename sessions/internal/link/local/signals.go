@@ -26,7 +26,7 @@ func (p *PTY) Close() {
 		}
 		hangUp(-front)
 		hangUp(p.pid)
-		if !p.IsShell { // bash, zsh and fish pass it on to the jobs that they haven't disowned
+		if !p.traits.StartsShell { // bash, zsh and fish pass it on to the jobs that they haven't disowned
 			p.procs.eachInSession(hangUp)
 		}
 		if stay == nil && front != p.pid {
@@ -74,7 +74,7 @@ func (p *PTY) Signal(_ context.Context, name string) error {
 	if front <= 1 {
 		return fault.New(fault.SessionClosed, "the program has ended")
 	}
-	if p.procs.isInteractiveShell(front, front == p.pid && p.IsShell) {
+	if p.procs.isInteractiveShell(front, front == p.pid && p.traits.StartsShell) {
 		return fault.New(fault.InvalidParams, "no job is in the foreground, only the shell; use ctrl+c, or close_session to end it")
 	}
 	kill(-front, sig)

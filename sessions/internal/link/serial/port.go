@@ -14,6 +14,7 @@ import (
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/sys/delay"
 	"pty-mcp/sessions/internal/link"
+	"pty-mcp/vt"
 )
 
 const (
@@ -24,18 +25,26 @@ const (
 	pulseLength = 100 * time.Millisecond
 )
 
-// Config holds the line settings. Zero values mean 9600 8N1.
+// Config holds the line settings. Zero values mean 9600 8N1, with Enter sent as CR.
 type Config struct {
-	Device    string
-	BaudRate  int
-	DataBits  int
-	Parity    string
-	StopBits  float64
-	CharDelay time.Duration
+	Device   string  `json:"device"`
+	BaudRate int     `json:"baud_rate,omitempty"`
+	DataBits int     `json:"data_bits,omitempty"`
+	Parity   string  `json:"parity,omitempty"`
+	StopBits float64 `json:"stop_bits,omitempty"`
+	// LineEnding is what Enter sends.
+	LineEnding string `json:"line_ending,omitempty"`
+	// ReceiveLineEnding is the byte that alone makes a new line. By default a bare LF does, until the
+	// device first sends a CR or moves the cursor.
+	ReceiveLineEnding string        `json:"receive_line_ending,omitempty"`
+	CharDelay         time.Duration `json:"char_delay,omitempty"`
 }
+
+var newlines = map[string]vt.Newline{"": vt.NewlineGuess, "\n": vt.NewlineLF, "\r": vt.NewlineCR, "\r\n": vt.NewlineCRLF}
 
 // Port is an open serial port.
 type Port struct {
+	traits    link.Traits
 	name      string
 	mode      bugst.Mode
 	charDelay time.Duration
@@ -48,11 +57,15 @@ type Port struct {
 
 // Open opens the port. The caller must Close it.
 func Open(c Config) (*Port, error) {
-	mode, err := c.mode()
+	enter, enterErr := link.LineEnding("line_ending", c.LineEnding)
+	received, receivedErr := link.LineEnding("receive_line_ending", c.ReceiveLineEnding)
+	mode, modeErr := c.mode()
+	err := cmp.Or(enterErr, receivedErr, modeErr)
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{name: c.Device, mode: mode, charDelay: c.CharDelay}
+	traits := link.Traits{Type: "serial", Target: c.Device, Enter: enter, Newline: newlines[received], Console: true}
+	p := &Port{traits: traits, name: c.Device, mode: mode, charDelay: c.CharDelay}
 	if p.current, err = openDevice(p.name, &p.mode); err != nil {
 		return nil, fault.New(fault.SerialOpenFailed, "open %.200q: %v. Ports present: %s", c.Device, err, portsPresent())
 	}
@@ -84,6 +97,9 @@ func (c Config) mode() (bugst.Mode, error) {
 	}
 	return mode, nil
 }
+
+// Traits implements link.Transport.
+func (p *Port) Traits() link.Traits { return p.traits }
 
 func (p *Port) device() *device {
 	p.mu.Lock()

@@ -3,6 +3,7 @@
 package sshterm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,13 +22,14 @@ const (
 	// chunk bounds what may still go in after a write has been given up.
 	chunk        = 1024
 	startTimeout = 15 * time.Second
-	// resizePatience is short, because the session is locked meanwhile.
+	// resizePatience is short, because the session's output is held back meanwhile.
 	resizePatience = time.Second
 	breakMillis    = 500
 )
 
 // Terminal is a remote program and the connection that it has to itself.
 type Terminal struct {
+	traits  link.Traits
 	conn    *sshconn.Conn
 	session *ssh.Session
 	input   io.Writer
@@ -43,15 +45,28 @@ type Terminal struct {
 	closed bool
 }
 
-// Start runs a command, or the login shell, on a terminal. It takes over conn, even if it fails.
-func Start(ctx context.Context, conn *sshconn.Conn, command string, rows, cols int) (*Terminal, error) {
+// Config says what to run, and where.
+type Config struct {
+	sshconn.Options
+	// Command is empty for the one in the user's ssh config, or else the login shell.
+	Command string `json:"command,omitempty"`
+}
+
+// Start connects, and runs the command on a terminal. The caller must Close it.
+func Start(ctx context.Context, c Config, rows, cols int) (*Terminal, error) {
+	conn, err := sshconn.Dial(ctx, c.Options)
+	if err != nil {
+		return nil, err
+	}
+	command := cmp.Or(c.Command, conn.RemoteCommand)
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, conn.Close)
 	t := &Terminal{conn: conn, writing: make(chan struct{}, 1), requesting: make(chan struct{}, 1), ended: make(chan struct{})}
+	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Command: command, StartsShell: command == ""}
 	reader, writer := io.Pipe()
 	t.output = reader
-	err := t.start(command, rows, cols, writer)
+	err = t.start(command, rows, cols, writer)
 	if !stop() {
 		err = ctx.Err()
 	}
@@ -63,6 +78,9 @@ func Start(ctx context.Context, conn *sshconn.Conn, command string, rows, cols i
 	t.workers.Go(func() { t.await(writer) })
 	return t, nil
 }
+
+// Traits implements link.Transport.
+func (t *Terminal) Traits() link.Traits { return t.traits }
 
 func (t *Terminal) start(command string, rows, cols int, output io.Writer) (err error) {
 	if t.session, err = t.conn.NewSession(); err != nil {

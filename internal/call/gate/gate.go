@@ -1,0 +1,37 @@
+// Package gate lets the maker of a call see, and refuse, each line of its input just before it is typed.
+//
+// A gate travels in the call's context, because the released Handle interface has no room for it.
+package gate
+
+import "context"
+
+// Entry is a part of an input that is about to be typed: one line, or all that goes in at once, such as a paste.
+type Entry struct {
+	// Line is the number of its first line in the input, from 1.
+	Line int `json:"line"`
+	// Text is spelt as in the input, so keys are given by name.
+	Text string `json:"text"`
+	// Hidden is set if its first line goes where a password is being read.
+	Hidden bool `json:"hidden,omitempty"`
+	// State and Prompt say what the terminal is waiting for.
+	State  string `json:"state,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	// Blind is set if Text is a whole input for a daemon that is too old to ask line by line.
+	// Any later line may then be typed at a password prompt.
+	Blind bool `json:"blind,omitempty"`
+}
+
+// Gate lets an entry through by returning nil. It may take its time, which doesn't count against the call's
+// timeout, but must return once ctx ends. Calls for one input never overlap, or outlast that input.
+type Gate func(ctx context.Context, e Entry) error
+
+type key struct{}
+
+// With makes the inputs that are sent with the returned context pass a gate.
+func With(ctx context.Context, g Gate) context.Context { return context.WithValue(ctx, key{}, g) }
+
+// From returns a context's gate, or nil.
+func From(ctx context.Context) Gate {
+	g, _ := ctx.Value(key{}).(Gate)
+	return g
+}

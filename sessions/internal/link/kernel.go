@@ -1,0 +1,76 @@
+package link
+
+// Kernel is a Transport that can ask the operating system about its program. It is safe for concurrent use.
+// Probe, KnownEditor, Jobs and HasChildren read /proc, so they must not be called under a session's lock.
+type Kernel interface {
+	// Flags fills in what the terminal driver knows.
+	Flags() Facts
+	// Probe also looks at the foreground job's processes.
+	Probe() Facts
+	// Untaken reports whether input is waiting to be read.
+	Untaken() bool
+	// KnownEditor reports whether a process is a shell, line editor or text editor, which reads keys as they are.
+	KnownEditor(pid int) bool
+	// Drained reports whether the program has written nothing beyond the first n bytes read.
+	Drained(n int64) bool
+	// Jobs reports whether a process outside the foreground job could still print.
+	Jobs() (exist, known bool)
+	// HasChildren reports whether the program that we started has any, whatever they do with the terminal.
+	HasChildren() bool
+}
+
+// noKernel stands in where there is none to ask. It claims nothing.
+type noKernel struct{}
+
+func (noKernel) Flags() Facts              { return Facts{} }
+func (noKernel) Probe() Facts              { return Facts{} }
+func (noKernel) Untaken() bool             { return false }
+func (noKernel) KnownEditor(int) bool      { return false }
+func (noKernel) Drained(int64) bool        { return true }
+func (noKernel) Jobs() (exist, known bool) { return false, false }
+func (noKernel) HasChildren() bool         { return true }
+
+// Activity is what the foreground job is doing about the terminal.
+type Activity int
+
+// The activities.
+const (
+	// Unknown is all that a remote terminal, or another user's process, gives.
+	Unknown Activity = iota
+	// Working jobs are on a processor, or have input still to read or output still to write.
+	Working
+	// Sleeping jobs wait for something other than the terminal.
+	Sleeping
+	// Listening jobs wait for the terminal among other things, as ssh and node always do. It proves nothing.
+	Listening
+	// Reading jobs can do nothing until something is typed.
+	Reading
+)
+
+// Facts are what the kernel says about a local terminal. The zero value says nothing.
+type Facts struct {
+	// Local is set if the flags below are known.
+	Local bool
+	// Canonical is line mode; Echo is the driver's own echo.
+	Canonical, Echo bool
+	// LeaderInFront is set if the program that we started holds the foreground.
+	LeaderInFront bool
+
+	Activity Activity
+	// Foreground names the process that reads the terminal, or else the foreground job.
+	Foreground string
+	// PID is that process.
+	PID int
+}
+
+// Busy reports whether the job is plainly not reading the terminal.
+func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleeping }
+
+// relays are programs that pass the keyboard on to a terminal of their own.
+var relays = map[string]bool{
+	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "tmux: client": true, "screen": true, "script": true, "telnet": true,
+}
+
+// Relayed reports whether the foreground program stands between us and the one that takes the keys,
+// so that the facts say little about that one.
+func (f Facts) Relayed() bool { return relays[f.Foreground] }
