@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,6 +20,8 @@ type Options struct {
 	// RecordFile is an asciicast, whose window starts at Rows by Cols.
 	RecordFile string
 	Rows, Cols int
+	// Resume continues the recording in RecordFile, which is otherwise replaced.
+	Resume bool
 }
 
 // Files receives a stream. A file that fails is given up and reported, and nothing else is affected.
@@ -42,7 +45,11 @@ func Open(o Options) *Files {
 	}
 	if o.RecordFile != "" {
 		f.cast = &recording{rows: o.Rows, cols: o.Cols}
-		f.checkCast(f.cast.open(o.RecordFile))
+		if o.Resume {
+			f.checkCast(f.cast.resume(o.RecordFile))
+		} else {
+			f.checkCast(f.cast.replace(o.RecordFile))
+		}
 	}
 	return f
 }
@@ -108,6 +115,13 @@ func (f *Files) Warning() string {
 	return text
 }
 
+// PutBack makes Warning return a text again, after an answer that never reached its caller.
+func (f *Files) PutBack(warning string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.warnings = slices.Insert(f.warnings, 0, warning)
+}
+
 func (f *Files) checkLog(err error) {
 	if err != nil {
 		_ = f.log.file.Close() // already failed
@@ -132,7 +146,7 @@ func (f *Files) warn(argument string, err error) {
 
 // create opens a private file. It refuses a pipe or a terminal, whose reader could stall the session.
 func create(path string, flag int) (*os.File, fs.FileInfo, error) {
-	file, err := os.OpenFile(path, flag|os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o600)
+	file, err := os.OpenFile(path, flag|os.O_CREATE|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o600)
 	if err != nil {
 		return nil, nil, err
 	}

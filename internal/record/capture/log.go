@@ -17,7 +17,7 @@ type rotatingLog struct {
 }
 
 func (l *rotatingLog) open() error {
-	file, info, err := create(l.path, os.O_APPEND)
+	file, info, err := create(l.path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}

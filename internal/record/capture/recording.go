@@ -8,8 +8,11 @@ import (
 	"os"
 	"time"
 
+	"pty-mcp/internal/sys/filelock"
 	"pty-mcp/internal/text/runes"
 )
+
+const headerStart = `{"version":2,"width":`
 
 // recording writes asciicast v2: output and resizes, never input.
 type recording struct {
@@ -20,12 +23,18 @@ type recording struct {
 	line       bytes.Buffer
 }
 
-func (r *recording) open(path string) (err error) {
-	if r.file, _, err = create(path, os.O_TRUNC); err != nil {
+func (r *recording) replace(path string) (err error) {
+	r.file, _, err = create(path, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
 		return err
 	}
+	_ = filelock.Try(r.file) // it only keeps others from resuming the file meanwhile
+	return r.writeHeader()
+}
+
+func (r *recording) writeHeader() error {
 	r.start = time.Now()
-	_, err = fmt.Fprintf(r.file, `{"version":2,"width":%d,"height":%d,"timestamp":%d,"env":{"TERM":"xterm-256color"}}`+"\n", r.cols, r.rows, r.start.Unix())
+	_, err := fmt.Fprintf(r.file, headerStart+`%d,"height":%d,"timestamp":%d,"env":{"TERM":"xterm-256color"}}`+"\n", r.cols, r.rows, r.start.Unix())
 	return err
 }
 
