@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/record/cast"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/wire"
 )
 
 func TestLocalConformance(t *testing.T) {
@@ -55,7 +57,7 @@ func TestCallOfAClientThatDiedSwallowsNothing(t *testing.T) {
 		s := a.open(sessions.Options{}, "")
 		gate, open := termtest.Gate(t)
 		dying := rawClient(t)
-		dying.send(t, opSend, s.Opened.ID, sessions.Input{Kind: sessions.Text, Text: "echo one; " + gate + "; echo two", Wait: termtest.Patient})
+		dying.send(t, wire.Send.Name, s.Opened.ID, sessions.Input{Kind: sessions.Text, Text: "echo one; " + gate + "; echo two", Wait: termtest.Patient})
 		s.Shows("^one")
 		if finishes {
 			open()
@@ -96,6 +98,30 @@ func TestFilesAreWrittenHereAcrossACut(t *testing.T) {
 	}
 	if got := strings.ReplaceAll(testenv.Read(t, log), "\r", ""); strings.Count(got, termtest.Numbers(200000)) != 1 {
 		t.Errorf("the log has %d bytes, and not the whole flood", len(got))
+	}
+}
+
+func TestReattachingContinuesTheRecording(t *testing.T) {
+	o := sessions.Options{RecordFile: filepath.Join(testenv.Home(t), "job.cast")}
+	runDaemon(t, 0)
+	a := newAgent(t, "")
+	s := a.open(o, "")
+	s.Line("echo one$?")
+	s.Handle.(sessions.Far).Detach()
+	o.Rows, o.Cols = 20, 70
+	a.open(o, s.Opened.ID).Line("echo two$?")
+	s = a.open(o, s.Opened.ID) // while it is still attached
+	s.Line("echo three$?")
+	if err := s.Close(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	recording := termtest.Must(cast.Load(o.RecordFile))(t)
+	defer recording.Close()
+	screen := recording.At(recording.Duration).Screen()
+	for _, want := range []string{"one0", "two0", "three0"} {
+		if strings.Count(screen.ANSI(), want) != 1 || screen.Cols != 70 {
+			t.Errorf("want %s once in 70 columns, got %d:\n%s", want, screen.Cols, screen.ANSI())
+		}
 	}
 }
 
@@ -212,22 +238,6 @@ func TestReaperSparesWorkAndKeepsResults(t *testing.T) {
 	if err := s.Close(t.Context()); err != nil || a.status(idle.Opened.ID) != "absent" {
 		t.Errorf("closing a saved session gave %v", err)
 	}
-}
-
-func TestFormatOneOpensUntilItExpires(t *testing.T) {
-	dir := t.TempDir()
-	for id, age := range map[string]time.Duration{"new": keepFor - time.Hour, "old": keepFor + time.Hour} {
-		testenv.Write(t, filepath.Join(dir, id+".json"), `{"format":1,"saved_at":"`+time.Now().Add(-age).Format(time.RFC3339)+
-			`","info":{"session_id":"`+id+`","rows":2,"cols":9,"exit_code":3},"screen":["\u001b[31mred"],"read":"seen\n","unread":"missed"}`)
-	}
-	future := testenv.Write(t, filepath.Join(dir, "future.json"), `{"format":2}`)
-	a := openArchive(dir)
-	if infos := a.list(nil); len(infos) != 1 || testenv.Read(t, future) == "" {
-		t.Fatalf("the archive lists %v", infos)
-	}
-	s := termtest.Term{Handle: termtest.Must(a.get("new"))(t), T: t}
-	s.Unread().Prints("missed").Exits(3)
-	s.Shows("^red$")
 }
 
 func TestDaemonOnDemandExitsWhenEmpty(t *testing.T) {

@@ -18,29 +18,30 @@ import (
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/wire"
 )
 
 // raw speaks the protocol by hand.
 type raw struct {
 	*net.UnixConn
 	lines    *bufio.Reader
-	greeting greeting
+	greeting wire.Greeting
 }
 
 func rawClient(t testing.TB) *raw {
 	conn := termtest.Must(net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(t)}))(t)
 	t.Cleanup(func() { _ = conn.Close() })
 	r := &raw{UnixConn: conn, lines: bufio.NewReader(conn)}
-	_ = json.Unmarshal(termtest.Must(readLine(r.lines, maxLine))(t), &r.greeting)
+	_ = json.Unmarshal(termtest.Must(wire.ReadLine(r.lines, wire.MaxLine))(t), &r.greeting)
 	return r
 }
 
 func (r *raw) send(t testing.TB, op, session string, params any) {
-	termtest.Must(r.Write(envelope(request{ID: rand.Text(), Op: op, Session: session}, "params", params)))(t)
+	termtest.Must(r.Write(wire.Envelope(wire.Request{ID: rand.Text(), Op: op, Session: session}, "params", params)))(t)
 }
 
-func (r *raw) receive(t testing.TB) (answer response) {
-	if err := json.Unmarshal(termtest.Must(readLine(r.lines, maxLine))(t), &answer); err != nil {
+func (r *raw) receive(t testing.TB) (answer wire.Response) {
+	if err := json.Unmarshal(termtest.Must(wire.ReadLine(r.lines, wire.MaxLine))(t), &answer); err != nil {
 		t.Fatal(err)
 	}
 	return answer
@@ -61,7 +62,8 @@ type fragile struct {
 
 func (f *fragile) pass(left *int, do func([]byte) (int, error), p []byte) (int, error) {
 	n, err := do(p[:min(len(p), *left)])
-	if *left -= n; *left == 0 && f.Close() == nil {
+	*left -= n
+	if *left == 0 && f.Close() == nil {
 		f.cuts.Add(1)
 		return n, io.ErrClosedPipe
 	}
@@ -80,7 +82,7 @@ func TestCuttingTheLinkAnywhereTypesOnceAndLosesNothing(t *testing.T) {
 	client := NewClient(func(ctx context.Context, again bool) (io.ReadWriteCloser, error) {
 		conn, err := DialSocket(socketPath(t))(ctx, again)
 		if !again {
-			return &fragile{conn, 100, 1 << 30, &cuts}, err
+			return &fragile{conn, 200, 1 << 30, &cuts}, err
 		}
 		limits := []int{1 + r.IntN(900), 1 << 30}
 		r.Shuffle(2, func(i, j int) { limits[i], limits[j] = limits[j], limits[i] })
@@ -116,8 +118,8 @@ func TestStalledOrGarbledClientHarmsNoOther(t *testing.T) {
 	runDaemon(t, 0)
 	s := newAgent(t, "").open(sessions.Options{}, "")
 	stalled, garbled := rawClient(t), rawClient(t)
-	stalled.send(t, opWatch, s.Opened.ID, none{})
-	stalled.send(t, opTap, s.Opened.ID, none{})
+	stalled.send(t, wire.Watch.Name, s.Opened.ID, wire.None{})
+	stalled.send(t, wire.Tap.Name, s.Opened.ID, wire.None{})
 	for line, code := range map[string]fault.Code{
 		"\x00\xff": fault.InvalidParams, `{"id":"1","op":"novel"}`: fault.DaemonUnavailable,
 		`{"id":"2","op":"send","params":7}`: fault.InvalidParams, `{"id":"3","op":"info","session":"../x"}`: fault.SessionNotFound,
@@ -125,7 +127,7 @@ func TestStalledOrGarbledClientHarmsNoOther(t *testing.T) {
 		termtest.Must(io.WriteString(garbled, line+"\n"))(t)
 		termtest.Refused(t, code, garbled.receive(t).Error)
 	}
-	_, _ = io.WriteString(garbled, strings.Repeat("x", maxLine+1<<20)) // the server hangs up part way
+	_, _ = io.WriteString(garbled, strings.Repeat("x", wire.MaxLine+1<<20)) // the server hangs up part way
 	termtest.Refused(t, fault.InputTooLarge, garbled.receive(t).Error)
 	s.Line("seq 500000").Exits(0)
 }
@@ -155,39 +157,22 @@ func TestWatchPushesChanges(t *testing.T) {
 	}
 }
 
-// emptyHost has one session, which has ended, so that the fuzzer can start nothing.
-type emptyHost struct{ *sessions.Session }
+func TestAProcessOwnSocketServesOnlyViewers(t *testing.T) {
+	testenv.Home(t)
+	m := termtest.Manager(t)
+	opened, err := m.OpenLocal(t.Context(), sessions.Options{Timeout: testenv.Patience}, sessions.LocalOptions{})
+	near := termtest.Wrap(t, m, opened, err)
+	t.Cleanup(termtest.Must(Publish(m))(t).Close)
+	directory := NewDirectory(Place{})
+	defer directory.Close()
+	far := termtest.Must(directory.List(t.Context()))(t)[0].Remote
 
-func (h emptyHost) get(string) (*sessions.Session, error) { return h.Session, nil }
-func (emptyHost) list(context.Context) []Row              { return nil }
-func (emptyHost) hold(string) func()                      { return func() {} }
-func (emptyHost) closed(*sessions.Session)                {}
-func (emptyHost) open(context.Context, openParams) (sessions.Opened, error) {
-	return sessions.Opened{}, fault.New(fault.PTYOpenFailed, "no")
-}
-
-func FuzzProtocol(f *testing.F) {
-	for op := range operations {
-		f.Add(`{"id":"1","op":"` + op + `","params":{"pattern":"a","since":-1,"rows":9,"max_bytes":3,"scrollback":2}}` + "\n" + `{"id":"1","op":"cancel"}`)
+	_, err = far.Send(t.Context(), sessions.Input{Kind: sessions.Text, Text: "X=typed"})
+	termtest.Refused(t, fault.InvalidParams, err)
+	termtest.Refused(t, fault.InvalidParams, far.Close(t.Context()))
+	termtest.Refused(t, fault.InvalidParams, far.Type(t.Context(), []sessions.HumanInput{{Paste: "X=typed\n"}}))
+	near.Line("echo X is $X.").Prints("X is .")
+	if past := termtest.Must(far.Peek(t.Context(), 0))(t); !strings.Contains(past.Screen.ANSI(), "X is .") {
+		t.Errorf("a viewer sees %s", termtest.Show(past))
 	}
-	f.Add(`{"rows":2,"lines":{"1":{"text":"é","runs":[{"start":9,"style":"1"}]}},"screen":{"cursor_row":7}}`)
-	f.Fuzz(func(t *testing.T, input string) {
-		var d delta
-		if json.Unmarshal([]byte(input), &d) == nil {
-			screen := d.apply(nil).Screen
-			_, _ = screen.ANSI(), screen.Lines[screen.CursorRow].Cells()
-		}
-		ctx, cancel := context.WithCancel(t.Context())
-		s := newServer(ctx, emptyHost{sessions.Restore(sessions.Remains{Unread: "a\nb"}, func() {})})
-		near, far := net.Pipe()
-		s.workers.Go(func() { s.serve(far) })
-		s.workers.Go(func() { _, _ = io.WriteString(near, input+"\n"+`{"id":"the last","op":"novel"}`+"\n") })
-		for lines := bufio.NewScanner(near); !strings.Contains(lines.Text(), "the last"); {
-			if !lines.Scan() || !json.Valid(lines.Bytes()) || strings.Contains(lines.Text(), string(fault.Internal)) {
-				t.Fatalf("the server answered %q", lines.Text())
-			}
-		}
-		cancel()
-		s.workers.Wait()
-	})
 }

@@ -2,68 +2,56 @@ package tmuxd
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
-	"os"
-	"path/filepath"
+	"time"
 
-	"pty-mcp/internal/fault"
-	"pty-mcp/internal/sys/dirs"
+	"pty-mcp/internal/secret"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/prompts"
+	"pty-mcp/tmuxd/internal/rpc"
+	"pty-mcp/tmuxd/internal/serve"
 )
+
+// lastFrames is how long a process that is exiting waits for viewers to be told.
+const lastFrames = 100 * time.Millisecond
 
 // Published is a pty-mcp process's own socket, through which viewers find its sessions.
 type Published struct {
-	server *server
-	board  *board
-	end    context.CancelFunc
-	done   chan struct{}
+	service *serve.Service
+	board   *prompts.Board
+	end     context.CancelFunc
+	done    chan struct{}
 }
 
 // Publish serves a manager's own sessions until Close. Clients may watch and take over, but not type as the agent.
 func Publish(m *sessions.Manager) (*Published, error) {
-	dir, err := dirs.Runtime()
+	path, err := rpc.NewProcessSocket()
 	if err != nil {
 		return nil, err
 	}
-	sock, err := listen(filepath.Join(dir, fmt.Sprintf("mcp-%d-%.4s.sock", os.Getpid(), rand.Text())))
+	sock, err := rpc.Listen(path)
 	if err != nil {
 		return nil, err
 	}
 	ctx, end := context.WithCancel(context.Background())
-	b := newBoard()
-	p := &Published{server: newServer(ctx, ownHost{m, b}), board: b, end: end, done: make(chan struct{})}
-	p.server.viewersOnly = true
+	server := rpc.NewServer(ctx, rpc.Config{ViewersOnly: true})
+	p := &Published{serve.Sessions(server, serve.ManagerHost{Manager: m}), prompts.NewBoard(server), end, make(chan struct{})}
 	go func() {
 		defer close(p.done)
-		p.server.run(sock)
+		server.Run(sock)
 	}()
 	return p, nil
 }
 
+// Ask is a secret.Channel that puts the question to every viewer, and takes the first answer.
+func (p *Published) Ask(ctx context.Context, question secret.Question) ([]byte, error) {
+	return p.board.Ask(ctx, question)
+}
+
 // Close removes the socket, after giving viewers a moment to receive their last frames.
 func (p *Published) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), lastFrames)
-	defer cancel()
-	for p.server.watching.Load() > 0 && ctx.Err() == nil {
-		sleep(ctx, lastFrames/20)
+	for deadline := time.Now().Add(lastFrames); p.service.Watched() && time.Now().Before(deadline); {
+		time.Sleep(lastFrames / 20)
 	}
 	p.end()
 	<-p.done
-}
-
-type ownHost struct {
-	manager *sessions.Manager
-	board   *board
-}
-
-func (h ownHost) get(idOrName string) (*sessions.Session, error) {
-	return nearSession(h.manager, idOrName)
-}
-func (h ownHost) list(ctx context.Context) []Row { return nearRows(ctx, h.manager) }
-func (ownHost) hold(string) func()               { return func() {} }
-func (ownHost) closed(*sessions.Session)         {}
-
-func (ownHost) open(context.Context, openParams) (sessions.Opened, error) {
-	return sessions.Opened{}, fault.New(fault.InvalidParams, "only the daemon opens sessions")
 }

@@ -1,0 +1,83 @@
+// Package reach is the client's side of sessions that another process holds: finding and dialing that process,
+// calling its sessions, and standing in for a persistent one.
+package reach
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/rpc"
+	"pty-mcp/tmuxd/internal/wire"
+)
+
+const (
+	// defaultTimeout is for requests that don't wait for the program, or that name no timeout.
+	defaultTimeout = 5 * time.Second
+	// connectAllowance is added for opening anything but a local program, since the daemon must first connect to it.
+	connectAllowance = time.Minute
+)
+
+// Client talks to one server, and reconnects whenever the link is lost. It is safe for concurrent use.
+type Client struct {
+	rpc    *rpc.Client
+	remote bool
+}
+
+// NewClient returns a client that connects when it is first used. remote says that the server is on another
+// machine. The caller must Close it.
+func NewClient(dial rpc.Dialer, remote bool) *Client {
+	return &Client{rpc.NewClient(dial, remote), remote}
+}
+
+// Close delivers what is queued, if it can at once, and hangs up.
+func (c *Client) Close() { c.rpc.Close() }
+
+// Connected reports whether there is a link at the moment.
+func (c *Client) Connected() bool { return c.rpc.Connected() }
+
+// HasFeature connects, trying until ctx ends, and reports whether the server's greeting lists a feature.
+// A call that needs one checks for itself, on each connection that it uses.
+func (c *Client) HasFeature(ctx context.Context, name string) (bool, error) {
+	err := c.rpc.Connect(ctx)
+	return err == nil && c.rpc.Has(wire.Feature(name)), err
+}
+
+// List returns the server's sessions, oldest first.
+func (c *Client) List(ctx context.Context) ([]wire.Row, error) {
+	return rpc.Call(ctx, c.rpc, wire.List, "", wire.None{}, defaultTimeout)
+}
+
+// Open starts a program in the daemon. For one on this machine, it has this process's environment and folder.
+func (c *Client) Open(ctx context.Context, o sessions.Options, program sessions.LocalOptions) (sessions.Opened, error) {
+	if !c.remote {
+		around := here()
+		program.Environ, program.Dir = around.Environ, cmp.Or(program.Dir, around.Dir)
+	}
+	return rpc.Call(ctx, c.rpc, wire.Open, "", wire.OpenParams{Options: o, Program: program}, cmp.Or(o.Timeout, defaultTimeout))
+}
+
+// OpenSpec starts any kind of session in the daemon. All but a local program need the feature "spec".
+func (c *Client) OpenSpec(ctx context.Context, o sessions.Options, spec sessions.Spec) (sessions.Opened, error) {
+	if spec.Local != nil && spec == (sessions.Spec{Local: spec.Local}) {
+		return c.Open(ctx, o, *spec.Local)
+	}
+	timeout := cmp.Or(o.Timeout, defaultTimeout) + connectAllowance
+	return rpc.Call(ctx, c.rpc, wire.Open, "", wire.OpenParams{Options: o, Spec: &spec}, timeout, wire.FeatureSpec)
+}
+
+// Attach comes back to a session, and takes over from any client that has gone.
+func (c *Client) Attach(ctx context.Context, idOrName string, o sessions.Options) (sessions.Opened, error) {
+	return rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout)
+}
+
+// Session names a session on the server. It doesn't check that there is one.
+func (c *Client) Session(id string) Remote { return Remote{c.rpc, id} }
+
+// here returns this process's environment and folder.
+func here() wire.Surroundings {
+	dir, _ := os.Getwd() // without one, the daemon's will do
+	return wire.Surroundings{Environ: os.Environ(), Dir: dir}
+}

@@ -1,0 +1,122 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/wire"
+)
+
+// Place says which daemon is meant. With no SSH host, it is this machine's.
+type Place struct {
+	SSH sessions.SSHOptions
+	// Program is ai-tmux's path there. If it is empty, it is looked for.
+	Program string
+}
+
+// Client returns a new client for the daemon.
+func (p Place) Client() *Client {
+	if p.SSH.Host == "" {
+		return NewClient(DialLocal("", p.Program), false)
+	}
+	return NewClient(DialSSH(p.SSH, p.Program), true)
+}
+
+// key is the same for places that can share a connection.
+func (p Place) key() string {
+	h := p.SSH
+	return fmt.Sprintf("%q %d %v %v", []string{h.Host, h.User, h.KeyPath, h.Jump, p.Program}, h.Port, h.IgnoreHostKey, h.LegacyAlgorithms)
+}
+
+// target names a session by its daemon's host, or on this machine by what the daemon calls it.
+func (p Place) target(inDaemon string) string {
+	if p.SSH.User != "" {
+		return p.SSH.User + "@" + p.SSH.Host
+	}
+	return cmp.Or(p.SSH.Host, inDaemon)
+}
+
+// Pool shares one connection among the sessions of each daemon. The zero value is ready.
+// A connection ends with its last session.
+type Pool struct {
+	mu      sync.Mutex
+	clients map[string]*sharedClient
+}
+
+type sharedClient struct {
+	*Client
+	users int
+}
+
+func (p *Pool) acquire(place Place) (client *Client, release func()) {
+	key := place.key()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.clients == nil {
+		p.clients = map[string]*sharedClient{}
+	}
+	if p.clients[key] == nil {
+		p.clients[key] = &sharedClient{Client: place.Client()}
+	}
+	s := p.clients[key]
+	s.users++
+	return s.Client, sync.OnceFunc(func() {
+		p.mu.Lock()
+		s.users--
+		last := s.users == 0
+		if last {
+			delete(p.clients, key)
+		}
+		p.mu.Unlock()
+		if last {
+			s.Close()
+		}
+	})
+}
+
+// List returns a daemon's sessions.
+func (p *Pool) List(ctx context.Context, place Place) ([]wire.Row, error) {
+	client, release := p.acquire(place)
+	defer release()
+	return client.List(ctx)
+}
+
+// Open is OpenSpec for a program on the daemon's machine.
+func (p *Pool) Open(ctx context.Context, m *sessions.Manager, place Place, o sessions.Options, program sessions.LocalOptions, reattach string) (sessions.Opened, error) {
+	return p.OpenSpec(ctx, m, place, o, sessions.Spec{Local: &program}, reattach)
+}
+
+// OpenSpec starts a persistent session, or reattaches to the one with an id or name, and adds it to a manager.
+func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o sessions.Options, spec sessions.Spec, reattach string) (sessions.Opened, error) {
+	client, release := p.acquire(place)
+	defer release()
+	var opened sessions.Opened
+	err := m.Adopt(func() (_ sessions.Far, err error) {
+		if reattach == "" {
+			opened, err = client.OpenSpec(ctx, o, spec)
+		} else {
+			opened, err = client.Attach(ctx, reattach, o)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// An earlier attachment must have finished with its files, which may be the same ones.
+		earlier, _ := m.Get(opened.ID)
+		if far, ok := earlier.(sessions.Far); ok {
+			far.Detach()
+		}
+		opened.Type, opened.Target = "remote", place.target(opened.Target)
+		_, releaseForProxy := p.acquire(place)
+		x := newProxy(client.Session(opened.ID), opened, func(x *proxy) {
+			m.Forget(x)
+			releaseForProxy()
+		})
+		x.start(ctx, o, reattach != "")
+		opened.Warn(x.mirror.warning(ctx))
+		return x, nil
+	})
+	return opened, err
+}

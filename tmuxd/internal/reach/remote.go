@@ -1,0 +1,88 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/rpc"
+	"pty-mcp/tmuxd/internal/wire"
+)
+
+// Remote is a session on a server. It implements sessions.Handle.
+type Remote struct {
+	client *rpc.Client
+	id     string
+}
+
+// Info implements sessions.Handle.
+func (r Remote) Info(ctx context.Context) (sessions.Info, error) {
+	return rpc.Call(ctx, r.client, wire.Info, r.id, wire.None{}, time.Second)
+}
+
+// Send implements sessions.Handle.
+func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observation, error) {
+	timeout := cmp.Or(in.Timeout, defaultTimeout)
+	if in.For != "" {
+		timeout += cmp.Or(in.ForTimeout, 2*defaultTimeout)
+	}
+	return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout)
+}
+
+// Read implements sessions.Handle.
+func (r Remote) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
+	return rpc.Call(ctx, r.client, wire.Read, r.id, w, cmp.Or(w.Timeout, defaultTimeout))
+}
+
+// Page implements sessions.Handle.
+func (r Remote) Page(ctx context.Context, req sessions.PageRequest) (sessions.Page, error) {
+	return rpc.Call(ctx, r.client, wire.Page, r.id, req, defaultTimeout)
+}
+
+// Search implements sessions.Handle.
+func (r Remote) Search(ctx context.Context, req sessions.SearchRequest) (sessions.Match, error) {
+	return rpc.Call(ctx, r.client, wire.Search, r.id, req, cmp.Or(req.Timeout, defaultTimeout))
+}
+
+// Screen implements sessions.Handle.
+func (r Remote) Screen(ctx context.Context, req sessions.ScreenRequest) (sessions.ScreenView, error) {
+	view, err := rpc.Call(ctx, r.client, wire.Screen, r.id, req, cmp.Or(req.Timeout, defaultTimeout))
+	if view.Cells != nil {
+		view.Cells = wire.CheckedScreen(*view.Cells)
+	}
+	return view, err
+}
+
+// Resize implements sessions.Handle.
+func (r Remote) Resize(ctx context.Context, rows, cols int) error {
+	_, err := rpc.Call(ctx, r.client, wire.Resize, r.id, wire.Size{Rows: rows, Cols: cols}, defaultTimeout)
+	return err
+}
+
+// Close implements sessions.Handle.
+func (r Remote) Close(ctx context.Context) error {
+	_, err := rpc.Call(ctx, r.client, wire.Close, r.id, wire.None{}, defaultTimeout)
+	return err
+}
+
+// AwaitsSecret implements sessions.Handle.
+func (r Remote) AwaitsSecret(ctx context.Context) (sessions.SecretPrompt, error) {
+	return rpc.Call(ctx, r.client, wire.AwaitsSecret, r.id, wire.None{}, defaultTimeout)
+}
+
+// SendSecret implements sessions.Handle.
+func (r Remote) SendSecret(ctx context.Context, req sessions.SecretRequest) (int, error) {
+	return rpc.Call(ctx, r.client, wire.SendSecret, r.id, revealed(req), 2*defaultTimeout)
+}
+
+// StageSecret implements sessions.Handle.
+func (r Remote) StageSecret(ctx context.Context, req sessions.SecretRequest) error {
+	_, err := rpc.Call(ctx, r.client, wire.StageSecret, r.id, revealed(req), defaultTimeout)
+	return err
+}
+
+// revealed is the one place where a session's secret is put on the wire.
+func revealed(req sessions.SecretRequest) wire.SecretParams {
+	return wire.SecretParams{SecretRequest: req, Given: req.Value.IsSet(), Secret: req.Value.Reveal()}
+}

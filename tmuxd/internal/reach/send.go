@@ -1,0 +1,68 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+	"unicode/utf8"
+
+	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/call/order"
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/rpc"
+	"pty-mcp/tmuxd/internal/wire"
+)
+
+// Send lines inputs up on this side too. A daemon may be too old to keep their order, and even a new one can't know
+// of an input that is still waiting for the link.
+func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observation, error) {
+	arrived := time.Now()
+	ctx, cancel := x.whileAttached(ctx)
+	defer cancel()
+	waiting, place := x.inputs.Join(ctx, in.Token, in.After, kindOf(in))
+	defer place.Leave()
+	timeout := cmp.Or(in.Timeout, defaultTimeout)
+	err := place.Wait(arrived.Add(timeout))
+	if timeout > 0 { // the daemon judges any other
+		in.Timeout = max(timeout-time.Since(arrived), time.Millisecond)
+	}
+	if g := gate.From(ctx); err == nil && g != nil && !x.client.Has(wire.FeatureGate) {
+		err = x.askBlind(waiting, g, in)
+		ctx = gate.With(ctx, nil)
+	}
+	if err == nil {
+		err = cmp.Or(x.life.Err(), place.Begin())
+	}
+	if err != nil {
+		return sessions.Observation{}, x.orDetached(err)
+	}
+	in.After = place.Follows()
+	o, err := forward(ctx, x, x.Remote.Send, in)
+	if errors.Is(err, rpc.ErrClosed) {
+		err = rpc.Uncertain(err)
+	}
+	return o, err
+}
+
+func kindOf(in sessions.Input) order.Kind {
+	if in.Kind == sessions.Key {
+		return order.KindOfKey(in.Text)
+	}
+	return order.Turn
+}
+
+// askBlind puts a whole input to the gate, for a daemon that can't ask line by line.
+func (x *proxy) askBlind(ctx context.Context, g gate.Gate, in sessions.Input) error {
+	info, err := x.Remote.Info(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	mayBeReadingSecret := err != nil || info.AwaitingSecret || info.SecretHalfTyped
+	isNamedKey := in.Kind == sessions.Key && utf8.RuneCountInString(in.Text) > 1
+	err = g(ctx, gate.Entry{
+		Line: 1, Text: in.Text, Blind: true, State: string(info.State), Prompt: info.LastPrompt,
+		Hidden: mayBeReadingSecret && in.Kind != sessions.Option && !isNamedKey,
+	})
+	return cmp.Or(context.Cause(ctx), err)
+}

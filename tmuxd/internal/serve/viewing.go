@@ -1,0 +1,52 @@
+package serve
+
+import (
+	"context"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions"
+	"pty-mcp/tmuxd/internal/rpc"
+	"pty-mcp/tmuxd/internal/wire"
+	"pty-mcp/vt"
+)
+
+// Watched reports whether any viewer is being sent frames.
+func (v *Service) Watched() bool { return v.watchers.Load() > 0 }
+
+func (v *Service) watch(ctx context.Context, x rpc.Exchange[wire.Delta], s *sessions.Session, _ wire.None) (wire.None, error) {
+	release := v.host.Hold(s.ID())
+	defer release()
+	v.watchers.Add(1)
+	defer v.watchers.Add(-1)
+	var last *vt.Screen
+	return wire.None{}, s.Watch(ctx, func(f sessions.Frame) error {
+		delta := wire.NewDelta(f, last)
+		last = f.Screen
+		return x.Push(delta)
+	})
+}
+
+func peek(ctx context.Context, _ exchange, s *sessions.Session, p wire.PeekParams) (sessions.Past, error) {
+	return s.Peek(ctx, p.History)
+}
+
+// grant is one request's control, so that the end of an earlier request can't undo a later one's.
+type grant struct{ peer *rpc.Peer }
+
+// control lasts as long as its request, so a viewer that dies hands control back.
+func (v *Service) control(ctx context.Context, x rpc.Exchange[wire.Handover], s *sessions.Session, _ wire.None) (wire.None, error) {
+	granted := &grant{x.Peer}
+	defer v.grants.CompareAndDelete(s, granted)
+	return wire.None{}, s.Control(ctx, func() error {
+		v.grants.Store(s, granted)
+		return x.Push(wire.Handover{Taken: true})
+	})
+}
+
+func (v *Service) typeAsHuman(ctx context.Context, x exchange, s *sessions.Session, p wire.TypeParams) (wire.None, error) {
+	found, _ := v.grants.Load(s)
+	if g, ok := found.(*grant); !ok || g.peer != x.Peer {
+		return wire.None{}, fault.New(fault.InvalidParams, "this viewer doesn't have control")
+	}
+	return wire.None{}, s.Type(ctx, p.Inputs)
+}

@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"pty-mcp/internal/secret"
+	"pty-mcp/sessions"
+)
+
+// OpenParams give a Spec, or else a Program, which every daemon understands. A Spec may hold a password.
+type OpenParams struct {
+	Options sessions.Options      `json:"options"`
+	Program sessions.LocalOptions `json:"program,omitzero"`
+	Spec    *sessions.Spec        `json:"spec,omitempty"`
+}
+
+// Size is a window's.
+type Size struct {
+	Rows int `json:"rows"`
+	Cols int `json:"cols"`
+}
+
+// TapParams say at which offset of the raw stream to start.
+type TapParams struct {
+	From int64 `json:"from"`
+}
+
+// PeekParams say how many rows of history are wanted.
+type PeekParams struct {
+	History int `json:"history"`
+}
+
+// TypeParams hold what a person has typed.
+type TypeParams struct {
+	Inputs []sessions.HumanInput `json:"inputs"`
+}
+
+// Handover says that a person has taken control, or handed it back.
+type Handover struct {
+	Taken bool `json:"taken"`
+}
+
+// SecretParams carry the secret that a SecretRequest leaves out of its JSON. Given tells an empty one from none.
+type SecretParams struct {
+	sessions.SecretRequest
+	Given  bool   `json:"given,omitempty"`
+	Secret []byte `json:"secret,omitempty"`
+}
+
+// Question is something that a person is being asked.
+type Question struct {
+	ID string `json:"id"`
+	secret.Question
+}
+
+// OpenQuestions lists all that are open, so a viewer that joins late or skips an event misses nothing.
+type OpenQuestions struct {
+	Open []Question `json:"open"`
+}
+
+// AnswerParams answer or decline the question with an id.
+type AnswerParams struct {
+	ID     string `json:"id"`
+	Secret []byte `json:"secret,omitempty"`
+	Cancel bool   `json:"cancel,omitempty"`
+}
+
+// Row is a session in a server's list.
+type Row struct {
+	sessions.Summary
+	Command string `json:"command"`
+	// Status is "idle" (at its prompt with no job), "exited" or "running".
+	Status   string `json:"status"`
+	ExitCode *int   `json:"exit_code,omitempty"`
+}
+
+// Brief leaves out what is the same for all of a daemon's sessions.
+func (r Row) Brief() Row {
+	r.Type, r.Target = "", ""
+	return r
+}
