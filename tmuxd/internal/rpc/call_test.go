@@ -181,6 +181,19 @@ func TestAnswersThatNobodyFetchedAreUndone(t *testing.T) {
 	})
 }
 
+func TestRequestThatCancelsOrphansSurvivesItsOwnCut(t *testing.T) {
+	inWorld(t, func(w *world) {
+		Handle(w.server, wire.Attach, func(ctx context.Context, x Exchange[wire.None], _ sessions.Options) (sessions.Opened, error) {
+			w.cut(false)
+			<-x.Peer.life.Done()
+			x.CancelOtherOrphans(x.Session)
+			return sessions.Opened{}, ctx.Err()
+		})
+		w.set(func() { w.delay = time.Second }) // so that the retry comes afterwards
+		termtest.Must(Call(w.Context(), w.client, wire.Attach, "s", sessions.Options{}, timeout))(w)
+	})
+}
+
 func TestPanicInAHandlerOrAReceiptHarmsNoOtherRequest(t *testing.T) {
 	inWorld(t, func(w *world) {
 		Handle(w.server, wire.Read, func(ctx context.Context, _ Exchange[wire.None], wait sessions.Wait) (o sessions.Observation, err error) {

@@ -93,9 +93,16 @@ func (s *Server) IdleFor() time.Duration {
 }
 
 // CancelOrphans cancels the unacknowledged requests that named a session and whose connection has gone.
-func (s *Server) CancelOrphans(session string) {
+func (s *Server) CancelOrphans(session string) { s.cancelOrphans(session, "") }
+
+// CancelOtherOrphans is Server.CancelOrphans, but spares this request, whose client may be about to retry it.
+func (x Exchange[E]) CancelOtherOrphans(session string) { x.Peer.server.cancelOrphans(session, x.id) }
+
+func (s *Server) cancelOrphans(session, spared string) {
 	for _, id := range s.ledger.orphans(session) {
-		s.cancelKept(id)
+		if id != spared {
+			s.cancelKept(id)
+		}
 	}
 }
 

@@ -36,7 +36,7 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	rpc.Handle(server, wire.List, func(ctx context.Context, _ exchange, _ wire.None) ([]wire.Row, error) {
 		return host.List(ctx), nil
 	})
-	handle(v, wire.Attach, v.attach)
+	handle(v, wire.Attach, attach)
 	handle(v, wire.Info, info)
 	handle(v, wire.Resize, resize)
 	handle(v, wire.Close, v.closeSession)
@@ -85,9 +85,9 @@ func method[E, P, R any](call func(*sessions.Session, context.Context, P) (R, er
 }
 
 // attach first stops the calls of clients that have gone, which would hold the turn and swallow the output.
-func (v *Service) attach(ctx context.Context, x exchange, s *sessions.Session, o sessions.Options) (sessions.Opened, error) {
-	v.server.CancelOrphans(s.ID())
-	v.server.CancelOrphans(x.Session) // it may be a name
+func attach(ctx context.Context, x exchange, s *sessions.Session, o sessions.Options) (sessions.Opened, error) {
+	x.CancelOtherOrphans(s.ID())
+	x.CancelOtherOrphans(x.Session) // it may be a name
 	return s.Attach(ctx, o)
 }
 
