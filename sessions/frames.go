@@ -2,12 +2,45 @@ package sessions
 
 import (
 	"context"
+	"regexp"
 	"time"
 
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/typist"
 	"pty-mcp/vt"
 )
 
-const frameInterval = time.Second / 60
+const (
+	frameInterval = time.Second / 60
+	maxAction     = 120
+)
+
+// audience is the people watching a session.
+type audience struct {
+	viewers int
+	// lastAction is what they are told of the agent's latest input.
+	lastAction string
+}
+
+var (
+	verbs     = map[InputKind]string{Text: "typed", Key: "pressed", Keys: "pressed", Option: "selected"}
+	lineBreak = regexp.MustCompile(`(?i)[\r\n]|<(enter|cr|return|c-m|c-j)>`)
+)
+
+// noteInput keeps a line about an input, without any text that may be a password.
+func (a *audience) noteInput(in Input, readsPassword bool) {
+	// Only the first line is shown, since a later one may come to answer a password prompt.
+	shown := in.Text
+	if i := lineBreak.FindStringIndex(shown); i != nil && i[1] < len(shown) {
+		shown = shown[:i[1]] + "…"
+	}
+	if isName := in.Kind == Option || in.Kind == Key && !typist.IsCharacter(in.Text); readsPassword && !isName {
+		shown = "(hidden)"
+	}
+	a.lastAction = verbs[in.Kind] + " " + runes.First(shown, maxAction)
+}
 
 // Frame is a session as somebody watching it sees it.
 type Frame struct {
@@ -20,24 +53,22 @@ type Frame struct {
 // Watch sends a frame now and after every change, at most 60 a second, until send fails, ctx ends or
 // the last one has been sent. Changes pile up into one frame while send blocks, so it never slows the session.
 func (s *Session) Watch(ctx context.Context, send func(Frame) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.people.viewers++
-	defer func() { s.people.viewers-- }()
-	// What the kernel says can change just after the last byte, so each change is followed by one more look.
-	for recheck := true; ; {
-		frame := Frame{Info: s.info(), Screen: s.term.Screen(), LastAction: s.people.lastAction}
-		ended, changed := s.ended, s.events.next(routine)
-		s.mu.Unlock()
-		err := send(frame)
-		if err == nil && !ended {
-			recheck, err = awaitChange(ctx, changed, recheck)
+	return s.locked(func() (err error) {
+		s.audience.viewers++
+		defer func() { s.audience.viewers-- }()
+		// What the kernel says can change just after the last byte, so each change is followed by one more look.
+		for recheck, ended := true, false; err == nil && !ended; {
+			frame := Frame{Info: s.awaitInfo()}
+			frame.Screen, frame.LastAction, ended = s.stream.Screen(), s.audience.lastAction, s.stream.Exited()
+			changed := s.monitor.Next(monitor.Output)
+			s.monitor.Unlocked(func() {
+				if err = send(frame); err == nil && !ended {
+					recheck, err = awaitChange(ctx, changed, recheck)
+				}
+			})
 		}
-		s.mu.Lock()
-		if err != nil || ended {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 func awaitChange(ctx context.Context, changed <-chan struct{}, recheck bool) (happened bool, err error) {
@@ -45,7 +76,7 @@ func awaitChange(ctx context.Context, changed <-chan struct{}, recheck bool) (ha
 	defer earliest.Stop()
 	var again <-chan time.Time
 	if recheck {
-		again = time.After(longQuiet)
+		again = time.After(settle.LongQuiet)
 	}
 	select {
 	case <-changed:
@@ -58,4 +89,17 @@ func awaitChange(ctx context.Context, changed <-chan struct{}, recheck bool) (ha
 	case <-ctx.Done():
 	}
 	return happened, ctx.Err()
+}
+
+// Past is a screen and the rows above it, oldest first.
+type Past struct {
+	Screen  *vt.Screen `json:"screen"`
+	History []vt.Line  `json:"history,omitempty"`
+}
+
+// Peek returns the screen and up to n rows of history. Unlike Screen, it leaves no trace in the session.
+func (s *Session) Peek(_ context.Context, n int) (Past, error) {
+	s.monitor.Lock()
+	defer s.monitor.Unlock()
+	return Past{s.stream.Screen(), s.stream.History(n)}, nil
 }

@@ -94,7 +94,7 @@ type InputKind string
 const (
 	// Text is typed, followed by Enter unless Raw is set.
 	Text InputKind = "text"
-	// Key is the name of one key. It does not wait for its turn.
+	// Key is the name of one key. It does not wait for its turn, and ctrl+c drops the inputs that do.
 	Key InputKind = "key"
 	// Keys is a sequence in vim's notation.
 	Keys InputKind = "keys"
@@ -113,7 +113,8 @@ type Input struct {
 	AutoPage bool `json:"auto_page,omitempty"`
 	// Action is what to do with an Option: "choose" (or empty), "toggle" or "highlight".
 	Action string `json:"action,omitempty"`
-	// Token names this input, and After an earlier one that must begin first. Both may be empty.
+	// Token names this input, and After the caller's previous one to this session if that has not been answered yet.
+	// They keep concurrent calls in order. Both may be empty.
 	Token string `json:"token,omitempty"`
 	After string `json:"after,omitempty"`
 	Wait

@@ -13,11 +13,11 @@ import (
 	"unicode"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/stream"
 )
 
 const (
 	defaultRing = 1 << 20
-	minRing     = 64 << 10
 	maxRing     = 32 << 20
 	maxName     = 128
 )
@@ -54,7 +54,7 @@ func NewManager(defaultLimit int) (*Manager, error) {
 		return nil, err
 	}
 	ring, err := numberFromEnv("PTY_MCP_BUFFER_SIZE", defaultRing)
-	return &Manager{limit: limit, ringSize: min(max(ring, minRing), maxRing)}, err
+	return &Manager{limit: limit, ringSize: min(max(ring, stream.MinRing), maxRing)}, err
 }
 
 func numberFromEnv(name string, otherwise int) (int, error) {

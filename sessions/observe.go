@@ -3,210 +3,177 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"regexp"
+	"fmt"
 	"time"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/sessions/internal/typist"
+	"pty-mcp/sessions/internal/wait"
 )
 
 const (
 	defaultMatchTimeout = 10 * time.Second
-	// questionPatience is how long a question may stand before no match is expected any more.
-	questionPatience = 2 * time.Second
-	defaultTailLines = 10
+	defaultTailLines    = 10
 )
 
-// waiting is a checked Wait.
-type waiting struct {
+// observer waits for the terminal on behalf of one Send or Read, and makes its Observation.
+type observer struct {
+	s *Session
 	Wait
-	pattern *regexp.Regexp
-	watcher *watcher
 	notes   Notes
+	pattern *stream.Pattern
+	search  *wait.Search   // nil without a pattern
+	typist  *typist.Typist // nil for a Read
 }
 
-func newWaiting(w Wait) (*waiting, error) {
-	out := &waiting{Wait: w}
-	out.MaxBytes = budget(w.MaxBytes)
+func (s *Session) newObserver(w Wait) (o *observer, err error) {
 	if w.Screen != "" && w.Screen != "auto" && w.Screen != "full" && w.Screen != "none" {
 		return nil, fault.New(fault.InvalidParams, "screen must be auto, full or none, not %.40q", w.Screen)
 	}
-	var err error
+	w.MaxBytes = budget(w.MaxBytes)
+	o = &observer{s: s, Wait: w}
 	if w.For != "" {
-		out.pattern, err = compilePattern("wait_for", w.For, &out.notes)
+		o.pattern, err = compilePattern("wait_for", "", w.For, &o.notes)
 	}
-	return out, err
+	return o, err
 }
 
 func budget(maxBytes int) int { return min(cmp.Or(max(maxBytes, 0), DefaultMaxBytes), MaxMaxBytes) }
 
-func (w *waiting) stopWatching() {
-	if w.watcher != nil {
-		w.watcher.stop()
+// compilePattern reads an argument. An invalid expression is taken as plain text, with a warning.
+func compilePattern(argument, flags, text string, notes *Notes) (*stream.Pattern, error) {
+	if len(text) > MaxPattern {
+		return nil, fault.New(fault.InputTooLarge, "%s is %d bytes and the limit is %d; use a shorter pattern", argument, len(text), MaxPattern)
+	}
+	pattern, valid := stream.Compile(flags, text)
+	if !valid {
+		notes.Warn(fmt.Sprintf("%s is not a valid regular expression, so it was matched as plain text", argument))
+	}
+	return pattern, nil
+}
+
+// startSearch looks for the pattern, if there is one, in the output from now on. Only its first call counts.
+func (o *observer) startSearch() {
+	if o.pattern != nil && o.search == nil {
+		o.search = o.s.waiter.StartSearch(wait.SearchOptions{Pattern: o.pattern, From: o.s.stream.End(), Old: o.s.stream.Screen()})
 	}
 }
 
-// Read implements Handle.
-func (s *Session) Read(ctx context.Context, wait Wait) (Observation, error) {
-	wait.For = ""
-	w, err := newWaiting(wait)
-	if err != nil {
-		return Observation{}, err
+func (o *observer) awaitStop() {
+	if o.search != nil {
+		o.search.AwaitStop()
 	}
-	s.begin()
-	defer s.mu.Unlock()
-	c := &call{s: s, ctx: ctx, waiting: w, deadline: deadlineAfter(w.Timeout, defaultTimeout)}
-	return c.observe()
 }
 
 // observe waits for the terminal's answer and reports it.
-func (c *call) observe() (Observation, error) {
-	settler, done, err := c.awaitAnswer()
+func (o *observer) observe(ctx context.Context, deadline time.Time, taken *reader.Receipt) (Observation, error) {
+	outcome, err := o.awaitAnswer(ctx, deadline)
 	if err != nil {
 		return Observation{}, err
 	}
-	r := settler.conclude(done)
-	o := Observation{Status: r.status(), IsComplete: done, TimedOut: !done, WaitEnded: settler.ending, Notes: c.notes}
-	if !done {
-		o.WaitEnded = EndedTimeout
+	seen := Observation{Status: statusOf(outcome.At), IsComplete: outcome.Done, TimedOut: !outcome.Done, WaitEnded: outcome.Ending, Notes: o.notes}
+	if !outcome.Done {
+		seen.WaitEnded = EndedTimeout
 	}
-	if c.watcher != nil {
-		c.watcher.tryUnfinished()
-		if o.Matched = new(c.watcher.found != nil); *o.Matched {
-			o.MatchLine, o.WaitEnded, o.IsComplete, o.TimedOut = c.watcher.found.line, EndedMatch, true, false
+	if o.search != nil {
+		found, warning, err := o.search.Result()
+		if err != nil {
+			return Observation{}, err
 		}
+		seen.Matched = new(found != nil)
+		if found != nil {
+			seen.MatchLine, seen.WaitEnded, seen.IsComplete, seen.TimedOut = found.Line, EndedMatch, true, false
+		}
+		seen.Warn(warning)
 	}
-	c.report(&o, r)
-	return o, nil
+	o.report(&seen, outcome.At, taken)
+	return seen, nil
 }
 
 // awaitAnswer waits for the terminal to settle or the pattern to match, turning pages on the way if asked to.
-func (c *call) awaitAnswer() (*settler, bool, error) {
-	s, deadline := c.s, c.deadline
-	if c.watcher != nil {
-		deadline = deadlineAfter(c.ForTimeout, defaultMatchTimeout)
+func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Outcome, error) {
+	waiter, goal := o.s.waiter, wait.Settled
+	if o.search != nil {
+		deadline, goal = deadlineAfter(o.ForTimeout, defaultMatchTimeout), o.awaitMatchOrGiveUp
 	}
-	for {
-		settler := s.newSettler(s.last)
-		condition := settler.check
-		if c.watcher != nil {
-			condition = c.matchOrGiveUp(settler)
-		}
-		done, err := s.await(c.ctx, deadline, condition)
-		r := settler.reading
-		if !done || !c.autoPage || !r.LinePager || settler.ending == "" {
-			return settler, done, err
-		}
-		if time.Now().After(deadline) || c.turnPage(r) != nil { // what was read so far is still the answer
-			return settler, false, c.ctx.Err()
-		}
-	}
-}
-
-// report fills in the output, and moves the unread position past it.
-func (c *call) report(o *Observation, r reading) {
-	s := c.s
-	from, end := s.unread, s.tape.End()
-	if c.first != nil {
-		from = c.first.offset
-	}
-	o.CursorStart, o.CursorEnd, o.Cursor = from, end, end
-	if c.first != nil && c.first == s.last {
-		o.CursorStart = c.first.outputStart()
-	}
-	if r.own && s.shell.finished() && s.shell.done.offset >= o.CursorStart && s.shell.prompt.end == end {
-		o.CursorEnd = s.shell.done.offset
-	}
-	// A key that overtakes a waiting input leaves the reading to that input, which may yet be cancelled.
-	overtaking := c.first != nil && s.holder != nil && s.holder != c
-	if c.watcher != nil && o.TimedOut {
-		o.Tail, o.Cursor = s.tail(from, defaultTailLines, c.MaxBytes), s.unread
-		o.CursorEnd = o.CursorStart
-	} else {
-		if s.unread < from && !overtaking {
-			share := max(c.MaxBytes/4, c.MaxBytes-int(min(end-from, MaxMaxBytes)))
-			o.EarlierOutput, _ = s.excerpt(s.unread, from, share, closingPrompt{})
-		}
-		rest := from
-		if !overtaking { // a read in the meantime has returned the start
-			rest = max(from, s.unread)
-		}
-		left := max(c.MaxBytes/4, c.MaxBytes-len(o.EarlierOutput))
-		o.Output, o.Omitted = s.excerpt(s.skipHidden(rest, end), end, left, r.closingPrompt())
-		if !overtaking {
-			o.Taken = s.take(end)
-		}
-	}
-	o.ExitCode = s.resultSince(from, r)
-	if o.ExitCode != nil || c.first == nil {
-		o.Cwd = s.cwd(r)
-	}
-	if o.Continuation = r.State == AtPrompt && r.Continuation; o.Continuation {
-		o.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
-	}
-	o.SecretSent, s.secrets.autoSent = s.secrets.autoSent, false
-	o.HumanIntervened, s.people.typed = s.people.typed, false
-	o.Display = s.display(r, c.Wait)
-	o.Warn(s.warnings().Warning)
-}
-
-// skipHidden moves an offset past an echo, which may be far longer than the output.
-func (s *Session) skipHidden(from, to int64) int64 {
-	for from < to {
-		p := s.script.at(from, to)
-		if p.kind != hiddenPiece {
+	outcome, err := waiter.AwaitAnswer(ctx, deadline, goal)
+	for err == nil && outcome.Ending != "" && o.turnsPage(outcome.At) {
+		if time.Now().After(deadline) || o.typist.TurnPage(outcome.At) != nil { // what was read so far is still the answer
+			outcome, err = wait.Outcome{At: waiter.AwaitLook()}, ctx.Err()
 			break
 		}
-		from = p.end
+		outcome, err = waiter.AwaitAnswer(ctx, deadline, goal)
 	}
-	return from
+	if err == nil && !outcome.Done && o.search != nil {
+		o.search.AwaitFinish(ctx)
+		outcome.At, err = waiter.AwaitLook(), ctx.Err()
+	}
+	return outcome, err
 }
 
-// matchOrGiveUp waits for the pattern, until no match can come.
-func (c *call) matchOrGiveUp(settler *settler) func(time.Time) pause {
-	s := c.s
-	return func(now time.Time) pause {
-		settler.ending = ""
-		matching := c.watcher.check(now)
-		if matching.done {
-			return matching
-		}
-		next := settler.check(now)
-		if !next.done {
-			if matching.limit > 0 {
-				next = next.within(matching.limit)
-			}
-			return next
-		}
-		r, stood := settler.reading, now.Sub(later(s.lastOutput, s.last.at))
-		switch {
-		case r.State == Exited, c.autoPage && r.LinePager, r.State == AtPrompt && s.nothingCanPrint(r):
-			return finished
-		case r.asks() && settler.ending != EndedQuiet && stood >= questionPatience:
-			return finished
-		case r.asks():
-			return matching.within(questionPatience - stood)
-		case r.State == AtPrompt && r.facts.Local: // a job may end without a word
-			return matching.within(longQuiet)
-		}
-		return matching
-	}
+func (o *observer) turnsPage(at stream.Situation) bool {
+	return o.typist != nil && o.typist.AutoPage && at.LinePager && (o.search == nil || !o.search.Over())
 }
 
-// nothingCanPrint reports whether a shell at its prompt has no job. A REPL may have threads, and a device logs.
-func (s *Session) nothingCanPrint(r reading) bool {
-	if r.Kind != classify.Shell || r.Buried {
-		return false
+func (o *observer) awaitMatchOrGiveUp(d settle.Decision) monitor.Pause {
+	switch {
+	case o.search.Over():
+		return monitor.Done
+	case d.Done && !o.search.CaughtUp():
+		return monitor.Pause{}
+	case d.Done && o.turnsPage(d.At):
+		return monitor.Done
 	}
-	if s.prober != nil && !relays[r.facts.Foreground] {
-		if exist, known := s.prober.Jobs(); known {
-			// The shell may have counted a job that has only just left the terminal.
-			justStarted := r.own && s.shell.jobs && time.Since(s.lastOutput) < longQuiet
-			return !exist && !justStarted
+	return d.UntilNoMatchCanCome(d.Done && o.s.waiter.AwaitNothingCanPrint(d.At))
+}
+
+// report fills in the output and the notices, and takes them from the reader.
+func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.Receipt) {
+	s := o.s
+	var first *stream.Input
+	if o.typist != nil {
+		first = o.typist.First()
+	}
+	unread, end := s.reader.Unread(), s.stream.End()
+	from := unread
+	if first != nil {
+		from = first.Offset
+	}
+	seen.CursorStart, seen.Cursor = from, end
+	if first == s.stream.Last() {
+		seen.CursorStart = first.OutputStart()
+	}
+	seen.CursorEnd = s.stream.OutputEnd(seen.CursorStart, at)
+	switch {
+	case o.search != nil && seen.TimedOut:
+		seen.Tail, seen.Cursor, seen.CursorEnd = s.stream.Tail(from, defaultTailLines, o.MaxBytes), unread, seen.CursorStart
+	case first != nil && o.typist.Place.DuringAnotherTurn():
+		// A key that passes a waiting input leaves the reading to that input, which may yet be cancelled.
+		seen.Output, seen.Omitted = s.stream.Output(s.stream.SkipEcho(from), end, o.MaxBytes, at.ClosingPrompt())
+	default:
+		if unread < from {
+			share := max(o.MaxBytes/4, o.MaxBytes-int(min(end-from, MaxMaxBytes)))
+			seen.EarlierOutput, _ = s.stream.Output(unread, from, share, stream.ClosingPrompt{})
 		}
+		rest := max(from, unread) // a read in the meantime may have returned the start
+		left := max(o.MaxBytes/4, o.MaxBytes-len(seen.EarlierOutput))
+		seen.Output, seen.Omitted = s.stream.Output(s.stream.SkipEcho(rest), end, left, at.ClosingPrompt())
+		seen.Taken = Taken{taken.TakeOutput(end), true}
 	}
-	if r.own {
-		return !s.shell.jobs
+	seen.ExitCode = s.stream.ExitCodeSince(from, at)
+	if seen.ExitCode != nil || first == nil {
+		seen.Cwd = s.stream.Cwd(at)
 	}
-	return s.kind != "serial" && !s.mayHaveJobs
+	seen.Continuation = at.State == AtPrompt && at.Continuation
+	if seen.Continuation {
+		seen.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
+	}
+	events := taken.TakeEvents()
+	seen.SecretSent, seen.HumanIntervened = events.SecretSent, events.HumanIntervened
+	seen.Display = s.display(at, o.Wait, taken)
+	s.warn(&seen.Notes, taken)
 }

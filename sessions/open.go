@@ -6,14 +6,19 @@ import (
 	"time"
 
 	"pty-mcp/internal/record/capture"
+	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/link/charset"
-	"pty-mcp/sessions/internal/stream/tape"
-	"pty-mcp/vt"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/sessions/internal/wait"
 )
 
-func (m *Manager) open(ctx context.Context, o Options, connect func(rows, cols int) (link.Transport, error)) (Opened, error) {
-	s, err := m.start(o, connect)
+// Open starts a session, and waits for its first prompt.
+func (m *Manager) Open(ctx context.Context, o Options, spec Spec) (Opened, error) {
+	s, err := m.start(o, func(rows, cols int) (link.Transport, error) { return spec.connect(ctx, rows, cols) })
 	if err != nil {
 		return Opened{}, err
 	}
@@ -24,7 +29,7 @@ func (m *Manager) open(ctx context.Context, o Options, connect func(rows, cols i
 	return opened, err
 }
 
-func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport, error)) (s *Session, err error) {
+func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport, error)) (*Session, error) {
 	rows, cols := cmp.Or(o.Rows, DefaultRows), cmp.Or(o.Cols, DefaultCols)
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
@@ -37,75 +42,80 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if s == nil {
-			m.fill(e, nil)
-		} else {
-			m.fill(e, s)
-		}
-	}()
-	t, err := connect(rows, cols)
+	var opened held
+	defer func() { m.fill(e, opened) }()
+	transport, err := connect(rows, cols)
 	if err != nil {
 		return nil, err
 	}
-	c := t.Traits()
-	s = newSession(identity{e.id, o.Name, c.Type, c.Target, c.Command, time.Now()}, t, func() { m.remove(e) })
-	s.codec, s.files = codec, o.OpenFiles(rows, cols)
-	s.term = vt.New(vt.Config{Rows: rows, Cols: cols, Reply: s.queueReply, Mark: s.noteMark, MarkKey: c.MarkKey, Newline: c.Newline, DoubleByte: codec.DoubleByte()})
-	s.tape = tape.New(m.ringSize, s.term)
-	s.workers.Go(s.pump)
+	now := time.Now()
+	s := &Session{id: e.id, name: o.Name, created: now, lastUsed: now, forget: func() { m.remove(e) }}
+	output := stream.New(stream.Config{
+		Rows: rows, Cols: cols, RingSize: m.ringSize, Traits: transport.Traits(), DoubleByte: codec.DoubleByte(), Reply: s.reply, Now: now,
+	})
+	s.assemble(link.New(transport, codec), output, reader.New(0), o.OpenFiles(rows, cols))
+	s.workers.Go(func() {
+		s.pump.run()
+		s.end()
+	})
+	opened = s
 	return s, nil
 }
 
-func newSession(id identity, t link.Transport, forget func()) *Session {
-	now := time.Now()
-	s := &Session{
-		identity: id, link: t, files: &capture.Files{}, enter: cmp.Or(t.Traits().Enter, "\r"), forget: forget,
-		turn: make(chan struct{}, 1), pen: make(chan struct{}, 1), done: make(chan struct{}),
-		lastOutput: now, lastUsed: now, last: &typing{at: now}, watchers: map[*watcher]struct{}{}, taps: map[*tap]struct{}{},
-	}
-	s.shell.expected = t.Traits().StartsShell
-	s.prober, _ = t.(link.Kernel)
+// assemble makes the rest of the parts, and connects them.
+func (s *Session) assemble(l *link.Link, output *stream.Stream, r *reader.Reader, files *capture.Files) {
 	s.life, s.endLife = context.WithCancel(context.Background())
-	return s
+	s.link, s.stream, s.reader, s.monitor, s.done = l, output, r, &monitor.Monitor{}, make(chan struct{})
+	s.keyboard = keyboard.New(s.monitor, l, output)
+	s.waiter = &wait.Waiter{Monitor: s.monitor, Link: l, Stream: output, Keyboard: s.keyboard}
+	s.pump = &pump{life: s.life, link: l, files: files, monitor: s.monitor, stream: output, reader: r}
+}
+
+// end follows the last of the program's output.
+func (s *Session) end() {
+	s.endLife()
+	close(s.done)
+	s.link.Close()
+}
+
+// reply sends the emulator's answer to a query. A goroutine exists only while there are any to send.
+func (s *Session) reply(data []byte) {
+	if s.keyboard.QueueReply(data) {
+		s.workers.Go(func() {
+			s.monitor.Lock()
+			defer s.monitor.Unlock()
+			s.keyboard.SendReplies(s.life)
+		})
+	}
 }
 
 // awaitStart waits for the first prompt, or for the program to go idle. It leaves the output unread.
 func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
-	s.begin()
-	defer s.mu.Unlock()
-	settler := s.newSettler(s.last)
-	done, err := s.await(ctx, time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)), func(now time.Time) pause {
-		next := settler.check(now)
-		if next.done && settler.ending != EndedQuiet {
-			return next
-		}
-		facts, idle := settler.reading.facts, now.Sub(s.lastOutput)
-		starting := facts.Activity == link.Working || s.shell.expected && (facts.Busy() || idle < s.shellStartQuiet())
-		if idle >= longQuiet && !starting {
-			return finished
-		}
-		return next.within(longQuiet - idle)
+	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
+		outcome, err := s.waiter.AwaitAnswer(ctx, time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)), func(d settle.Decision) monitor.Pause {
+			return d.UntilStarted(s.stream.FirstPromptDue(), s.rcSilence())
+		})
+		return s.opened(outcome.At, o.Client, taken), err
 	})
-	if err != nil {
-		return Opened{}, err
-	}
-	return s.opened(settler.conclude(done), o.Client), nil
 }
 
-func (s *Session) opened(r reading, client string) Opened {
-	opened := Opened{ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(), ExitCode: s.exitCode}
-	if s.showing(r) {
-		opened.Display = s.display(r, Wait{Screen: "full", Client: client})
-	}
-	opened.Notes = s.warnings()
-	return opened
-}
-
-// shellStartQuiet is how long a shell's rc files may be silent where the kernel can't say that they are at work.
-func (s *Session) shellStartQuiet() time.Duration {
-	if s.prober == nil && s.tape.End() > 0 { // it may be a device that waits for Enter after its banner
+// rcSilence is how long a shell's rc files may be silent where the kernel can't say that they are at work.
+func (s *Session) rcSilence() time.Duration {
+	if !s.link.HasKernel && s.stream.End() > 0 { // it may be a device that waits for Enter after its banner
 		return time.Second
 	}
 	return 3 * time.Second
+}
+
+func (s *Session) opened(at stream.Situation, client string, taken *reader.Receipt) Opened {
+	traits := s.link.Traits()
+	opened := Opened{
+		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command,
+		Status: statusOf(at), ExitCode: s.stream.Exit().Code,
+	}
+	if s.screenMatters(at) {
+		opened.Display = s.display(at, Wait{Screen: "full", Client: client}, taken)
+	}
+	s.warn(&opened.Notes, taken)
+	return opened
 }

@@ -1,15 +1,14 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/text/runes"
-	"pty-mcp/sessions/internal/stream/tape"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/wait"
 )
 
 const (
@@ -17,107 +16,83 @@ const (
 	maxTailLines    = 100
 )
 
-// clampCursor brings a caller's cursor into the ring, and says whether bytes after it are gone.
-func (s *Session) clampCursor(cursor int64) (clamped int64, truncated bool) {
-	cursor = min(max(cursor, 0), s.tape.End())
-	return max(cursor, s.tape.Start()), cursor < s.tape.Start()
+// Read implements Handle.
+func (s *Session) Read(ctx context.Context, w Wait) (Observation, error) {
+	w.For = ""
+	o, err := s.newObserver(w)
+	if err != nil {
+		return Observation{}, err
+	}
+	return answer(ctx, s, func(taken *reader.Receipt) (Observation, error) {
+		return o.observe(ctx, deadlineAfter(w.Timeout, defaultTimeout), taken)
+	})
 }
 
 // Page implements Handle.
-func (s *Session) Page(_ context.Context, req PageRequest) (Page, error) {
-	s.begin()
-	defer s.mu.Unlock()
-	from, truncated := s.clampCursor(req.Since)
-	end, limit := s.tape.End(), budget(req.MaxBytes)
-	page := Page{IsTruncated: truncated, IsAlive: !s.ended, Notes: s.warnings()}
-	if req.Raw {
-		data := s.tape.Bytes(from, min(end, from+int64(max(limit, utf8.UTFMax))))
-		if !s.ended || from+int64(len(data)) < end {
-			data = data[:len(data)-runes.Unfinished(data)]
+func (s *Session) Page(ctx context.Context, req PageRequest) (Page, error) {
+	return answer(ctx, s, func(taken *reader.Receipt) (Page, error) {
+		from, truncated := s.stream.Clamp(req.Since)
+		page := Page{IsTruncated: truncated, IsAlive: !s.stream.Exited()}
+		if req.Raw {
+			data := s.stream.RawPage(from, budget(req.MaxBytes))
+			page.Output, page.Cursor = string(data), from+int64(len(data))
+		} else {
+			page.Output, page.Cursor = s.stream.Page(from, budget(req.MaxBytes))
 		}
-		page.Output, page.Cursor = string(data), from+int64(len(data))
-		page.HasMore = page.Cursor < end && len(data) > 0
+		page.HasMore = from < page.Cursor && page.Cursor < s.stream.End()
+		s.warn(&page.Notes, taken)
 		return page, nil
-	}
-	render := s.transcript(limit)
-	page.Output, page.Cursor = s.tape.Head(from, end, limit, render)
-	if page.Cursor == from && from < end { // the budget is less than the next byte draws
-		page.Output, page.Cursor = render(from, from+1), from+1
-	}
-	page.HasMore = page.Cursor < end
-	return page, nil
-}
-
-// transcript renders ranges whole, with their echoes and prompts.
-func (s *Session) transcript(limit int) tape.Render {
-	return func(from, to int64) string {
-		replay := s.tape.Replay(from, limit)
-		s.tape.Play(replay, to)
-		return replay.Cut()
-	}
+	})
 }
 
 // Search implements Handle.
 func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) {
 	var m Match
-	pattern, err := compilePattern("wait_for", req.Pattern, &m.Notes)
+	pattern, err := compilePattern("wait_for", "", req.Pattern, &m.Notes)
 	if err != nil {
 		return m, err
 	}
 	if req.ContextLines < 0 || req.TailLines < 0 {
 		return m, fault.New(fault.InvalidParams, "context_lines and tail_lines can't be negative")
 	}
-	s.begin()
-	defer s.mu.Unlock()
-	from := s.unread
-	if req.Since != nil {
-		from = *req.Since
-	}
-	from, m.IsTruncated = s.clampCursor(from)
-	w := s.watch(pattern, from, min(req.ContextLines, maxContextLines))
-	defer w.stop()
-	done, err := s.await(ctx, deadlineAfter(req.Timeout, defaultTimeout), func(now time.Time) pause {
-		next := w.check(now)
-		next.done = next.done || s.ended
-		return next
-	})
-	if err != nil {
-		return m, err
-	}
-	w.tryUnfinished()
-	r := s.standing()
-	m.Status, m.ExitCode, m.Cursor = r.status(), s.exitCode, s.tape.End()
-	m.Warn(s.warnings().Warning)
-	limit := budget(req.MaxBytes)
-	if w.found == nil {
-		lines := min(req.TailLines, maxTailLines)
-		if lines == 0 {
-			lines = defaultTailLines
+	return answer(ctx, s, func(taken *reader.Receipt) (Match, error) {
+		from := *cmp.Or(req.Since, new(s.reader.Unread()))
+		from, m.IsTruncated = s.stream.Clamp(from)
+		search := s.waiter.StartSearch(wait.SearchOptions{Pattern: pattern, From: from, ContextLines: min(req.ContextLines, maxContextLines)})
+		defer search.AwaitStop()
+		over := func() bool { return search.Over() || s.stream.Exited() && search.CaughtUp() }
+		done, err := s.monitor.Await(ctx, deadlineAfter(req.Timeout, defaultTimeout), func(time.Time) monitor.Pause {
+			return monitor.Pause{Done: over(), WakeOn: monitor.Urgent}
+		})
+		if !done {
+			search.AwaitFinish(ctx)
 		}
-		m.TimedOut, m.Tail = !done, s.tail(from, lines, limit)
+		found, warning, failure := search.Result()
+		if err = cmp.Or(err, failure); err != nil {
+			return m, err
+		}
+		m.Status = statusOf(s.waiter.AwaitQuickLook())
+		m.ExitCode, m.Cursor = s.stream.Exit().Code, s.stream.End()
+		m.Warn(warning)
+		s.warn(&m.Notes, taken)
+		if found == nil {
+			m.TimedOut, m.Tail = !over(), s.stream.Tail(from, cmp.Or(min(req.TailLines, maxTailLines), defaultTailLines), budget(req.MaxBytes))
+			return m, nil
+		}
+		m.Matched, m.MatchLine, m.Cursor = true, found.Line, found.End
+		if req.ContextLines > 0 {
+			m.Context = found.Context(budget(req.MaxBytes))
+		}
+		if from <= max(s.reader.Unread(), s.stream.Start()) { // otherwise it would pass over output that nobody has seen
+			m.Taken = Taken{taken.TakeOutput(found.End), true}
+		}
 		return m, nil
-	}
-	m.Matched, m.MatchLine, m.Cursor = true, w.found.line, w.found.end
-	if w.context > 0 {
-		m.Context = contextAround(w.before, w.found.line, w.after, limit)
-	}
-	if from <= max(s.unread, s.tape.Start()) { // otherwise it would pass over output that nobody has seen
-		m.Taken = s.take(w.found.end)
-	}
-	return m, nil
+	})
 }
 
-// contextAround joins lines, dropping the farthest until they fit.
-func contextAround(before []string, line string, after []string, limit int) string {
-	for {
-		text := strings.Join(slices.Concat(before, []string{line}, after), "\n")
-		switch {
-		case len(text) <= limit || len(before)+len(after) == 0:
-			return text
-		case len(before) > len(after):
-			before = before[1:]
-		default:
-			after = after[:len(after)-1]
-		}
-	}
+// Rewind makes output unread again, after an answer that never reached its caller.
+func (s *Session) Rewind(position int64) {
+	s.monitor.Lock()
+	defer s.monitor.Unlock()
+	s.reader.Rewind(position)
 }

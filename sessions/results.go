@@ -3,7 +3,10 @@ package sessions
 import (
 	"time"
 
+	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/screen/highlight"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/vt"
 )
 
@@ -20,7 +23,7 @@ func (n *Notes) Warn(text string) {
 	n.Warning += text
 }
 
-// Taken says from where a result moved the unread position, so that a server can take that back.
+// Taken says from where a result moved the unread position, so that Rewind can take that back.
 type Taken struct {
 	from  int64
 	moved bool
@@ -29,12 +32,33 @@ type Taken struct {
 // TakenFrom returns the unread position as it was, if the result moved it.
 func (t Taken) TakenFrom() (int64, bool) { return t.from, t.moved }
 
+// State is what a terminal is waiting for.
+type State = classify.State
+
+// The states.
+const (
+	AtPrompt       = classify.AtPrompt
+	PasswordPrompt = classify.PasswordPrompt
+	Confirmation   = classify.Confirmation
+	InputPrompt    = classify.InputPrompt
+	Menu           = classify.Menu
+	Pager          = classify.Pager
+	Fullscreen     = classify.Fullscreen
+	Running        = classify.Running
+	Exited         = classify.Exited
+	Unknown        = classify.Unknown
+)
+
 // Status says what a terminal is waiting for.
 type Status struct {
 	State          State  `json:"state"`
 	LastPrompt     string `json:"last_prompt,omitempty"`
 	AwaitingSecret bool   `json:"awaiting_secret,omitempty"`
 	IsAlive        bool   `json:"is_alive"`
+}
+
+func statusOf(at stream.Situation) Status {
+	return Status{State: at.State, LastPrompt: at.LastPrompt(), AwaitingSecret: at.State == PasswordPrompt, IsAlive: at.State != Exited}
 }
 
 // Info describes a session.
@@ -125,22 +149,19 @@ type MenuOption struct {
 }
 
 // Span is a range of the raw stream.
-type Span struct {
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
-}
+type Span = stream.Span
 
 // Ending says why a wait ended.
-type Ending string
+type Ending = settle.Ending
 
 // The reasons for a wait to end.
 const (
-	EndedPrompt  Ending = "prompt"
-	EndedInput   Ending = "input"
-	EndedExit    Ending = "exit"
-	EndedMatch   Ending = "match"
-	EndedQuiet   Ending = "quiet"
-	EndedTimeout Ending = "timeout"
+	EndedPrompt  = settle.EndedPrompt
+	EndedInput   = settle.EndedInput
+	EndedExit    = settle.EndedExit
+	EndedMatch   = settle.EndedMatch
+	EndedQuiet   = settle.EndedQuiet
+	EndedTimeout = settle.EndedTimeout
 )
 
 // Observation is what a terminal printed and where it then stood.

@@ -1,99 +1,19 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/reader"
 	"pty-mcp/sessions/internal/screen/highlight"
+	"pty-mcp/sessions/internal/screen/menu"
+	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/vt"
 )
-
-// keptScreens bounds the screens that changes can be given against.
-const keptScreens = 16
-
-// screens numbers the screens that callers have been given, and remembers the latest few.
-type screens struct {
-	given []givenScreen // oldest first
-}
-
-type givenScreen struct {
-	version int64
-	screen  *vt.Screen
-	client  string
-}
-
-// give notes that a client has been shown a screen, and returns its version.
-func (h *screens) give(screen *vt.Screen, client string) int64 {
-	g := givenScreen{1, screen, client}
-	if n := len(h.given); n > 0 {
-		last := h.given[n-1]
-		if g.version = last.version; !last.screen.Equal(screen) {
-			g.version++
-		} else if last.client == client {
-			return g.version
-		}
-	}
-	h.given = append(slices.Delete(h.given, 0, max(0, len(h.given)+1-keptScreens)), g)
-	return g.version
-}
-
-// find returns the latest screen that was given and is wanted, or nil.
-func (h *screens) find(wanted func(givenScreen) bool) *vt.Screen {
-	for _, g := range slices.Backward(h.given) {
-		if wanted(g) {
-			return g.screen
-		}
-	}
-	return nil
-}
-
-// showing reports whether a full-screen program or a menu is.
-func (s *Session) showing(r reading) bool {
-	return r.State == Fullscreen || r.State == Menu || r.State == Pager || r.State != Exited && s.term.Modes().AltScreen ||
-		r.Painted && r.State != AtPrompt
-}
-
-// display returns the screen for an observation, if one is showing or was asked for.
-func (s *Session) display(r reading, w Wait) Display {
-	if w.Screen == "none" || !s.showing(r) && w.Screen != "full" {
-		return Display{}
-	}
-	screen := s.term.Screen()
-	d := s.landmarks(r)
-	earlier := s.screens.find(func(g givenScreen) bool { return g.client == w.Client && w.Client != "" })
-	if w.Screen != "full" && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
-		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
-			d.ChangedRows = rows
-		}
-	}
-	if d.ChangedRows == nil {
-		d.Screen = new(screen.Text())
-	}
-	s.screens.give(screen, w.Client)
-	return d
-}
-
-// landmarks returns all of a Display but the text.
-func (s *Session) landmarks(r reading) Display {
-	screen := s.term.Screen()
-	return Display{
-		CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1,
-		Highlights: highlight.Find(screen), Menu: describeMenu(s.menuOf(r)),
-	}
-}
-
-func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []Row {
-	rows := []Row{}
-	for _, y := range screen.Changed(earlier, render) {
-		rows = append(rows, Row{y + 1, render(screen.Lines[y])})
-	}
-	return rows
-}
 
 // Screen implements Handle.
 func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, error) {
@@ -101,38 +21,49 @@ func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, er
 	if !slices.Contains([]string{"", "text", "ansi", "png"}, req.Format) {
 		return view, fault.New(fault.InvalidParams, "format must be text, ansi or png, not %.40q", req.Format)
 	}
-	shows, err := screenPattern("wait_for", req.For, &view.Notes)
-	if err != nil {
+	shows, showsErr := screenPattern("wait_for", req.For, &view.Notes)
+	gone, goneErr := screenPattern("wait_until_gone", req.UntilGone, &view.Notes)
+	if err := cmp.Or(showsErr, goneErr); err != nil {
 		return view, err
 	}
-	gone, err := screenPattern("wait_until_gone", req.UntilGone, &view.Notes)
-	if err != nil {
-		return view, err
-	}
-	s.begin()
-	defer s.mu.Unlock()
-	if shows != nil || gone != nil {
-		matched, err := s.awaitScreen(ctx, deadlineAfter(req.Timeout, defaultTimeout), func(text string) bool {
-			return (shows == nil || shows.MatchString(text)) && (gone == nil || !gone.MatchString(text))
-		})
-		if err != nil {
-			return view, err
+	return answer(ctx, s, func(taken *reader.Receipt) (ScreenView, error) {
+		var matching *vt.Screen
+		if shows != nil || gone != nil {
+			var err error
+			if matching, err = s.waiter.AwaitScreen(ctx, deadlineAfter(req.Timeout, defaultTimeout), shows, gone); err != nil {
+				return view, err
+			}
+			view.Matched, view.TimedOut = new(matching != nil), matching == nil && !s.stream.Exited()
 		}
-		view.Matched, view.TimedOut = &matched, !matched && !s.ended
+		at := s.waiter.AwaitQuickLook()
+		screen := cmp.Or(matching, s.stream.Screen())
+		s.describeScreen(&view, screen, at, req)
+		view.Version = taken.Show(screen, req.Client)
+		s.warn(&view.Notes, taken)
+		return view, nil
+	})
+}
+
+// screenPattern compiles a pattern for a whole screen, on which ^ and $ are the ends of a row. It is nil if there is none.
+func screenPattern(argument, text string, notes *Notes) (*stream.Pattern, error) {
+	if text == "" {
+		return nil, nil
 	}
-	r, screen := s.standing(), s.term.Screen()
-	view.Status, view.Rows, view.Cols, view.Title = r.status(), len(screen.Lines), screen.Cols, screen.Title
-	view.Display = s.landmarks(r)
-	view.CursorHidden, view.AltScreen = screen.CursorHidden, screen.AltScreen
+	return compilePattern(argument, "(?m)", text, notes)
+}
+
+func (s *Session) describeScreen(view *ScreenView, screen *vt.Screen, at stream.Situation, req ScreenRequest) {
+	view.Status, view.Rows, view.Cols, view.Title = statusOf(at), len(screen.Lines), screen.Cols, screen.Title
+	view.Display, view.CursorHidden, view.AltScreen = landmarks(screen, at), screen.CursorHidden, screen.AltScreen
 	render := vt.Line.String
-	if req.Format == "ansi" {
+	switch req.Format {
+	case "ansi":
 		render = vt.Line.ANSI
-	}
-	if req.Format == "png" {
+	case "png":
 		view.Cells = screen
 	}
 	if req.SinceVersion != nil {
-		if earlier := s.screens.find(func(g givenScreen) bool { return g.version == *req.SinceVersion }); screen.SameSize(earlier) {
+		if earlier := s.reader.ScreenOfVersion(*req.SinceVersion); screen.SameSize(earlier) {
 			view.ChangedRows = changedRows(screen, earlier, render)
 		} else {
 			view.Warn("since_version is too old, unknown or of another size, so this is the whole screen")
@@ -141,35 +72,58 @@ func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, er
 	if view.ChangedRows == nil {
 		view.Screen = new(strings.TrimRight(vt.Join(screen.Lines, render), "\n"))
 	}
-	view.Scrollback = runes.Last(vt.Join(s.term.History(req.Scrollback), render), MaxMaxBytes)
-	view.Version = s.screens.give(screen, req.Client)
-	view.Warn(s.warnings().Warning)
-	return view, nil
+	view.Scrollback = runes.Last(vt.Join(s.stream.History(req.Scrollback), render), MaxMaxBytes)
 }
 
-// screenPattern compiles a pattern for a whole screen, on which ^ and $ are the ends of a row.
-func screenPattern(argument, pattern string, notes *Notes) (*regexp.Regexp, error) {
-	if pattern == "" {
-		return nil, nil
-	}
-	re, err := compilePattern(argument, pattern, notes)
-	if err != nil {
-		return nil, err
-	}
-	return regexp.Compile("(?m)" + re.String())
+// screenMatters reports whether a full-screen program or a menu is showing, which output alone can't convey.
+func (s *Session) screenMatters(at stream.Situation) bool {
+	return at.Is(Fullscreen, Menu, Pager) || at.State != Exited && s.stream.Modes().AltScreen || at.Painted && at.State != AtPrompt
 }
 
-// awaitScreen waits until the screen's text satisfies a test, or can't change any more.
-// It lets a burst of output end first, so that the screen returned is not half drawn.
-func (s *Session) awaitScreen(ctx context.Context, deadline time.Time, holds func(text string) bool) (bool, error) {
-	looked := time.Now()
-	_, err := s.await(ctx, deadline, func(now time.Time) pause {
-		gap, _ := s.pace()
-		if left := 2*gap - now.Sub(s.lastOutput); left > 0 && !s.ended && now.Sub(looked) < restlessCheck/2 {
-			return pause{limit: left, wakeOn: urgent}
+// display returns the screen for an observation, if it matters or was asked for.
+func (s *Session) display(at stream.Situation, w Wait, taken *reader.Receipt) Display {
+	if w.Screen == "none" || !s.screenMatters(at) && w.Screen != "full" {
+		return Display{}
+	}
+	screen, earlier := s.stream.Screen(), s.reader.LastSeenBy(w.Client)
+	d := landmarks(screen, at)
+	if w.Screen != "full" && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
+		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
+			d.ChangedRows = rows
 		}
-		looked = now
-		return pause{done: s.ended || holds(s.term.Screen().Text())}
-	})
-	return holds(s.term.Screen().Text()), err
+	}
+	if d.ChangedRows == nil {
+		d.Screen = new(screen.Text())
+	}
+	taken.Show(screen, w.Client)
+	return d
+}
+
+// landmarks returns all of a Display but the text.
+func landmarks(screen *vt.Screen, at stream.Situation) Display {
+	return Display{CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1, Highlights: highlight.Find(screen), Menu: describeMenu(at.Menu(screen))}
+}
+
+func describeMenu(m *menu.Menu) *MenuView {
+	if m == nil {
+		return nil
+	}
+	view := &MenuView{Options: []MenuOption{}, Buttons: m.Buttons}
+	for _, o := range m.Options {
+		view.Options = append(view.Options, MenuOption{Label: o.Label, Key: o.Key, Checked: o.Checked})
+	}
+	if m.Selected >= 0 {
+		view.Selected = m.Options[m.Selected].Label
+	} else if m.Focused >= 0 {
+		view.Selected = m.Buttons[m.Focused]
+	}
+	return view
+}
+
+func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []Row {
+	rows := []Row{}
+	for _, y := range screen.Changed(earlier, render) {
+		rows = append(rows, Row{y + 1, render(screen.Lines[y])})
+	}
+	return rows
 }

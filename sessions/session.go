@@ -1,36 +1,32 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
+	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/record/capture"
-	"pty-mcp/internal/secret"
+	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
-	"pty-mcp/sessions/internal/link/charset"
-	"pty-mcp/sessions/internal/screen/classify"
-	"pty-mcp/sessions/internal/stream/tape"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/sessions/internal/wait"
 	"pty-mcp/vt"
 )
 
-// readSize is at most half the smallest ring, as the tape requires, even if decoding triples it.
-const readSize = 8 << 10
+const defaultTimeout = 5 * time.Second
 
-// Session is one terminal: a transport, the emulator that it feeds, and the recent raw stream.
+// Session is one terminal. It checks each request, hands it to the parts that own the state, and makes the result.
 //
-// One goroutine, pump, reads the transport and ends with it. Every call runs in its caller's goroutine.
+// One goroutine, the pump, reads the transport and ends with it. Every call runs in its caller's goroutine.
 type Session struct {
-	identity
-	link   link.Transport
-	prober link.Kernel // nil unless local
-	codec  *charset.Codec
-	files  *capture.Files
-	enter  string // what the Enter key sends
+	id, name string
+	created  time.Time
 	// forget takes the session out of its manager.
 	forget func()
 
@@ -38,142 +34,97 @@ type Session struct {
 	endLife context.CancelFunc
 	done    chan struct{} // closed when the program has ended and its output has been read
 	workers sync.WaitGroup
-	turn    chan struct{} // held by an input from its first key to its answer
-	pen     chan struct{} // held while writing to the transport
+	link    *link.Link
+	pump    *pump
 
-	// feeding keeps the masker's timer and the pump from reordering output. It is taken before mu.
-	feeding sync.Mutex
-
-	mu          sync.Mutex
-	term        *vt.Terminal
-	tape        *tape.Tape
-	received    int64 // bytes read from the transport
-	lastOutput  time.Time
-	lastUsed    time.Time
-	events      events
-	shell       shellMarks
-	prompts     classify.Prompts
-	script      script
-	watchers    map[*watcher]struct{}
-	taps        map[*tap]struct{}
-	last        *typing // the latest input
-	lineTyped   int     // bytes typed since the last Enter
-	mayHaveJobs bool    // something typed could have put a job in the background
-	unread      int64
-	holder      *call // the input that has the turn
-	replies     []byte
-	replying    bool
-	order       order
-	secrets     secrets
-	inputs      int64 // how many there have been
-	people      audience
-	screens     screens
-	ended       bool
-	closed      bool
-	exitCode    *int
-	endReason   string
+	// monitor guards all that follows.
+	monitor  *monitor.Monitor
+	stream   *stream.Stream
+	keyboard *keyboard.Keyboard
+	reader   *reader.Reader
+	waiter   *wait.Waiter
+	audience audience
+	lastUsed time.Time
 }
 
-// identity is what never changes about a session.
-type identity struct {
-	id, name, kind, target, command string
-	created                         time.Time
+// locked runs part of a call with the monitor locked. A panic in it fails the call, and nothing else.
+func (s *Session) locked(do func() error) error {
+	s.monitor.Lock()
+	defer s.monitor.Unlock()
+	err := fault.Guard("session "+s.id, do)
+	if errors.Is(err, keyboard.ErrClosed) {
+		return s.closedError()
+	}
+	return err
 }
 
-// pump feeds the emulator until the transport ends.
-func (s *Session) pump() {
-	buffer := make([]byte, readSize)
-	var err error
-	for err == nil {
-		var n int
-		if n, err = s.link.Read(buffer); n > 0 {
-			if failure := s.feed(s.codec.Decode(buffer[:n]), n, time.Now(), false); failure != nil {
-				err = failure
-				s.link.Close()
-			}
-		}
+// use is locked for a call that counts as using the session. A failure after ctx has ended is put down to that.
+func (s *Session) use(ctx context.Context, do func() error) error {
+	err := s.locked(func() error {
+		s.lastUsed = time.Now()
+		return do()
+	})
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
-	_ = s.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
-	clear(buffer)
-	code, known := s.link.ExitCode()
-	s.files.Close()
-	s.mu.Lock()
-	s.ended = true
-	if known {
-		s.exitCode = &code
-	}
-	if !errors.Is(err, io.EOF) {
-		s.endReason = err.Error()
-	}
-	s.events.signal(rare)
-	s.mu.Unlock()
-	s.endLife()
-	close(s.done)
-	s.link.Close()
-}
-
-// feed masks output and passes it on. received is how many bytes the transport gave for it.
-func (s *Session) feed(data []byte, received int, now time.Time, flush bool) error {
-	s.feeding.Lock()
-	defer s.feeding.Unlock()
-	data, holding := s.secrets.masker.Filter(data, now, flush)
-	s.files.Write(data)
-	for len(data) > 3*readSize { // only after the masker has held a lot
-		if err := s.consume(data[:readSize], 0, true); err != nil {
-			return err
-		}
-		data = data[readSize:]
-	}
-	return s.consume(data, received, holding)
-}
-
-// consume takes output. A fault in handling it ends this session and no other.
-func (s *Session) consume(data []byte, received int, holding bool) (failure error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() {
-		if r := recover(); r != nil {
-			failure = fmt.Errorf("internal error while reading output: %v", r)
-		}
-	}()
-	if was := !s.secrets.withheld.IsZero(); holding != was || received == 0 {
-		if s.secrets.withheld = (time.Time{}); holding {
-			s.secrets.withheld = time.Now()
-		}
-		s.scheduleMasker()
-	}
-	if len(data) == 0 && received == 0 {
-		return nil
-	}
-	s.awaitTaps(len(data))
-	s.received += int64(received)
-	s.lastOutput = time.Now()
-	if s.last.answeredAt.IsZero() {
-		s.last.answeredAt = s.lastOutput
-	}
-	s.term.Write(data)
-	s.tape.Append(data, s.term, s.unread, s.last.outputStart())
-	s.notePasteEnd(len(data))
-	for w := range s.watchers {
-		if w.advance(); w.found != nil {
-			s.events.signal(urgent)
-		}
-	}
-	s.events.signal(routine)
 	return nil
 }
 
-// begin locks the session for a call. The caller unlocks it.
-func (s *Session) begin() {
-	s.mu.Lock()
-	s.lastUsed = time.Now()
+// answer is use for a call whose result takes something from the reader. That is put back if the call fails, or
+// if whoever holds the call's receipts can't deliver the result.
+func answer[R any](ctx context.Context, s *Session, build func(*reader.Receipt) (R, error)) (R, error) {
+	var result R
+	err := s.use(ctx, func() (err error) {
+		taken, kept := s.reader.Begin(), false
+		defer func() {
+			if !kept && !taken.Empty() {
+				taken.Undo()
+			}
+		}()
+		if result, err = build(taken); err != nil || taken.Empty() {
+			return err
+		}
+		if kept = ctx.Err() == nil && s.keep(receipt.From(ctx), taken); !kept {
+			return context.Canceled
+		}
+		return nil
+	})
+	if err != nil {
+		return *new(R), err
+	}
+	return result, nil
 }
 
-// Info implements Handle.
-func (s *Session) Info(context.Context) (Info, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.info(), nil
+// keep gives a receipt to its holder, or commits it if there is none. It reports false if the holder has given up.
+func (s *Session) keep(holder *receipt.Holder, taken *reader.Receipt) bool {
+	if holder == nil {
+		taken.Commit()
+		return true
+	}
+	underLock := func(do func()) func() {
+		return func() {
+			s.monitor.Lock()
+			defer s.monitor.Unlock()
+			do()
+		}
+	}
+	return holder.Add(receipt.Receipt{Commit: underLock(taken.Commit), Undo: underLock(taken.Undo)})
+}
+
+// warn adds the warnings that the next answer must tell.
+func (s *Session) warn(notes *Notes, taken *reader.Receipt) {
+	s.reader.Warn(s.pump.files.Warning())
+	for _, text := range taken.TakeWarnings() {
+		notes.Warn(text)
+	}
+	notes.Warn(s.stream.Exit().Reason)
+}
+
+func deadlineAfter(timeout, otherwise time.Duration) time.Time {
+	if timeout <= 0 {
+		timeout = otherwise
+	}
+	return time.Now().Add(min(timeout, MaxTimeout))
 }
 
 // ID returns the session's id.
@@ -187,47 +138,68 @@ func (s *Session) Alive() bool { return s.life.Err() == nil }
 
 // Closed reports whether Close has been called.
 func (s *Session) Closed() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.closed
+	s.monitor.Lock()
+	defer s.monitor.Unlock()
+	return s.keyboard.Closed()
 }
 
-func (s *Session) info() Info {
-	r := s.look(s.probe())
-	rows, cols := s.term.Size()
+// Info implements Handle. It never fails.
+func (s *Session) Info(context.Context) (Info, error) {
+	s.monitor.Lock()
+	defer s.monitor.Unlock()
+	return s.awaitInfo(), nil
+}
+
+// awaitInfo describes the session even if its state can't be told, so that a list of many survives a bug in one.
+func (s *Session) awaitInfo() Info {
+	var at stream.Situation
+	at.State = Unknown
+	failure := fault.Guard("telling the state", func() error {
+		at = s.waiter.AwaitLook()
+		return nil
+	})
+	traits := s.link.Traits()
+	rows, cols := s.stream.Size()
 	info := Info{
-		ID: s.id, Name: s.name, Type: s.kind, Target: s.target, Command: s.command, Status: r.status(),
-		Cursor: s.tape.End(), Rows: rows, Cols: cols, Foreground: r.facts.Foreground,
-		SecretHalfTyped: s.secrets.halfTyped && r.State != AtPrompt, Viewers: s.people.viewers, HumanInControl: s.people.inControl(),
-		CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed), Cwd: s.cwd(r), ExitCode: s.resultSince(0, r),
+		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command, Status: statusOf(at),
+		Cursor: s.stream.End(), Rows: rows, Cols: cols, CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed),
+		ExitCode: s.stream.ExitCodeSince(0, at), Cwd: s.stream.Cwd(at), Foreground: at.Facts.Foreground,
+		SecretHalfTyped: s.keyboard.PasswordHalfTyped(at), Viewers: s.audience.viewers, HumanInControl: s.keyboard.PersonInControl(),
+		Disconnected: s.link.Disconnected(),
 	}
-	if port, ok := s.link.(interface{ Disconnected() bool }); ok {
-		info.Disconnected = port.Disconnected()
+	if failure != nil {
+		info.Warn(failure.Error())
 	}
-	info.Warn(s.endReason)
+	info.Warn(s.stream.Exit().Reason)
 	return info
 }
 
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
 // Resize implements Handle.
-func (s *Session) Resize(_ context.Context, rows, cols int) error {
+func (s *Session) Resize(ctx context.Context, rows, cols int) error {
 	if err := checkSize(rows, cols); err != nil {
 		return err
 	}
-	s.begin()
-	defer s.mu.Unlock()
-	if s.ended || s.closed {
-		return s.closedError()
-	}
-	if err := s.link.Resize(rows, cols); err != nil {
-		return fault.Passing(fault.WriteFailed, "resize: %v; try again", err)
-	}
-	s.term.Resize(rows, cols)
-	s.tape.Resized(rows, cols)
-	s.files.Resize(rows, cols)
-	s.events.signal(routine)
-	return nil
+	// The program's redraw must not reach the emulator before the new size does.
+	s.pump.feeding.Lock()
+	defer s.pump.feeding.Unlock()
+	return s.use(ctx, func() (err error) {
+		if s.keyboard.Ended() {
+			return keyboard.ErrClosed
+		}
+		s.monitor.Unlocked(func() {
+			if err = s.link.Resize(rows, cols); err == nil {
+				s.pump.files.Resize(rows, cols)
+			}
+		})
+		if err != nil {
+			return fault.Passing(fault.WriteFailed, "resize: %v; try again", err)
+		}
+		s.stream.Resize(rows, cols)
+		s.monitor.Signal(monitor.Output)
+		return nil
+	})
 }
 
 func checkSize(rows, cols int) error {
@@ -239,9 +211,9 @@ func checkSize(rows, cols int) error {
 
 // Close implements Handle.
 func (s *Session) Close(context.Context) error {
-	s.mu.Lock()
-	s.closed = true
-	s.mu.Unlock()
+	s.monitor.Lock()
+	s.keyboard.Close()
+	s.monitor.Unlock()
 	s.endLife()
 	s.link.Close()
 	s.workers.Wait()
@@ -251,21 +223,13 @@ func (s *Session) Close(context.Context) error {
 
 func (s *Session) closedError() error {
 	how := "has ended"
-	switch {
-	case s.closed:
+	switch exit := s.stream.Exit(); {
+	case s.keyboard.Closed():
 		return fault.New(fault.SessionClosed, "session %s was closed; create a new one", s.id)
-	case s.exitCode != nil:
-		how = fmt.Sprintf("has exited with code %d", *s.exitCode)
-	case s.endReason != "":
-		how = "has ended: " + s.endReason
+	case exit.Code != nil:
+		how = fmt.Sprintf("has exited with code %d", *exit.Code)
+	case exit.Reason != "":
+		how = "has ended: " + exit.Reason
 	}
 	return fault.New(fault.SessionClosed, "session %s %s; its output and screen can still be read, then close it and create a new one", s.id, how)
-}
-
-// warnings returns what the next answer must tell.
-func (s *Session) warnings() Notes {
-	var n Notes
-	n.Warn(s.files.Warning())
-	n.Warn(s.endReason)
-	return n
 }

@@ -47,11 +47,6 @@ func (s Spec) connect(ctx context.Context, rows, cols int) (link.Transport, erro
 	return nil, fault.New(fault.InvalidParams, "the spec must give exactly one kind of terminal that this version knows; the daemon may be older than its client")
 }
 
-// Open starts a session, and waits for its first prompt.
-func (m *Manager) Open(ctx context.Context, o Options, spec Spec) (Opened, error) {
-	return m.open(ctx, o, func(rows, cols int) (link.Transport, error) { return spec.connect(ctx, rows, cols) })
-}
-
 // OpenLocal starts a program on a pseudo-terminal.
 func (m *Manager) OpenLocal(ctx context.Context, o Options, program LocalOptions) (Opened, error) {
 	return m.Open(ctx, o, Spec{Local: &program})

@@ -3,12 +3,8 @@ package sessions
 import (
 	"context"
 	"time"
-)
 
-const (
-	maxChunk = 64 << 10
-	// tapPatience is how long the program is held back for a tap that has stopped taking its output.
-	tapPatience = 2 * time.Second
+	"pty-mcp/sessions/internal/monitor"
 )
 
 // Chunk is a part of the raw stream, and the window's size when it was taken.
@@ -19,53 +15,30 @@ type Chunk struct {
 	Cols   int    `json:"cols"`
 }
 
-type tap struct {
-	offset  int64
-	stalled bool
-}
-
 // Tap sends the raw stream from an offset on, until the program has ended, send fails or ctx ends.
 // The program is slowed to the tap's pace. One that stops altogether is left behind, and finds a gap.
 func (s *Session) Tap(ctx context.Context, from int64, send func(Chunk) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := &tap{offset: min(max(from, 0), s.tape.End())}
-	s.taps[t] = struct{}{}
-	defer delete(s.taps, t)
-	var last Chunk
-	for {
-		var c Chunk
-		_, err := s.await(ctx, time.Now().Add(time.Hour), func(time.Time) pause {
-			c.Rows, c.Cols = s.term.Size()
-			return pause{done: t.offset < s.tape.End() || c.Rows != last.Rows || c.Cols != last.Cols || s.ended}
-		})
-		if err != nil || s.ended && t.offset == s.tape.End() && c.Rows == last.Rows && c.Cols == last.Cols {
-			return err
+	return s.locked(func() error {
+		follower := s.stream.Follow(from)
+		defer s.monitor.Signal(monitor.Output)
+		defer follower.Close()
+		var chunk Chunk
+		hasNews := func() bool {
+			rows, cols := s.stream.Size()
+			return follower.Pending() || rows != chunk.Rows || cols != chunk.Cols
 		}
-		c.Offset = max(t.offset, s.tape.Start())
-		c.Data = s.tape.Bytes(c.Offset, min(s.tape.End(), c.Offset+maxChunk))
-		t.offset, last = c.Offset+int64(len(c.Data)), c
-		t.stalled = t.stalled && t.offset < s.tape.End()
-		s.events.signal(urgent)
-		s.mu.Unlock()
-		err = send(c)
-		s.mu.Lock()
-		if err != nil {
-			return err
+		for {
+			_, err := s.monitor.Await(ctx, time.Time{}, func(time.Time) monitor.Pause { return monitor.Pause{Done: hasNews() || s.stream.Exited()} })
+			if err != nil || !hasNews() {
+				return err
+			}
+			chunk.Rows, chunk.Cols = s.stream.Size()
+			chunk.Offset, chunk.Data = follower.Read()
+			s.monitor.Signal(monitor.Output) // the pump may be waiting for room
+			s.monitor.Unlocked(func() { err = send(chunk) })
+			if err != nil {
+				return err
+			}
 		}
-	}
-}
-
-// awaitTaps keeps the next n bytes from overwriting what a tap has yet to take.
-func (s *Session) awaitTaps(n int) {
-	for t := range s.taps {
-		safe := func(time.Time) pause {
-			_, active := s.taps[t]
-			return pause{done: !active || t.stalled || s.tape.End()+int64(n)-t.offset <= s.tape.Size(), limit: likelyQuiet, wakeOn: urgent}
-		}
-		if !safe(time.Time{}).done {
-			done, _ := s.await(s.life, time.Now().Add(tapPatience), safe) // closing ends the wait too
-			t.stalled = !done
-		}
-	}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 )
 
 // Code names a kind of failure. The values are part of the MCP contract.
@@ -78,4 +80,15 @@ func From(err error) *Error {
 // Is reports whether err carries the code.
 func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
+}
+
+// Guard turns a panic into an error, so that one bug can't take every session down with it.
+func Guard(what string, run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("panic", "in", what, "cause", cause, "stack", string(debug.Stack()))
+			err = New(Internal, "%s hit a bug in pty-mcp (%v); check the session's state before trying again", what, cause)
+		}
+	}()
+	return run()
 }

@@ -31,8 +31,9 @@ type Masker struct {
 	matchers []*matcher
 }
 
-// Add starts masking a copy of a secret. It reports false if too many are being masked already.
-func (m *Masker) Add(data []byte, now time.Time) bool {
+// Add starts masking a copy of a secret, except inside prompts that were shown before it was typed, since those
+// can't be its echo. It reports false if too many are being masked already.
+func (m *Masker) Add(data []byte, now time.Time, shownPrompts ...string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.matchers) >= 2*maxMasked {
@@ -40,10 +41,10 @@ func (m *Masker) Add(data []byte, now time.Time) bool {
 	}
 	// The literal matchers go first, since the others also mask parts, which would hide a whole from them.
 	if len(data) >= shortest {
-		m.matchers = slices.Insert(m.matchers, 0, newMatcher(data, true, now))
+		m.matchers = slices.Insert(m.matchers, 0, newMatcher(data, true, now, shownPrompts))
 	}
 	if len(data) > 0 {
-		m.matchers = append(m.matchers, newMatcher(data, false, now))
+		m.matchers = append(m.matchers, newMatcher(data, false, now, shownPrompts))
 	}
 	return true
 }
@@ -58,6 +59,7 @@ func (m *Masker) Filter(data []byte, now time.Time, flush bool) (out []byte, hol
 		if holding = holding || len(x.held) > 0; expired {
 			clear(x.secret)
 			clear(x.recent[:cap(x.recent)])
+			x.prompts.reset()
 		}
 		return expired
 	})
@@ -86,16 +88,18 @@ type matcher struct {
 	held []byte
 	// recent is the longest end of the stream that is part of the secret. places has an entry for each of
 	// its bytes: the index in held, or a negative one if it has gone out.
-	recent []byte
-	places []int
-	escape escapeState
+	recent  []byte
+	places  []int
+	escape  escapeState
+	prompts promptFinder
 }
 
-func newMatcher(data []byte, literal bool, now time.Time) *matcher {
+func newMatcher(data []byte, literal bool, now time.Time, shownPrompts []string) *matcher {
 	x := &matcher{secret: slices.Clone(data), recent: make([]byte, 0, len(data)+1), literal: literal, enough: len(data), until: now.Add(MaskFor)}
 	if !literal {
 		x.enough = min(len(data), fragment)
 	}
+	x.prompts = newPromptFinder(shownPrompts, data, min(x.enough, lateFragment))
 	return x
 }
 
@@ -103,14 +107,20 @@ func (x *matcher) filter(data []byte, flush bool) []byte {
 	start := len(x.held)
 	x.held = append(x.held, data...)
 	for i, b := range data {
-		if x.literal || x.escape.isText(b) {
+		isText := x.escape.isText(b)
+		if x.literal || isText {
 			x.step(b, start+i)
+		}
+		if isText {
+			x.sparePrompt(b, start+i)
+		} else if b == '\n' {
+			x.prompts.reset()
 		}
 	}
 	end := len(x.held)
 	if !flush && end <= maxHeld {
-		end = x.undecided()
-	} else if !x.literal && len(x.recent) >= lateFragment {
+		end = min(x.undecided(), x.undecidedPrompt())
+	} else if !x.literal && len(x.recent) >= lateFragment && !x.withinPrompt() {
 		x.mask()
 	}
 	out := x.held[:end:end]
@@ -118,6 +128,7 @@ func (x *matcher) filter(data []byte, flush bool) []byte {
 	for i := range x.places {
 		x.places[i] -= end
 	}
+	x.prompts.shift(end)
 	return out
 }
 

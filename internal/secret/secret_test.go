@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,7 +44,8 @@ func TestNoSecretSurvivesAnyChunking(t *testing.T) {
 		coloured := strings.Join(strings.Split(password, ""), random([]string{"", "\x1b[32m", "\x1b[m"}, 1))
 		stream := random(noise, r.IntN(20)) + password + random(noise, r.IntN(9)) + password + "\x18\r\n" + coloured + "\r\n"
 		var m Masker
-		m.Add([]byte(password), now)
+		// Prompts that share some of the secret must not let the whole through.
+		m.Add([]byte(password), now, password[:len(password)/2]+":", "<"+password[1:], password[:shortest-1])
 		var got []byte
 		for rest := []byte(stream); len(rest) > 0; {
 			n := 1 + r.IntN(min(len(rest), 9))
@@ -77,6 +79,42 @@ func TestEchoThatIsWrappedOrCutIsMasked(t *testing.T) {
 	var m Masker
 	m.Add([]byte("walnut-9-Lantern"), time.Now())
 	if out, _ := m.Filter([]byte("walnut-\r-9-Lantern; ut-9-Lantern: not found"), time.Now(), false); string(out) != "*******\r**********; ************: not found" {
+		t.Errorf("got %q", out)
+	}
+}
+
+func TestPromptsShownBeforeAreSpared(t *testing.T) {
+	for _, test := range []struct{ secret, prompt, stream, want string }{
+		{"Password123", "Password:", "denied\r\nPassword: ", "denied\r\nPassword: "},
+		{"Password123", "Password:", "Password123\r\nPassword: Password123", "***********\r\nPassword: ***********"},
+		{"Password123", "Password", "Password123\r\nPassword ", "***********\r\nPassword "},
+		{"Password: 1", "Password:", "Password: 1\r\nPassword: ", "***********\r\nPassword: "},
+		{"my secret word", "Enter secret word:", "Enter secret word: my secret word", "Enter secret word: **************"},
+		{"admin", "admin@r1#", "admin\r\n\x1b[1madmin\x1b[m@r1# admin is in", "*****\r\n\x1b[1madmin\x1b[m@r1# ***** is in"},
+		{"root", "root@box #", "root@elsewhere # \r\nroot@box # ", "****@elsewhere # \r\nroot@box # "},
+		{"xPassword:", "Password:", "xPassword:", "**********"},
+	} {
+		for size := 1; size <= len(test.stream); size++ {
+			var m Masker
+			now := time.Now()
+			m.Add([]byte(test.secret), now, "$", test.prompt)
+			var got []byte
+			for part := range slices.Chunk([]byte(test.stream), size) {
+				out, _ := m.Filter(part, now, false)
+				got = append(got, out...)
+			}
+			if rest, _ := m.Filter(nil, now, true); string(got)+string(rest) != test.want {
+				t.Errorf("%q in reads of %d became %q, want %q", test.stream, size, string(got)+string(rest), test.want)
+				break
+			}
+		}
+	}
+}
+
+func TestSparedPromptIsNotHeldBack(t *testing.T) {
+	var m Masker
+	m.Add([]byte("Password123"), time.Now(), "Password:")
+	if out, holding := m.Filter([]byte("Password: "), time.Now(), false); string(out) != "Password: " || holding {
 		t.Errorf("got %q", out)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/link/charset"
 )
 
 // LocalGap is the gap of a transport that is no Pacer.
@@ -15,14 +16,16 @@ const LocalGap = time.Millisecond
 // Link is a transport with an answer for each ability that it lacks.
 type Link struct {
 	Transport
+	// Codec is nil for UTF-8, and works even so.
+	Codec *charset.Codec
 	// Kernel is never nil. HasKernel is false if it knows nothing.
 	Kernel    Kernel
 	HasKernel bool
 }
 
 // New wraps a transport.
-func New(t Transport) *Link {
-	l := &Link{Transport: t}
+func New(t Transport, codec *charset.Codec) *Link {
+	l := &Link{Transport: t, Codec: codec}
 	if l.Kernel, l.HasKernel = t.(Kernel); !l.HasKernel {
 		l.Kernel = noKernel{}
 	}

@@ -37,6 +37,8 @@ type Traits struct {
 	StartsShell bool
 	// MarkKey is in the marks of the shell's hooks, if we have put any in.
 	MarkKey string
+	// MaxLine is the most bytes of a line that the terminal's line mode takes; zero if that can't be known.
+	MaxLine int
 	// Console is set for a device's console. Keys reach it one by one, however they are written,
 	// and it may print a log at any time.
 	Console bool

@@ -16,8 +16,10 @@ const (
 	maxSteps  = 10000
 )
 
-// Step is one of its fields.
+// Step is a run of text, a key, a click or a signal. Only the field for that is set, besides Source.
 type Step struct {
+	// Source is how it was written. It is empty for the repeats of a key.
+	Source string
 	Text   string
 	Key    *vt.Key
 	Mouse  *vt.Mouse
@@ -41,12 +43,15 @@ func Parse(keys string, isSignal func(string) bool) ([]Step, error) {
 		if err != nil {
 			return nil, err
 		}
+		step.Source = keys[:size]
 		if last := len(steps) - 1; step.Text != "" && last >= 0 && steps[last].Text != "" {
 			steps[last].Text += step.Text
+			steps[last].Source += step.Source
 			count = 0
 		}
 		for range count {
 			steps = append(steps, step)
+			step.Source = ""
 		}
 		if keys = keys[size:]; len(steps) > maxSteps {
 			return nil, fmt.Errorf("there are more than %d keys; send them in parts, or text with send_input", maxSteps)

@@ -23,7 +23,7 @@ import (
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/link"
-	"pty-mcp/sessions/internal/shell/shellinit"
+	"pty-mcp/sessions/internal/shell"
 )
 
 // drainLimit bounds the reading after an exit, because a grandchild may go on printing.
@@ -91,8 +91,8 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 	}
 	command = cmp.Or(command, argv[0])
 	markKey := newMarkKey(env)
-	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command}, exited: make(chan struct{})}
-	launch, err := shellinit.Prepare(argv, markKey, env)
+	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command, MaxLine: maxLine}, exited: make(chan struct{})}
+	launch, err := shell.Prepare(argv, markKey, env)
 	if err != nil {
 		return nil, fault.Passing(fault.PTYOpenFailed, "write the shell's start-up file: %v; free some space or set TMPDIR", err)
 	}

@@ -4,8 +4,8 @@ package local
 
 import "golang.org/x/sys/unix"
 
-// MaxLine is the longest line, without its newline, that the driver's line mode passes on whole.
-const MaxLine = 1022
+// maxLine is the longest line, without its newline, that the driver's line mode passes on whole.
+const maxLine = 1022
 
 const getTermios = unix.TIOCGETA
 

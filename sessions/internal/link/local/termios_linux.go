@@ -2,8 +2,8 @@ package local
 
 import "golang.org/x/sys/unix"
 
-// MaxLine is the longest line, without its newline, that the driver's line mode passes on whole.
-const MaxLine = 4095
+// maxLine is the longest line, without its newline, that the driver's line mode passes on whole.
+const maxLine = 4095
 
 const getTermios = unix.TCGETS
 

@@ -192,13 +192,21 @@ func (t *Tape) Replay(from int64, limit int) *vt.Transcript {
 	return tr
 }
 
+// Clip copies a range of the ring onto a tape of its own, which can be played while this one moves on.
+func (t *Tape) Clip(from, to int64) *Tape {
+	ring := t.Bytes(from, to)
+	return &Tape{ring: ring, size: max(1, len(ring)), base: from, end: to, resizes: slices.Clone(t.resizesIn(from, to))}
+}
+
+func (t *Tape) resizesIn(from, to int64) []resize {
+	first := sort.Search(len(t.resizes), func(i int) bool { return t.resizes[i].offset >= from })
+	last := sort.Search(len(t.resizes), func(i int) bool { return t.resizes[i].offset > to })
+	return t.resizes[first:max(first, last)]
+}
+
 // Play advances a transcript to an offset.
 func (t *Tape) Play(tr *vt.Transcript, to int64) {
-	first := sort.Search(len(t.resizes), func(i int) bool { return t.resizes[i].offset >= tr.Offset() })
-	for _, r := range t.resizes[first:] {
-		if r.offset > to {
-			break
-		}
+	for _, r := range t.resizesIn(tr.Offset(), to) {
 		t.each(tr.Offset(), r.offset, tr.Write)
 		tr.Resize(r.rows, r.cols)
 	}

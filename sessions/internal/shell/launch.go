@@ -1,9 +1,9 @@
-// Package shellinit starts bash, zsh and fish so that they read the user's rc files, leave the user's
+// Package shell starts bash, zsh and fish so that they read the user's rc files, leave the user's
 // history file alone, and mark their prompts and commands.
 //
 // Every mark carries a key, which a file printed by cat doesn't know. A command's end also carries a
 // number that grows, in case that file is the session's own log.
-package shellinit
+package shell
 
 import (
 	_ "embed"

@@ -1,4 +1,4 @@
-package sessions
+package stream
 
 import (
 	"strings"
@@ -35,7 +35,8 @@ type echo struct {
 // scrollMarks are what editors show where a line is scrolled sideways.
 const scrollMarks = "$<>.…"
 
-func squeeze(text string) string {
+// Squeeze leaves out white space and controls, which editors add and drop as they draw.
+func Squeeze(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.IsControl(r) {
 			return -1
@@ -64,14 +65,14 @@ func (e *echo) spent() bool { return e.over && e.again == "" }
 
 // take is given the lines after the input in turn, and reports whether each is echo.
 func (e *echo) take(line string, ended bool) bool {
-	if prompt, ok := strings.CutSuffix(squeeze(line), e.again); ok && e.again != "" && strings.TrimRight(prompt, "$#%>❯]") != prompt {
+	if prompt, ok := strings.CutSuffix(Squeeze(line), e.again); ok && e.again != "" && strings.TrimRight(prompt, "$#%>❯]") != prompt {
 		e.again, e.over = "", true
 		return true
 	}
 	if e.over = e.over || e.open && ended && line != ""; e.over {
 		return false
 	}
-	shown := squeeze(line)
+	shown := Squeeze(line)
 	e.lines++
 	if e.lines > 1 {
 		if e.continues(shown) {
@@ -81,7 +82,7 @@ func (e *echo) take(line string, ended bool) bool {
 		return false
 	}
 	// An editor may redraw the prompt too, or the end of it.
-	for prompt := squeeze(e.prompt); prompt != "" && !strings.HasPrefix(e.typed, shown); prompt = prompt[1:] {
+	for prompt := Squeeze(e.prompt); prompt != "" && !strings.HasPrefix(e.typed, shown); prompt = prompt[1:] {
 		if rest, ok := strings.CutPrefix(shown, prompt); ok {
 			shown = rest
 			break

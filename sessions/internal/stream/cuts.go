@@ -1,4 +1,4 @@
-package sessions
+package stream
 
 import (
 	"slices"
@@ -35,24 +35,24 @@ type cut struct {
 	offset int64
 	kind   pieceKind
 	// input is set if the cut is where something was typed.
-	input *typing
+	input *Input
 }
 
-// script divides the stream into pieces, so that output can be told from echo and prompts by position.
-type script struct {
-	cuts     []cut // by offset
+// cuts divide the stream into pieces, so that output can be told from echo and prompts by position.
+type cuts struct {
+	all      []cut // by offset
 	echoText int
 }
 
-func (s *script) add(c cut) {
-	s.cuts = slices.Insert(s.cuts, s.after(c.offset), c)
+func (s *cuts) add(c cut) {
+	s.all = slices.Insert(s.all, s.after(c.offset), c)
 	if c.input != nil {
 		s.echoText += len(c.input.echo.typed)
 	}
-	if len(s.cuts) > maxCuts || s.echoText > maxEchoText {
-		s.cuts = slices.Delete(s.cuts, 0, len(s.cuts)/2)
+	if len(s.all) > maxCuts || s.echoText > maxEchoText {
+		s.all = slices.Delete(s.all, 0, len(s.all)/2)
 		s.echoText = 0
-		for _, kept := range s.cuts {
+		for _, kept := range s.all {
 			if kept.input != nil {
 				s.echoText += len(kept.input.echo.typed)
 			}
@@ -61,27 +61,19 @@ func (s *script) add(c cut) {
 }
 
 // after returns the index of the first cut past an offset.
-func (s *script) after(offset int64) int {
-	return sort.Search(len(s.cuts), func(i int) bool { return s.cuts[i].offset > offset })
+func (s *cuts) after(offset int64) int {
+	return sort.Search(len(s.all), func(i int) bool { return s.all[i].offset > offset })
 }
 
-// hide makes everything from the cut at an offset to the end so far a hidden piece.
-func (s *script) hide(from int64) {
-	for i := len(s.cuts) - 1; i >= 0 && s.cuts[i].offset >= from; i-- {
-		s.cuts[i].kind = hiddenPiece
+// relabel changes the kind of the pieces that start at from, at to, or between them.
+func (s *cuts) relabel(from, to int64, kind pieceKind) {
+	for i := s.after(from - 1); i < s.after(to); i++ {
+		s.all[i].kind = kind
 	}
 }
 
-// hideDrawing takes the pieces from a cut to the end so far for drawing.
-func (s *script) hideDrawing(from, end int64) {
-	for i := s.after(from - 1); i < len(s.cuts); i++ {
-		s.cuts[i].kind = drawingPiece
-	}
-	s.add(cut{offset: end, kind: outputPiece})
-}
-
-func (s *script) remove(input *typing) {
-	s.cuts = slices.DeleteFunc(s.cuts, func(c cut) bool { return c.input == input })
+func (s *cuts) remove(input *Input) {
+	s.all = slices.DeleteFunc(s.all, func(c cut) bool { return c.input == input })
 }
 
 // piece is a range of one kind.
@@ -91,22 +83,22 @@ type piece struct {
 	// whole is set if the range starts at the cut.
 	whole bool
 	// next is the input typed at its end, if there is one.
-	next *typing
+	next *Input
 }
 
 // at returns the piece that holds an offset, cut off at to.
-func (s *script) at(offset, to int64) piece {
+func (s *cuts) at(offset, to int64) piece {
 	i := s.after(offset)
 	p := piece{end: to}
 	if i > 0 {
-		p.cut = s.cuts[i-1]
+		p.cut = s.all[i-1]
 	}
 	p.whole = p.offset == offset
-	if i < len(s.cuts) {
-		p.end = min(to, s.cuts[i].offset)
+	if i < len(s.all) {
+		p.end = min(to, s.all[i].offset)
 	}
-	for ; i < len(s.cuts) && s.cuts[i].offset == p.end && p.next == nil; i++ {
-		p.next = s.cuts[i].input
+	for ; i < len(s.all) && s.all[i].offset == p.end && p.next == nil; i++ {
+		p.next = s.all[i].input
 	}
 	return p
 }

@@ -1,4 +1,4 @@
-package sessions
+package stream
 
 import (
 	"net/url"
@@ -13,17 +13,19 @@ import (
 // shellMarks follows OSC 133 and 7. Our own shell's marks are proof. Foreign ones may come from a remote
 // or nested shell, or from a file that cat prints, so they count only under a prompt that bears them out.
 type shellMarks struct {
-	// expected is set while a shell that we started has not yet prompted.
-	expected bool
-	marks
+	// firstPromptDue is set while a shell that we started has not yet prompted.
+	firstPromptDue bool
+	own            marks
+	// sequence is the number in the latest mark of a command's end.
 	sequence int
 	// marksStart is set if the shell marks a command's start, which bash before 4.4 can't.
 	marksStart bool
-	jobs       bool
-	// refused is set after a line that fish would not run. It prompts again without ending a command.
-	refused bool
-	// unsure is set while typed-ahead input may follow the latest prompt.
-	unsure bool
+	// jobs is set if the shell had any at its latest prompt.
+	jobs bool
+	// refusal is the submission that fish would not run, if any. It prompts again without ending a command.
+	refusal *submission
+	// typedAhead is set while input that was typed ahead may follow the latest prompt.
+	typedAhead bool
 
 	foreign   marks
 	submitted submission
@@ -60,35 +62,38 @@ type submission struct {
 
 // finished reports whether our shell has ended a command since the latest submission, and begun no other.
 func (m *shellMarks) finished() bool {
-	return m.sequence > 0 && m.done.offset >= m.submitted.offset && m.done.offset >= m.started
+	return m.sequence > 0 && m.own.done.offset >= m.submitted.offset && m.own.done.offset >= m.own.started
 }
+
+// refused reports whether fish would not run the latest submission.
+func (m *shellMarks) refused() bool { return m.refusal != nil && *m.refusal == m.submitted }
 
 // ready reports whether our shell is reading a command. A prompt that is merely redrawn doesn't count.
 func (m *shellMarks) ready() bool {
-	p := m.prompt
+	p := m.own.prompt
 	switch {
 	case p.more:
-		return p.end > m.submitted.offset && p.feeds > m.submitted.feeds && p.end > m.started
-	case m.refused:
-		return p.end > m.done.offset
+		return p.end > m.submitted.offset && p.feeds > m.submitted.feeds && p.end > m.own.started
+	case m.refused():
+		return p.end > m.own.done.offset
 	}
-	return m.finished() && p.end > m.done.offset
+	return m.finished() && p.end > m.own.done.offset
 }
 
 // awaitingStart reports whether what arrives now is the echo of a line that our shell is about to run.
 func (m *shellMarks) awaitingStart() bool {
-	return m.submitted.atOwnPrompt && m.marksStart && m.started <= m.submitted.offset && !m.finished() && !m.ready()
+	return m.submitted.atOwnPrompt && m.marksStart && m.own.started <= m.submitted.offset && !m.finished() && !m.ready()
 }
 
-// unfinished reports whether the shell took Enter and is still editing, as fish does, which has no second prompt.
-func (m *shellMarks) unfinished(facts link.Facts) bool {
+// stillEditing reports whether the shell took Enter and is still editing, as fish does, which has no second prompt.
+func (m *shellMarks) stillEditing(facts link.Facts) bool {
 	return m.awaitingStart() && facts.LeaderInFront && !facts.Canonical && !facts.Busy()
 }
 
 // foreignPromptAt reports whether the cursor is in a prompt that a foreign shell has marked.
 func (m *shellMarks) foreignPromptAt(feeds int64, cursorLine string) bool {
 	p := m.foreign.prompt
-	if p.start < max(m.submitted.offset, m.foreign.started, m.foreign.done.offset, m.done.offset, 1) {
+	if p.start < max(m.submitted.offset, m.foreign.started, m.foreign.done.offset, m.own.done.offset, 1) {
 		return false
 	}
 	if p.end > p.start {
@@ -97,8 +102,8 @@ func (m *shellMarks) foreignPromptAt(feeds int64, cursorLine string) bool {
 	return feeds-p.feeds <= 2 // some shells mark only the start
 }
 
-// noteMark is called by the emulator, with the session locked.
-func (s *Session) noteMark(mark vt.Mark) {
+// noteMark is called by the emulator.
+func (s *Stream) noteMark(mark vt.Mark) {
 	m := &s.shell
 	switch {
 	case mark.Kind == vt.Directory:
@@ -120,7 +125,7 @@ func (s *Session) noteMark(mark vt.Mark) {
 	}
 }
 
-func (s *Session) noteOwnMark(mark vt.Mark) {
+func (s *Stream) noteOwnMark(mark vt.Mark) {
 	m := &s.shell
 	switch {
 	case mark.Kind == vt.CommandEnd:
@@ -128,52 +133,50 @@ func (s *Session) noteOwnMark(mark vt.Mark) {
 		if n <= m.sequence {
 			return
 		}
-		m.done = m.end(mark, &m.marks)
-		m.done.cwd = directoryOf(m.directory)
-		m.sequence, m.jobs, m.refused = n, slices.Contains(mark.Args, "jobs"), false
+		m.own.done = m.end(mark, &m.own)
+		m.own.done.cwd = directoryOf(m.directory)
+		m.sequence, m.jobs, m.refusal = n, slices.Contains(mark.Args, "jobs"), nil
 		m.submitted.hasCommand, m.marksStart = false, slices.Contains(mark.Args, "starts")
-		s.script.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
+		s.cuts.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "news"):
 		if m.finished() {
-			s.script.add(cut{offset: mark.End, kind: betweenPiece})
+			s.cuts.add(cut{offset: mark.End, kind: betweenPiece})
 		}
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "refused"):
-		m.refused, m.unsure, m.done = true, true, commandEnd{offset: mark.Start, cwd: m.done.cwd}
+		m.refusal, m.typedAhead = new(m.submitted), true
+		m.own.done = commandEnd{offset: mark.Start, cwd: m.own.done.cwd}
 	case mark.Kind == vt.OutputStart:
-		if m.prompt.end > m.started || m.awaitingStart() {
+		if m.own.prompt.end > m.own.started || m.awaitingStart() {
 			s.endEcho(mark.End)
-		} else if m.done.offset >= m.started { // a further command of the same paste
-			s.script.add(cut{offset: mark.End, kind: outputPiece})
+		} else if m.own.done.offset >= m.own.started { // a further command of the same paste
+			s.cuts.add(cut{offset: mark.End, kind: outputPiece})
 		}
-		m.started, m.refused = mark.End, false
+		m.own.started, m.refusal = mark.End, nil
 	case mark.Kind == vt.PromptStart:
-		m.notePrompt(mark)
-		s.script.add(cut{offset: mark.Start, kind: promptPiece})
+		m.own.notePrompt(mark)
+		s.cuts.add(cut{offset: mark.Start, kind: promptPiece})
 	case mark.Kind == vt.PromptEnd:
-		m.notePrompt(mark)
-		m.expected = false
-		if m.refused { // it draws the line again before it clears it
-			s.script.add(cut{offset: mark.End, kind: hiddenPiece})
+		m.own.notePrompt(mark)
+		m.firstPromptDue = false
+		if m.refused() { // it draws the line again before it clears it
+			s.cuts.add(cut{offset: mark.End, kind: hiddenPiece})
 		} else {
-			s.script.add(cut{offset: mark.End, kind: idlePiece})
-		}
-		if m.ready() {
-			s.events.signal(urgent)
+			s.cuts.add(cut{offset: mark.End, kind: idlePiece})
 		}
 	}
 }
 
 // endEcho hides what the line editor drew between the prompt and the command's output.
-func (s *Session) endEcho(offset int64) {
+func (s *Stream) endEcho(offset int64) {
 	m := &s.shell
 	if !m.jobs && !m.submitted.byPerson { // a background job's lines could be among it
-		from := m.prompt.end
-		if m.submitted.atOwnPrompt && m.submitted.offset > m.done.offset {
+		from := m.own.prompt.end
+		if m.submitted.atOwnPrompt && m.submitted.offset > m.own.done.offset {
 			from = m.submitted.offset
 		}
-		s.script.hide(from)
+		s.cuts.relabel(from, offset, hiddenPiece)
 	}
-	s.script.add(cut{offset: offset, kind: outputPiece})
+	s.cuts.add(cut{offset: offset, kind: outputPiece})
 	s.last.commandStart = offset
 }
 

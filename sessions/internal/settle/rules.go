@@ -1,0 +1,219 @@
+package settle
+
+import (
+	"time"
+
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/screen/classify"
+)
+
+// rule is one reason to end a wait or to go on with it.
+type rule struct {
+	name   string
+	reason string
+	// needs is the depth of the evidence that it reads. It never falls from one rule to the next.
+	needs   Depth
+	applies func(*inquiry) bool
+	decide  func(*inquiry) Decision
+}
+
+// rules are in order of the strength of their evidence: an exit, our shell's marks, the kernel, the screen, silence.
+var rules = []rule{
+	{
+		name: "exit", reason: "Nothing more can come.",
+		applies: func(q *inquiry) bool { return q.At.State == classify.Exited },
+		decide:  atOnce(EndedExit),
+	},
+	{
+		name: "marked prompt", reason: "Our own shell's mark can't be faked by output.",
+		applies: func(q *inquiry) bool { return q.FreshPrompt },
+		decide:  atOnce(EndedPrompt),
+	},
+	{
+		name: "output withheld", reason: "The screen lacks output that may be a secret's echo.",
+		applies: func(q *inquiry) bool { return q.Withheld },
+		decide:  notYet,
+	},
+	{
+		name: "streaming", reason: "Looking costs more than emulating, so a screen that is never still is looked at seldom.",
+		applies: func(q *inquiry) bool { return q.Depth == Marks && q.streaming() && !q.lookDue() },
+		decide: func(q *inquiry) Decision {
+			limit := max(q.Pace.Gap-q.quiet, min(q.age()/16, 8*time.Millisecond))
+			return Decision{Pause: monitor.Pause{Limit: limit, WakeOn: monitor.Urgent}}
+		},
+	},
+	{
+		name: "working", reason: "A job that is on a processor wants no input, whatever the screen says.", needs: Kernel,
+		applies: func(q *inquiry) bool { return q.activity() == link.Working && !q.fullScreen() },
+		decide: func(q *inquiry) Decision {
+			q.At.Verdict = classify.Verdict{State: classify.Running}
+			return Decision{Pause: monitor.Pause{Limit: q.poll().Limit, WakeOn: monitor.Urgent}}
+		},
+	},
+	{
+		name: "running", reason: "Silence after a finished line is no sign that a command is over.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.State == classify.Running },
+		decide:  notYet,
+	},
+	{
+		name: "secret follows", reason: "The agent need not see a password prompt that a prepared secret answers.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.SecretFollows },
+		decide:  notYet,
+	},
+	{
+		name: "drawing on a timer", reason: "A full-screen program may sleep, and look for keys in between.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.Facts.Busy() && q.At.Painted },
+		decide:  guessAfter(long),
+	},
+	{
+		name: "not reading", reason: "Text shaped like a prompt means nothing while the job waits for something else.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.Facts.Busy() },
+		decide:  notYet,
+	},
+	{
+		name: "blocked reading", reason: "The job can do nothing until something is typed.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.activity() == link.Reading },
+		decide:  after(func(link.Pace) time.Duration { return 0 }),
+	},
+	{
+		name: "command in a pane", reason: "Inside tmux a running command leaves the cursor at the start of an empty line.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			return q.At.State == classify.Fullscreen && q.Input.InPane && q.cursorOnNewLine()
+		},
+		decide: notYet,
+	},
+	{
+		name: "shell listens on", reason: "fish has no second prompt, so one that listens again has an unfinished command.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.ownShellStillEditing() && q.activity() == link.Listening },
+		decide:  after(func(p link.Pace) time.Duration { return 3 * likely(p) }),
+	},
+	{
+		name: "shell started nothing", reason: "Without the kernel's word, only silence says that the command is unfinished.", needs: Screen,
+		applies: (*inquiry).ownShellStillEditing,
+		decide:  guessAfter(long),
+	},
+	{
+		name: "answer owed", reason: "Enter at a prompt always draws something, so what is showing is still the old prompt.", needs: Screen,
+		applies: func(q *inquiry) bool { return !q.Answered && (q.Input.MustAnswer || q.enteredLine()) },
+		decide:  notYet,
+	},
+	{
+		name: "key taken silently", reason: "The program has read the key and listens again, without drawing.", needs: Screen,
+		applies: func(q *inquiry) bool { return !q.Answered && q.activity() == link.Listening },
+		decide:  after(func(p link.Pace) time.Duration { return 4 * likely(p) }),
+	},
+	{
+		name: "no answer", reason: "Many keys draw nothing, but the answer may also be on its way.", needs: Screen,
+		applies: func(q *inquiry) bool { return !q.Answered },
+		decide:  guessAfter(func(p link.Pace) time.Duration { return long(p) + 2*p.RoundTrip }),
+	},
+	{
+		name: "echo", reason: "Text after the prompt, on a line that hasn't ended, is the input coming back.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.textAfterPrompt() && !q.At.Painted && !q.At.Buried && !q.LineEnded },
+		decide:  notYet,
+	},
+	{
+		name: "text after the prompt", reason: "It may be input that was typed ahead and is about to run.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.textAfterPrompt() && !q.At.Own },
+		decide:  guessAfter(long),
+	},
+	{
+		name: "editor not back", reason: "The line editor that shows this prompt would have turned pasting on.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			return q.promptAfterEnter() && q.Input.EditorPrompt == q.At.Prompt && !q.Modes.BracketedPaste
+		},
+		decide: guessAfter(func(link.Pace) time.Duration { return DoubtfulQuiet }),
+	},
+	{
+		name: "known prompt on the same line", reason: "It was redrawn during the echo, or the device sends no newline.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.stillOnEnteredLine() && q.knownPrompt() },
+		decide:  after(longAndRoundTrip),
+	},
+	{
+		name: "line not ended", reason: "Enter has yet to be answered with a new line.", needs: Screen,
+		applies: (*inquiry).stillOnEnteredLine,
+		decide:  guessAfter(func(p link.Pace) time.Duration { return DoubtfulQuiet + p.RoundTrip }),
+	},
+	{
+		name: "weak form", reason: "It could as well be output that has paused.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			return q.At.State == classify.Unknown || q.At.Buried || q.At.Confidence == classify.Weak
+		},
+		decide: guessAfter(long),
+	},
+	{
+		name: "prompt after typing ahead", reason: "It may be the earlier command's, with ours still to be read.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.State == classify.AtPrompt && !q.At.Own && q.Input.Ahead },
+		decide:  after(longAndRoundTrip),
+	},
+	{
+		name: "new far prompt", reason: "With nothing to vouch for it, it may be output that paused after something like a prompt.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			return q.promptAfterEnter() && q.Input.Prompt.Text != "" && !q.knownPrompt() && !q.promptVouchedFor()
+		},
+		decide: after(long),
+	},
+	{
+		name: "next page", reason: "A pager's marker has come again, after more lines.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.LinePager && q.Input.Prompt.Text == q.At.Prompt && q.LineEnded },
+		decide:  after(twoGaps),
+	},
+	{
+		name: "half drawn", reason: "A blank screen, or a cursor that is newly hidden, is a pause in the middle of drawing.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			newlyHidden := q.Screen.CursorHidden && q.Input.Screen != nil && !q.Input.Screen.CursorHidden
+			return q.At.Painted && (newlyHidden || q.Screen.Text() == "")
+		},
+		decide: after(long),
+	},
+	{
+		name: "known prompt", reason: "This session has shown it before.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			return q.knownPrompt() && !q.TypedAhead && (q.Input.Submits || q.Input.Offset == 0)
+		},
+		decide: after(twoGaps),
+	},
+	{
+		name: "likely form", reason: "Ordinary output seldom ends in a prompt's or a question's form.", needs: Screen,
+		applies: func(*inquiry) bool { return true },
+		decide:  after(likely),
+	},
+}
+
+func (q *inquiry) activity() link.Activity { return q.At.Facts.Activity }
+
+// lookDue spaces out the looks at a screen that is never still.
+func (q *inquiry) lookDue() bool {
+	interval := 100 * time.Millisecond
+	if q.fullScreen() {
+		interval = 10 * time.Millisecond
+	}
+	return q.age()-q.memory.lookedAt >= interval
+}
+
+func (q *inquiry) ownShellStillEditing() bool { return q.At.Own && q.At.Confidence == classify.Weak }
+
+func (q *inquiry) knownPrompt() bool {
+	return q.At.State == classify.AtPrompt && q.At.Confidence == classify.Known
+}
+
+func (q *inquiry) enteredLine() bool { return q.Input.Submits && q.Input.AtLine }
+
+func (q *inquiry) stillOnEnteredLine() bool { return q.enteredLine() && !q.LineEnded && !q.At.Painted }
+
+func (q *inquiry) promptAfterEnter() bool { return q.At.State == classify.AtPrompt && q.Input.Submits }
+
+func (q *inquiry) textAfterPrompt() bool { return q.promptAfterEnter() && q.At.Typed != "" }
+
+// promptVouchedFor reports whether more than its form says that a prompt is one.
+func (q *inquiry) promptVouchedFor() bool {
+	kernelSeesIt := q.At.Facts.Local && !q.At.Facts.Relayed()
+	return q.At.Marked || q.At.Continuation || q.Modes.BracketedPaste || kernelSeesIt
+}
+
+// cursorOnNewLine reports whether the cursor has gone on from where it was to the start of an empty line.
+func (q *inquiry) cursorOnNewLine() bool {
+	now, before := q.Screen, q.Input.Screen
+	return before != nil && now.CursorRow >= before.CursorRow && now.CursorCol == 0 && !now.CursorHidden && now.Lines[now.CursorRow].String() == ""
+}

@@ -1,0 +1,111 @@
+package stream
+
+import (
+	"pty-mcp/sessions/internal/stream/tape"
+	"pty-mcp/vt"
+)
+
+// Feed copies the stream out for a Search, which can then work without the stream's lock.
+type Feed struct {
+	follower *Follower
+	// ready holds the batches that were set aside, oldest first.
+	ready      []Batch
+	readyBytes int64
+	missed     bool
+}
+
+// Batch is a copy of part of the stream.
+type Batch struct {
+	tape   *tape.Tape
+	pieces []copiedPiece
+}
+
+// copiedPiece is what a search must know of a piece, or of the part of it that is in one batch.
+type copiedPiece struct {
+	start, end int64
+	hidden     bool
+	// echo is the one to expect at its start, if any.
+	echo *echo
+}
+
+// Search starts looking for a pattern from an offset in the ring on. The caller must close the feed.
+func (s *Stream) Search(pattern *Pattern, from int64, contextLines int) (*Feed, *Search) {
+	f := &Feed{follower: s.Follow(from)}
+	f.follower.setAside = f.setAside
+	return f, newSearch(pattern, s.tape.Replay(from, 0), contextLines)
+}
+
+// Close stops holding the stream back.
+func (f *Feed) Close() { f.follower.Close() }
+
+// Missed reports whether some output was overwritten before it could be copied.
+func (f *Feed) Missed() bool { return f.missed }
+
+// Pending reports whether Next has anything to give.
+func (f *Feed) Pending() bool { return len(f.ready) > 0 || f.follower.offset < f.limit() }
+
+// limit is the end of the stream, or the start of a command's echo while the mark that says where it ends is on its way.
+func (f *Feed) limit() int64 {
+	s := f.follower.stream
+	if m := &s.shell; m.awaitingStart() && !m.jobs && !s.Exited() && s.End()-m.submitted.offset < MinRing/2 {
+		return m.submitted.offset
+	}
+	return s.End()
+}
+
+// Next returns the next batch, which is empty if nothing is pending.
+func (f *Feed) Next() Batch {
+	if len(f.ready) == 0 {
+		return f.copy(f.limit())
+	}
+	b := f.ready[0]
+	f.ready[0] = Batch{}
+	f.ready, f.readyBytes = f.ready[1:], f.readyBytes-b.size()
+	return b
+}
+
+func (f *Feed) setAside() bool {
+	if f.readyBytes >= maxSetAside {
+		return false
+	}
+	b := f.copy(f.follower.stream.End())
+	f.ready, f.readyBytes = append(f.ready, b), f.readyBytes+b.size()
+	return true
+}
+
+func (f *Feed) copy(limit int64) Batch {
+	s := f.follower.stream
+	from := max(f.follower.offset, s.Start())
+	to := max(from, min(limit, from+maxBatch))
+	f.missed = f.missed || from > f.follower.offset
+	b := Batch{tape: s.tape.Clip(from, to)}
+	for at := from; at < to; {
+		p := s.cuts.at(at, to)
+		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.echoAtStartOf(p)})
+		at = p.end
+	}
+	f.follower.moveTo(to)
+	return b
+}
+
+func (b Batch) size() int64 { return b.tape.End() - b.tape.Start() }
+
+func (s *Stream) echoAtStartOf(p piece) *echo {
+	last := s.last
+	beforeItRuns := p.offset >= last.Offset && (last.commandStart == 0 || p.offset < last.commandStart)
+	switch {
+	case p.kind == echoPiece && p.whole:
+		return new(p.input.echo)
+	case p.kind == idlePiece && last.Ahead && beforeItRuns: // the shell now shows what was typed ahead
+		return new(last.echo)
+	}
+	return nil
+}
+
+// Drawing returns the screen if a full-screen program is drawing it, or else nil.
+func (s *Stream) Drawing() *vt.Screen {
+	if s.term.Modes().AltScreen || s.drawingAtEnd() {
+		return s.term.Screen()
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+package stream
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream/tape"
+)
+
+// ClosingPrompt is an unmarked prompt, or a pager's marker, that is not part of the output before it.
+type ClosingPrompt struct {
+	Text  string
+	above int
+	// drawn is set if the prompt's line may hold more than text, such as a right-hand prompt.
+	drawn bool
+	// marker is set if the whole line goes, as for a pager.
+	marker bool
+}
+
+// ClosingPrompt returns the prompt that is showing, unless marks already set it apart from the output.
+func (at Situation) ClosingPrompt() ClosingPrompt {
+	if at.State != classify.AtPrompt || at.Own || at.Buried {
+		return ClosingPrompt{}
+	}
+	return ClosingPrompt{Text: at.Prompt, above: at.Above, drawn: at.Typed == ""}
+}
+
+// trim takes the prompt off the end of a text.
+func (p ClosingPrompt) trim(text string) string {
+	if p.Text == "" {
+		return text
+	}
+	body := strings.TrimRight(text, " ")
+	start := strings.LastIndexByte(body, '\n') + 1
+	last := body[start:]
+	at := strings.LastIndex(last, p.Text)
+	switch {
+	case last == "":
+		return text
+	case p.marker, strings.HasSuffix(p.Text, strings.TrimSpace(last)): // or the range starts inside the prompt
+		at = 0
+	case at < 0 || !p.drawn && at+len(p.Text) < len(last):
+		return text
+	}
+	if strings.TrimSpace(last[:at]) != "" { // output that lacked a newline
+		return body[:start+at]
+	}
+	body = body[:start]
+	for range p.above {
+		body = body[:strings.LastIndexByte(strings.TrimSuffix(body, "\n"), '\n')+1]
+	}
+	return body
+}
+
+// render returns the output in a range, without echoes and prompts. Past limit bytes it may stop early.
+func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string {
+	if from >= to {
+		return ""
+	}
+	replay := s.tape.Replay(from, limit+maxEchoText)
+	var out strings.Builder
+	for at := from; at < to && out.Len() <= limit; {
+		p := s.cuts.at(at, to)
+		s.tape.Play(replay, p.end)
+		at = p.end
+		if p.kind == hiddenPiece || p.kind == promptPiece || p.kind == drawingPiece {
+			replay.Discard()
+			continue
+		}
+		text := replay.Cut()
+		if p.next != nil {
+			text = p.next.Prompt.trim(text)
+		} else if p.end == s.tape.End() {
+			text = closing.trim(text)
+		}
+		if text = strings.TrimRight(s.clean(p, text), " "); text != "" {
+			out.WriteString(strings.TrimSuffix(text, "\n"))
+			out.WriteByte('\n')
+		}
+	}
+	return strings.TrimRight(out.String(), "\n")
+}
+
+// jumpsRight is how a right-hand prompt starts, unlike indented output.
+var jumpsRight = regexp.MustCompile(`^[^\n ]*\x1b\[\d+[CG]`)
+
+// clean takes out what is not output in a piece's text.
+func (s *Stream) clean(p piece, text string) string {
+	switch {
+	case p.kind == echoPiece && p.whole:
+		e := p.input.echo
+		if p.input.Prompt.marker { // some pagers don't erase their marker, but start a new line
+			e.entered = bytes.HasPrefix(bytes.TrimLeft(s.tape.Bytes(p.offset, p.offset+4), " \r"), []byte("\n"))
+		}
+		text = e.strip(text)
+	case p.kind == idlePiece && strings.HasPrefix(text, "   ") && jumpsRight.Match(s.tape.Bytes(p.offset, p.offset+64)):
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	if p.kind >= betweenPiece && strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return text
+}
+
+// Span is a range of the raw stream.
+type Span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+// Output renders a range, without echoes and prompts, in at most budget bytes and a marker.
+// If it must leave out the middle, it says which span that was.
+func (s *Stream) Output(from, to int64, budget int, closing ClosingPrompt) (string, *Span) {
+	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
+	reach := min(to, s.tape.Reach(from))
+	if reach == to {
+		if text, end := s.tape.Head(from, to, budget, render); end == to {
+			return text, nil
+		}
+	}
+	head, headEnd := s.tape.Head(from, reach, budget/2, render)
+	rear, rearStart := s.tape.Rear(min(to, max(headEnd, s.tape.Start())), to, budget-len(head), render)
+	marker := fmt.Sprintf("[... omitted: cursors %d to %d; read_output with since_cursor pages through it ...]", headEnd, rearStart)
+	if headEnd < s.tape.Start() {
+		marker = fmt.Sprintf("[... omitted: cursors %d to %d; the buffer now starts at %d ...]", headEnd, rearStart, s.tape.Start())
+	}
+	return strings.Trim(head+"\n"+marker+"\n"+rear, "\n"), &Span{headEnd, rearStart}
+}
+
+// Tail returns the last lines of the output from an offset on.
+func (s *Stream) Tail(from int64, lines, budget int) string {
+	text, _ := s.tape.Rear(max(from, s.tape.Start()), s.tape.End(), budget, func(from, to int64) string {
+		return s.render(from, to, budget, ClosingPrompt{})
+	})
+	all := strings.Split(text, "\n")
+	return strings.Join(all[max(0, len(all)-lines):], "\n")
+}
+
+// SkipEcho moves an offset past an echo, which may be far longer than the output.
+func (s *Stream) SkipEcho(from int64) int64 {
+	for from < s.End() {
+		p := s.cuts.at(from, s.End())
+		if p.kind != hiddenPiece {
+			break
+		}
+		from = p.end
+	}
+	return from
+}
+
+// Clamp brings a caller's cursor into the ring, and says whether bytes after it are gone.
+func (s *Stream) Clamp(cursor int64) (clamped int64, truncated bool) {
+	cursor = min(max(cursor, 0), s.End())
+	return max(cursor, s.Start()), cursor < s.Start()
+}
+
+// Page returns the transcript from an offset on, with its echoes and prompts, and the offset after it.
+func (s *Stream) Page(from int64, budget int) (text string, next int64) {
+	render := s.transcript(budget)
+	text, next = s.tape.Head(from, s.End(), budget, render)
+	if next == from && from < s.End() { // the budget is less than the next byte draws
+		return render(from, from+1), from + 1
+	}
+	return text, next
+}
+
+// PageBefore returns the end of the transcript up to an offset.
+func (s *Stream) PageBefore(to int64, budget int) string {
+	text, _ := s.tape.Rear(min(to, s.Start()), to, budget, s.transcript(4*budget))
+	return text
+}
+
+// RawPage returns bytes from an offset on. It never ends in part of a character, unless the stream does.
+func (s *Stream) RawPage(from int64, budget int) []byte {
+	data := s.tape.Bytes(from, min(s.End(), from+int64(max(budget, utf8.UTFMax))))
+	if !s.Exited() || from+int64(len(data)) < s.End() {
+		data = data[:len(data)-runes.Unfinished(data)]
+	}
+	return data
+}
+
+// transcript renders ranges whole.
+func (s *Stream) transcript(limit int) tape.Render {
+	return func(from, to int64) string {
+		replay := s.tape.Replay(from, limit)
+		s.tape.Play(replay, to)
+		return replay.Cut()
+	}
+}

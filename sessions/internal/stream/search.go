@@ -1,0 +1,146 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/vt"
+)
+
+const maxMatchLine = 2000
+
+// Search tries a pattern once on each line that its Feed gives it. It shares nothing with the stream.
+type Search struct {
+	pattern *Pattern
+	replay  *vt.Transcript
+	piece   copiedPiece
+	// ctx is that of the call in progress, for the replay's callback.
+	ctx context.Context
+
+	contextLines int
+	before       []string
+	found        *Found
+}
+
+// Found is a line that matched.
+type Found struct {
+	Line string
+	// End is the offset after it.
+	End           int64
+	before, after []string
+}
+
+func newSearch(pattern *Pattern, replay *vt.Transcript, contextLines int) *Search {
+	s := &Search{pattern: pattern, replay: replay, contextLines: contextLines, piece: copiedPiece{start: -1}}
+	replay.Watch(s.tryLine)
+	return s
+}
+
+// Found returns the match, or nil.
+func (s *Search) Found() *Found { return s.found }
+
+// Complete reports whether there is a match, with all the lines after it that were asked for.
+func (s *Search) Complete() bool { return s.found != nil && len(s.found.after) == s.contextLines }
+
+// Offset is how far the stream has been searched.
+func (s *Search) Offset() int64 { return s.replay.Offset() }
+
+// Play tries the lines that end in a batch. Once ctx has ended, the search is of no further use.
+func (s *Search) Play(ctx context.Context, b Batch) {
+	s.ctx = ctx
+	if len(b.pieces) > 0 && s.replay.Offset() < b.tape.Start() {
+		s.replay.SkipTo(b.tape.Start())
+	}
+	for _, p := range b.pieces {
+		if s.Complete() {
+			return
+		}
+		if p.start == s.piece.start {
+			p.echo = s.piece.echo
+		} else {
+			s.replay.Unfinished()
+			s.replay.Discard()
+		}
+		s.piece = p
+		b.tape.Play(s.replay, p.end)
+	}
+}
+
+// TryUnfinished tries the lines that have not ended. A full-screen program sends only the cells that changed, so its
+// whole rows are on the screen alone: drawing is that screen, or nil. Rows that are the same on old are not new output.
+func (s *Search) TryUnfinished(ctx context.Context, drawing, old *vt.Screen) {
+	if s.ctx = ctx; s.found != nil {
+		return
+	}
+	s.replay.Unfinished()
+	if s.found != nil || drawing == nil {
+		return
+	}
+	for y, line := range drawing.Lines {
+		text := line.String()
+		changed := !drawing.SameSize(old) || old.Lines[y].String() != text
+		if changed && s.replay.Drawn(y) && s.pattern.Match(ctx, []byte(text)) {
+			s.found = &Found{Line: text, End: s.replay.Offset(), before: s.before}
+			return
+		}
+	}
+}
+
+func (s *Search) tryLine(line []byte, ended bool) {
+	if s.piece.hidden || s.isEcho(line, ended) {
+		return
+	}
+	trimmed := bytes.TrimRight(line, " ")
+	switch {
+	case !ended && len(trimmed) == 0:
+	case s.found != nil:
+		if !s.Complete() {
+			s.found.after = append(s.found.after, runes.First(string(trimmed), maxMatchLine))
+		}
+	case s.pattern.Match(s.ctx, trimmed) || len(trimmed) < len(line) && s.pattern.Match(s.ctx, line):
+		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), before: s.before}
+	case ended && s.contextLines > 0:
+		s.before = append(s.before[max(0, len(s.before)+1-s.contextLines):], runes.First(string(trimmed), maxMatchLine))
+	}
+}
+
+func (s *Search) isEcho(line []byte, ended bool) bool {
+	if s.piece.echo == nil || s.piece.echo.spent() {
+		return false
+	}
+	e := *s.piece.echo
+	e.likely = e.likely || !ended // the rest of it may be on its way
+	isEcho := e.take(string(line), ended)
+	if ended {
+		*s.piece.echo = e
+	}
+	return isEcho
+}
+
+// aroundMatch returns a line, or the part of a very long one that matched.
+func (s *Search) aroundMatch(line []byte) string {
+	if len(line) > maxMatchLine {
+		if start := s.pattern.index(s.ctx, line); start > maxMatchLine/2 {
+			line = append([]byte("…"), bytes.ToValidUTF8(line[start-maxMatchLine/2:], nil)...)
+		}
+	}
+	return runes.First(string(line), maxMatchLine)
+}
+
+// Context joins the line with those around it, dropping the farthest until they fit the budget.
+func (f *Found) Context(budget int) string {
+	for before, after := f.before, f.after; ; {
+		text := strings.Join(slices.Concat(before, []string{f.Line}, after), "\n")
+		switch {
+		case len(text) <= budget || len(before)+len(after) == 0:
+			return text
+		case len(before) > len(after):
+			before = before[1:]
+		default:
+			after = after[:len(after)-1]
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package stream
+
+import (
+	"slices"
+	"strings"
+
+	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/screen/menu"
+	"pty-mcp/vt"
+)
+
+// MaxPrompt is the most bytes of a prompt that a caller is told.
+const MaxPrompt = 400
+
+// Situation is what a terminal is waiting for: the classifier's verdict, corrected by the shell's marks.
+type Situation struct {
+	classify.Verdict
+	// Facts are what the kernel said.
+	Facts link.Facts
+	// Own is set at a prompt of the shell that we started, and Marked at any prompt that a shell has marked.
+	Own, Marked bool
+}
+
+// Is reports whether the state is one of these.
+func (at Situation) Is(states ...classify.State) bool { return slices.Contains(states, at.State) }
+
+// Asks reports whether the state is a question that stands until somebody answers it.
+func (at Situation) Asks() bool {
+	return at.Is(classify.PasswordPrompt, classify.Confirmation, classify.InputPrompt, classify.Menu, classify.Pager)
+}
+
+// readsLine reports whether a line is being read below ordinary output.
+func (at Situation) readsLine() bool {
+	return !at.Painted && (at.Is(classify.AtPrompt, classify.PasswordPrompt, classify.InputPrompt) || at.State == classify.Menu && at.Facts.Canonical)
+}
+
+// LastPrompt returns the prompt as a caller is told it.
+func (at Situation) LastPrompt() string {
+	if at.State == classify.Running {
+		return ""
+	}
+	return runes.Last(at.Prompt, MaxPrompt)
+}
+
+// FreshPrompt reports whether our own shell has prompted since the latest input, with nothing typed ahead of that.
+func (s *Stream) FreshPrompt() bool { return s.promptedSinceInput() && !s.shell.typedAhead }
+
+func (s *Stream) promptedSinceInput() bool {
+	return s.shell.ready() && s.shell.own.prompt.end > s.last.Offset && !s.Exited()
+}
+
+// ShellReady reports whether our own shell is reading a command.
+func (s *Stream) ShellReady() bool { return s.shell.ready() }
+
+// ShellHasJobs reports whether our own shell had jobs at its latest prompt.
+func (s *Stream) ShellHasJobs() bool { return s.shell.jobs }
+
+// FirstPromptDue reports whether a shell that we started has yet to prompt.
+func (s *Stream) FirstPromptDue() bool { return s.shell.firstPromptDue }
+
+// TypedAhead reports whether input that was typed ahead may follow the latest prompt.
+func (s *Stream) TypedAhead() bool { return s.shell.typedAhead }
+
+// DoubtPrompt makes the latest prompt's mark too little to end a wait, until one has ended on other evidence.
+func (s *Stream) DoubtPrompt() { s.shell.typedAhead = true }
+
+func (s *Stream) ownPrompt(facts link.Facts) Situation {
+	p := s.shell.own.prompt
+	v := classify.Verdict{State: classify.AtPrompt, Prompt: p.text, Confidence: classify.Known, Kind: classify.Shell, Continuation: p.more}
+	return Situation{Verdict: v, Facts: facts, Own: true, Marked: true}
+}
+
+func (s *Stream) classifierInput(facts link.Facts) classify.Input {
+	tail, _ := s.tape.Tail(0, classify.TailSize)
+	return classify.Input{Screen: s.term.Screen(), Tail: tail, Facts: facts, Seen: &s.prompts}
+}
+
+// Look says what the terminal is waiting for. lineEmpty is whether nothing has been typed since the last Enter.
+func (s *Stream) Look(facts link.Facts, lineEmpty bool) Situation {
+	switch {
+	case s.Exited():
+		return Situation{Verdict: classify.Verdict{State: classify.Exited}}
+	case s.promptedSinceInput() && lineEmpty:
+		return s.ownPrompt(facts)
+	}
+	in := s.classifierInput(facts)
+	at := Situation{Verdict: classify.Classify(in), Facts: facts}
+	cursorLine := in.Screen.Lines[in.Screen.CursorRow].String()
+	switch {
+	case s.shell.ready():
+		return s.editingAtOwnPrompt(at, cursorLine)
+	case s.shell.stillEditing(facts):
+		at = s.ownPrompt(facts)
+		at.Continuation, at.Confidence = !s.shell.submitted.abandons || s.shell.own.prompt.more, classify.Weak
+	case facts.Busy() || at.Painted || !at.Is(classify.AtPrompt, classify.Unknown, classify.InputPrompt):
+	case s.shell.foreignPromptAt(s.term.Feeds(), cursorLine):
+		return s.atForeignPrompt(at, cursorLine)
+	}
+	return at
+}
+
+// editingAtOwnPrompt believes our shell's prompt, unless keys typed there have opened a completion list, a picker or an editor.
+func (s *Stream) editingAtOwnPrompt(seen Situation, cursorLine string) Situation {
+	_, typed, onPrompt := strings.Cut(cursorLine, s.shell.own.prompt.text)
+	if seen.Is(classify.Menu, classify.Fullscreen) || !onPrompt && seen.Is(classify.Pager, classify.Confirmation) {
+		return seen
+	}
+	if !onPrompt { // the line has wrapped
+		typed = cursorLine
+	}
+	at := s.ownPrompt(seen.Facts)
+	at.Typed = strings.TrimSpace(typed)
+	return at
+}
+
+func (s *Stream) atForeignPrompt(at Situation, cursorLine string) Situation {
+	at.Marked = true
+	if p := s.shell.foreign.prompt; p.end > p.start {
+		if at.State != classify.AtPrompt {
+			_, typed, _ := strings.Cut(cursorLine, p.text)
+			at.Typed = strings.TrimSpace(typed)
+		}
+		at.State, at.Prompt, at.Kind, at.Confidence = classify.AtPrompt, p.text, classify.Shell, max(at.Confidence, classify.Likely)
+	}
+	return at
+}
+
+// Settled learns from the situation in which a wait has ended.
+func (s *Stream) Settled(at Situation) {
+	s.shell.typedAhead = false
+	if at.State == classify.AtPrompt {
+		s.shell.firstPromptDue = false
+	}
+	if at.Marked && !at.Own {
+		s.cutForeignPrompt()
+	}
+	if !at.Own && at.State != classify.Exited {
+		s.prompts.Learn(s.classifierInput(at.Facts), at.Verdict)
+	}
+	s.shown.add(at)
+}
+
+// cutForeignPrompt takes a foreign shell's marks as the bounds of its prompt, now that it is believed.
+func (s *Stream) cutForeignPrompt() {
+	p := s.shell.foreign.prompt
+	if s.cuts.at(p.start, s.End()).offset == p.start {
+		return
+	}
+	if done := s.shell.foreign.done.offset; done >= s.shell.submitted.offset && done > 0 {
+		s.cuts.add(cut{offset: done, kind: betweenPiece})
+	}
+	if p.end > p.start {
+		s.cuts.add(cut{offset: p.start, kind: promptPiece})
+		s.cuts.add(cut{offset: p.end, kind: idlePiece})
+	}
+}
+
+// Menu returns the menu that a screen offers in this situation, or nil.
+func (at Situation) Menu(screen *vt.Screen) *menu.Menu {
+	if at.Is(classify.Exited, classify.AtPrompt, classify.Running, classify.Pager) {
+		return nil
+	}
+	return menu.Read(screen)
+}
+
+// ExitCodeSince returns the exit code of the program, or of a command that finished after an offset. It may be nil.
+func (s *Stream) ExitCodeSince(offset int64, at Situation) *int {
+	if at.State == classify.Exited {
+		return s.Exit().Code
+	}
+	if end := s.commandEnd(at); end != nil && end.offset >= offset && !at.Continuation {
+		return end.code
+	}
+	return nil
+}
+
+// Cwd returns the folder of the shell whose prompt is showing, if it has said.
+func (s *Stream) Cwd(at Situation) string {
+	if end := s.commandEnd(at); end != nil {
+		return end.cwd
+	}
+	return ""
+}
+
+// OutputEnd returns where output that starts at an offset ends: at our shell's mark if only its prompt follows.
+func (s *Stream) OutputEnd(start int64, at Situation) int64 {
+	if own := s.shell.own; at.Own && s.shell.finished() && own.done.offset >= start && own.prompt.end == s.End() {
+		return own.done.offset
+	}
+	return s.End()
+}
+
+// commandEnd returns the mark that led to the prompt now showing, if there is one.
+func (s *Stream) commandEnd(at Situation) *commandEnd {
+	switch {
+	case at.State != classify.AtPrompt:
+	case s.shell.finished():
+		return &s.shell.own.done
+	case at.Marked && !at.Own && s.shell.foreign.done.offset >= s.shell.submitted.offset:
+		return &s.shell.foreign.done
+	}
+	return nil
+}

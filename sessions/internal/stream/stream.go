@@ -1,0 +1,139 @@
+// Package stream holds all that a terminal has printed, and says what it means: the emulator that it fed, the tape of
+// raw bytes, the shell's marks, and the cuts that tell output from echo and prompts.
+//
+// It has no lock, clock or I/O. An offset counts bytes from the start of the session, after decoding.
+package stream
+
+import (
+	"time"
+
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream/tape"
+	"pty-mcp/vt"
+)
+
+// MinRing is the smallest ring that a stream may have.
+const MinRing = 64 << 10
+
+// Config sets up a Stream.
+type Config struct {
+	Rows, Cols int
+	RingSize   int
+	Traits     link.Traits
+	DoubleByte bool
+	// Reply receives the emulator's answers to the program's queries. It must not block.
+	Reply func([]byte)
+	Now   time.Time
+}
+
+// Stream is one terminal's output.
+type Stream struct {
+	term      *vt.Terminal
+	tape      *tape.Tape
+	cuts      cuts
+	shell     shellMarks
+	prompts   classify.Prompts
+	shown     shownPrompts
+	followers map[*Follower]struct{}
+
+	last   *Input
+	inputs int64
+
+	received   int64
+	lastOutput time.Time
+	withheld   bool
+	exit       *Exit
+}
+
+// Exit says how a program ended.
+type Exit struct {
+	// Code is nil if it is not known.
+	Code *int
+	// Reason is empty for an ordinary exit.
+	Reason string
+}
+
+// New returns a stream that has had no output yet.
+func New(c Config) *Stream {
+	s := &Stream{last: &Input{At: c.Now}, lastOutput: c.Now, followers: map[*Follower]struct{}{}}
+	s.shell.firstPromptDue = c.Traits.StartsShell
+	s.term = vt.New(vt.Config{
+		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: c.Traits.MarkKey, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte,
+	})
+	s.tape = tape.New(c.RingSize, s.term)
+	return s
+}
+
+// Write takes output of at most half the ring. received is how many bytes the transport gave for it. The output after
+// each pin stays readable for a while even if the ring overwrites it. Write reports whether our own shell has just prompted.
+func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) (prompted bool) {
+	s.received += int64(received)
+	s.lastOutput = now
+	if s.last.AnsweredAt.IsZero() {
+		s.last.AnsweredAt = now
+	}
+	promptEnd := s.shell.own.prompt.end
+	s.term.Write(data)
+	s.tape.Append(data, s.term, pins[0], pins[1], s.last.OutputStart())
+	s.notePasteEnd(len(data))
+	return s.shell.own.prompt.end != promptEnd && s.shell.ready()
+}
+
+// Resize changes the window's size.
+func (s *Stream) Resize(rows, cols int) {
+	s.term.Resize(rows, cols)
+	s.tape.Resized(rows, cols)
+}
+
+// SetWithheld says whether output is being held back because it may be a secret's echo.
+func (s *Stream) SetWithheld(withheld bool) { s.withheld = withheld }
+
+// Withheld reports whether the screen lacks the latest output.
+func (s *Stream) Withheld() bool { return s.withheld }
+
+// Finish says that the program has ended and all its output has been written.
+func (s *Stream) Finish(e Exit) { s.exit = &e }
+
+// Exited reports whether Finish has been called.
+func (s *Stream) Exited() bool { return s.exit != nil }
+
+// Exit returns how the program ended, or the zero value while it runs.
+func (s *Stream) Exit() Exit {
+	if s.exit == nil {
+		return Exit{}
+	}
+	return *s.exit
+}
+
+// Start is the offset of the oldest byte in the ring.
+func (s *Stream) Start() int64 { return s.tape.Start() }
+
+// End is the offset after the newest byte.
+func (s *Stream) End() int64 { return s.tape.End() }
+
+// Received counts the bytes that the transport has given, before decoding.
+func (s *Stream) Received() int64 { return s.received }
+
+// LastOutput is when the latest output arrived, or else when the session began.
+func (s *Stream) LastOutput() time.Time { return s.lastOutput }
+
+// Quiet returns how long there has been neither output nor input.
+func (s *Stream) Quiet(now time.Time) time.Duration {
+	return min(now.Sub(s.lastOutput), now.Sub(s.last.At))
+}
+
+// Screen returns a snapshot, which never changes.
+func (s *Stream) Screen() *vt.Screen { return s.term.Screen() }
+
+// History returns up to n rows above the screen, oldest first.
+func (s *Stream) History(n int) []vt.Line { return s.term.History(n) }
+
+// Modes returns the modes that the program has set.
+func (s *Stream) Modes() vt.Modes { return s.term.Modes() }
+
+// Size returns the window's size.
+func (s *Stream) Size() (rows, cols int) { return s.term.Size() }
+
+// LineEndedSince reports whether the program has started a new line since an input.
+func (s *Stream) LineEndedSince(in *Input) bool { return s.term.Feeds() > in.feeds }

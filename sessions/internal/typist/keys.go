@@ -1,0 +1,164 @@
+package typist
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"pty-mcp/internal/call/order"
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/keyboard"
+	"pty-mcp/sessions/internal/keyboard/notation"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/vt"
+)
+
+// signals are the keys that are not bytes, and where each works.
+var signals = map[string]string{
+	"break": "serial and SSH", "dtr": "serial", "rts": "serial", "sigterm": "local", "sigkill": "local",
+}
+
+// IsCharacter reports whether a key's name is the character itself, which could be part of a password.
+func IsCharacter(name string) bool { return utf8.RuneCountInString(name) == 1 }
+
+// Key presses the key with a name.
+func (t *Typist) Key(name string) error {
+	if signal := strings.ToLower(strings.TrimSpace(name)); signals[signal] != "" {
+		at, err := t.pass(1, name, false, t.AwaitQuickLook())
+		if err != nil {
+			return err
+		}
+		return t.signal(signal, at)
+	}
+	key, err := vt.ParseKey(name)
+	if err != nil {
+		return fault.New(fault.InvalidParams, "key: %v; use a name such as enter, escape, up, f5 or ctrl+c", err)
+	}
+	if t.Keyboard.Key(key).Bytes == stream.Interrupt {
+		t.awaitShellInterruptible()
+		t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
+	}
+	at, err := t.awaitKeyboard()
+	if err == nil {
+		at, err = t.pass(1, name, IsCharacter(name), at)
+	}
+	if err != nil {
+		return err
+	}
+	return t.press(t.Keyboard.Key(key), at)
+}
+
+func (t *Typist) signal(name string, at stream.Situation) error {
+	ctx, cancel := context.WithDeadline(t.ctx, t.limit)
+	defer cancel()
+	in, err := t.Keyboard.Signal(ctx, name, t.sign(keyboard.Intent{At: at}))
+	switch {
+	case errors.Is(err, link.ErrNoSuchSignal):
+		return fault.New(fault.InvalidParams, "key: %s works only on %s sessions; try ctrl+c", name, signals[name])
+	case err != nil:
+		return t.failure(err)
+	case t.first == nil:
+		t.first = in
+	}
+	return nil
+}
+
+// Keys types a sequence in vim's notation. Each named key goes in a write of its own, since many programs take
+// one read for one key.
+func (t *Typist) Keys(sequence string) error {
+	steps, err := notation.Parse(sequence, func(name string) bool { return signals[name] != "" })
+	if err != nil {
+		return fault.New(fault.InvalidParams, "keys: %v; nothing was typed", err)
+	}
+	at, err := t.awaitKeyboard()
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if _, err := t.encodeStep(step, at); err != nil {
+			return err
+		}
+	}
+	line, passed := 0, 0
+	for i, step := range steps {
+		if i > 0 {
+			at, err = t.awaitNextKey(steps[i-1], step, at)
+		}
+		if err == nil && i == passed {
+			source, count := t.firstLine(steps[i:])
+			line, passed = line+1, i+count
+			at, err = t.pass(line, source, true, at)
+		}
+		if err == nil {
+			err = t.step(step, at)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstLine returns how the steps up to the first Enter were written, and how many they are.
+func (t *Typist) firstLine(steps []notation.Step) (source string, count int) {
+	var text strings.Builder
+	for i, step := range steps {
+		if i > 0 && step.Source != "" && steps[i-1].Key != nil && t.Keyboard.Key(*steps[i-1].Key).Submits {
+			return text.String(), i
+		}
+		text.WriteString(step.Source)
+	}
+	return text.String(), len(steps)
+}
+
+func (t *Typist) step(step notation.Step, at stream.Situation) error {
+	if step.Signal != "" {
+		return t.signal(step.Signal, at)
+	}
+	keys, err := t.encodeStep(step, at)
+	if err != nil {
+		return t.failure(err)
+	}
+	return t.press(keys, at)
+}
+
+func (t *Typist) encodeStep(step notation.Step, at stream.Situation) (stream.Keys, error) {
+	switch {
+	case step.Key != nil:
+		return t.Keyboard.Key(*step.Key), nil
+	case step.Mouse == nil:
+		return stream.Keys{Bytes: step.Text, Text: step.Text}, t.Keyboard.CheckLineLengths(step.Text, at)
+	}
+	event := *step.Mouse
+	if rows, cols := t.Stream.Size(); event.Row < 0 || event.Row >= rows || event.Col < 0 || event.Col >= cols {
+		return stream.Keys{}, fault.New(fault.InvalidParams, "keys: row %d, column %d is outside the window of %d by %d", event.Row+1, event.Col+1, rows, cols)
+	}
+	press, err := event.Encode(t.Stream.Modes())
+	if err != nil {
+		return stream.Keys{}, fault.New(fault.InvalidParams, "keys: %v; use the keyboard", err)
+	}
+	event.Release = true
+	release, _ := event.Encode(t.Stream.Modes()) // it fails only where the press does
+	return stream.Keys{Bytes: string(press) + string(release), Binary: true}, nil
+}
+
+// awaitNextKey lets the program take one key before it is sent the next.
+func (t *Typist) awaitNextKey(previous, next notation.Step, at stream.Situation) (stream.Situation, error) {
+	mayStopCommand := next.Signal != "" || next.Key != nil && next.Key.Mod&vt.Ctrl != 0
+	isEnter := func(step notation.Step) bool { return step.Key != nil && *step.Key == vt.Key{Name: "enter"} }
+	switch {
+	case isEnter(previous) && at.State == classify.AtPrompt && !at.Painted && !mayStopCommand: // a busy device would drop what follows
+		return t.awaitReady(forever, true)
+	case isEnter(previous) && !t.Stream.Modes().AltScreen: // it may start a program that sets other modes
+		return t.awaitBriefly(time.Second), nil
+	case isEnter(next) && previous.Text != "" && t.detectsBursts(at):
+		t.pauseAfterKeys(burstPause)
+	default:
+		t.pauseAfterKeys(link.LocalGap)
+	}
+	return t.AwaitQuickLook(), nil
+}

@@ -1,0 +1,145 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/record/capture"
+	"pty-mcp/internal/secret"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/stream"
+)
+
+const (
+	// readSize is at most half the smallest ring, as the stream requires, even if decoding triples it.
+	readSize = 8 << 10
+	// followerPatience is how long the program is held back for a tap or a search that has stopped taking its output.
+	followerPatience = 2 * time.Second
+)
+
+// pump carries output from the link, through the masker of secrets, to the files and the stream.
+type pump struct {
+	life    context.Context
+	link    *link.Link
+	files   *capture.Files
+	monitor *monitor.Monitor
+	stream  *stream.Stream
+	reader  *reader.Reader
+	masker  secret.Masker
+
+	// feeding keeps the masker's timer, a resize and the pump's own goroutine from reordering output.
+	// It is taken before the monitor.
+	feeding sync.Mutex
+
+	// The monitor guards these. withheldAt is when the masker began to hold output back, or zero.
+	withheldAt  time.Time
+	maskerTimer *time.Timer
+}
+
+// run returns when the transport has ended, and the stream has been told.
+func (p *pump) run() {
+	buffer := make([]byte, readSize)
+	var err error
+	for err == nil {
+		var n int
+		if n, err = p.link.Read(buffer); n == 0 {
+			continue
+		}
+		if failure := p.feed(p.link.Codec.Decode(buffer[:n]), n, time.Now(), false); failure != nil {
+			err = failure
+			p.link.Close()
+		}
+	}
+	_ = p.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
+	clear(buffer)
+	var exit stream.Exit
+	if code, known := p.link.ExitCode(); known {
+		exit.Code = &code
+	}
+	if !errors.Is(err, io.EOF) {
+		exit.Reason = err.Error()
+	}
+	p.files.Close()
+	p.monitor.Lock()
+	defer p.monitor.Unlock()
+	p.stream.Finish(exit)
+	p.monitor.Signal(monitor.Rare)
+}
+
+// feed masks output and passes it on. received is how many bytes the transport gave for it.
+// A bug in handling it is an error, which ends this session and no other.
+func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error {
+	p.feeding.Lock()
+	defer p.feeding.Unlock()
+	return fault.Guard("reading output", func() error {
+		data, holding := p.masker.Filter(data, now, flush)
+		p.files.Write(data)
+		p.monitor.Lock()
+		defer p.monitor.Unlock()
+		for len(data) > 3*readSize { // only after the masker has held a lot
+			p.awaitWrite(data[:readSize], 0)
+			data = data[readSize:]
+		}
+		if len(data) > 0 || received > 0 {
+			p.awaitWrite(data, received)
+		}
+		if holding != p.stream.Withheld() || flush {
+			p.setWithheld(holding)
+		}
+		return nil
+	})
+}
+
+// awaitWrite gives the stream output, once that would overwrite nothing that a tap or a search has yet to take.
+func (p *pump) awaitWrite(data []byte, received int) {
+	if !p.stream.MakeRoom(len(data)) {
+		hasRoom := func(time.Time) monitor.Pause { return monitor.Pause{Done: p.stream.MakeRoom(len(data))} }
+		if room, _ := p.monitor.Await(p.life, time.Now().Add(followerPatience), hasRoom); !room { // closing ends the wait too
+			p.stream.LeaveBehind(len(data))
+		}
+	}
+	event := monitor.Output
+	if prompted := p.stream.Write(data, received, time.Now(), p.reader.Pins()); prompted {
+		event = monitor.Urgent
+	}
+	p.monitor.Signal(event)
+}
+
+func (p *pump) setWithheld(holding bool) {
+	p.withheldAt = time.Time{}
+	if holding {
+		p.withheldAt = time.Now()
+	}
+	p.stream.SetWithheld(holding)
+	p.monitor.Signal(monitor.Output)
+	p.scheduleMasker()
+}
+
+// mask hides a secret's echo from now on, except in prompts that were shown before. The monitor must be locked.
+func (p *pump) mask(value Secret, shownPrompts []string) error {
+	if !p.masker.Add(value.Reveal(), time.Now(), shownPrompts...) {
+		return fault.Passing(fault.WriteFailed, "too many secrets were sent in the last 30 s for their echoes to be masked; wait and try again")
+	}
+	p.scheduleMasker()
+	return nil
+}
+
+// scheduleMasker sets the timer that releases held output and zeroes expired secrets.
+func (p *pump) scheduleMasker() {
+	if p.maskerTimer != nil {
+		p.maskerTimer.Stop()
+	}
+	due, masking := p.masker.Expiry()
+	if release := p.withheldAt.Add(secret.HoldFor); !p.withheldAt.IsZero() && release.Before(due) {
+		due = release
+	}
+	if masking {
+		p.maskerTimer = time.AfterFunc(time.Until(due), func() { _ = p.feed(nil, 0, time.Now(), true) }) // a bug has been logged
+	}
+}
