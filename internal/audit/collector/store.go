@@ -9,7 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
+
+	"pty-mcp/internal/sys/filelock"
 	"time"
 )
 
@@ -58,7 +59,7 @@ func (s *store) resume(file *os.File) error {
 	} else if !info.Mode().IsRegular() {
 		return errors.New("the log must be a regular file")
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	if err := filelock.Try(file); errors.Is(err, filelock.ErrHeld) {
 		return errors.New("another collector is writing this log")
 	} else if err != nil {
 		return err

@@ -2,6 +2,7 @@ package sshconn
 
 import (
 	"bufio"
+	"context"
 	"crypto/hmac"
 	"crypto/sha1"
 	"encoding/base64"
@@ -13,16 +14,20 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"pty-mcp/internal/sys/filelock"
 )
 
 const (
 	markAuthority = "cert-authority"
 	markRevoked   = "revoked"
 
-	maxKnownHostsLine = 1 << 20
+	maxKnownHostsLine     = 1 << 20
+	knownHostsLockTimeout = 5 * time.Second
 )
 
 // entry is a line of a known_hosts file. The library's matcher isn't used: it takes authorities for host keys,
@@ -107,8 +112,10 @@ func recordHostKey(file, name string, key ssh.PublicKey, hash bool) error {
 		return err
 	}
 	defer f.Close()
-	// Where the file system has no locks, the worst outcome is a repeated line.
-	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_EX)
+	// Where the file system has no locks, or the holder is stuck, the worst outcome is a repeated line.
+	ctx, cancel := context.WithTimeout(context.Background(), knownHostsLockTimeout)
+	defer cancel()
+	_ = filelock.Wait(ctx, f)
 	entries, err := readKnownHosts(file)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	bugst "go.bug.st/serial"
 	"golang.org/x/sys/unix"
 
+	"pty-mcp/internal/sys/filelock"
 	"pty-mcp/sessions/internal/link"
 )
 
@@ -38,7 +39,7 @@ func openDevice(name string, mode *bugst.Mode) (*device, error) {
 		return nil, explain(err)
 	}
 	// The lock comes before any setting changes. Unlike the library's, it stops root too; tio and picocom take it.
-	err = link.Control(data, func(fd int) error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+	err = filelock.Try(data)
 	d := &device{data: data}
 	if err == nil {
 		syscall.ForkLock.RLock()
@@ -70,7 +71,7 @@ func closeOnExec(v reflect.Value) {
 func explain(err error) error {
 	portErr, fromLibrary := errors.AsType[*bugst.PortError](err)
 	switch {
-	case errors.Is(err, syscall.EBUSY), errors.Is(err, syscall.EWOULDBLOCK), fromLibrary && portErr.Code() == bugst.PortBusy:
+	case errors.Is(err, syscall.EBUSY), errors.Is(err, filelock.ErrHeld), fromLibrary && portErr.Code() == bugst.PortBusy:
 		return errors.New("it is busy; close the session or the program (screen, tio, ModemManager) that has it open")
 	case errors.Is(err, fs.ErrPermission), fromLibrary && portErr.Code() == bugst.PermissionDenied:
 		return errors.New("permission denied; add this user to the dialout group (uucp on Arch, dialer on FreeBSD) and log in again")
