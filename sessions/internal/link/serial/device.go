@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"reflect"
 	"sync"
 	"syscall"
 
@@ -42,30 +41,13 @@ func openDevice(name string, mode *bugst.Mode) (*device, error) {
 	err = filelock.Try(data)
 	d := &device{data: data}
 	if err == nil {
-		syscall.ForkLock.RLock()
-		if d.control, err = openControl(path, mode); err == nil {
-			closeOnExec(reflect.ValueOf(d.control))
-		}
-		syscall.ForkLock.RUnlock()
+		withCloseOnExec(func() { d.control, err = openControl(path, mode) })
 	}
 	if err != nil {
 		_ = data.Close()
 		return nil, explain(err)
 	}
 	return d, nil
-}
-
-// closeOnExec keeps shells from inheriting the library's descriptors, which it doesn't expose.
-func closeOnExec(v reflect.Value) {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return
-	}
-	for _, name := range []string{"handle", "rd", "wr"} {
-		if field := v.FieldByName(name); field.CanInt() {
-			syscall.CloseOnExec(int(field.Int()))
-		}
-	}
-	closeOnExec(v.FieldByName("closeSignal"))
 }
 
 func explain(err error) error {
