@@ -41,7 +41,7 @@ func (s *settings) algorithmList(key string, defaults, weak []string) (list []st
 		}
 	}
 	if list == nil {
-		s.note(l, errors.New("no algorithm is left"))
+		s.fail(l, errors.New("no algorithm is left"))
 	}
 	return list
 }

@@ -1,4 +1,8 @@
-// Package sshconfig works out how OpenSSH would connect to a host.
+// Package sshconfig works out how OpenSSH would connect to a host. It follows ssh_config(5) without running ssh,
+// and its tests compare it with ssh -G. docs/ssh-and-serial.md lists where the two differ.
+//
+// Resolve goes in two steps: an evaluator reads the files and selects the lines that apply to the target, then
+// settings turns those lines into a Host.
 package sshconfig
 
 import (

@@ -2,6 +2,7 @@ package sshconfig
 
 import (
 	"fmt"
+	"net"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,32 +10,33 @@ import (
 	"time"
 )
 
-// The keywords of OpenSSH, retired ones and vendors' included, by how far we check their values.
+// The keywords of OpenSSH, with retired ones and those that Apple, Debian, Red Hat and the HPN patches add.
+// Flags take yes or no, single keywords take one value, and the others' values are mostly left unchecked.
 var (
-	flagKeywords = strings.Fields(`batchmode checkhostip clearallforwardings compression exitonforwardfailure
-		forwardx11 forwardx11trusted gatewayports gssapiauthentication gssapidelegatecredentials hashknownhosts
-		hostbasedauthentication identitiesonly kbdinteractiveauthentication passwordauthentication
+	flagKeywords = strings.Fields(`batchmode canonicalizefallbacklocal checkhostip clearallforwardings compression
+		exitonforwardfailure forwardx11 forwardx11trusted gatewayports gssapiauthentication gssapidelegatecredentials
+		hashknownhosts hostbasedauthentication identitiesonly kbdinteractiveauthentication passwordauthentication
 		permitlocalcommand proxyusefdpass tcpkeepalive visualhostkey`)
-	singleKeywords = strings.Fields(`certificatefile ciphers connecttimeout forwardagent hostkeyalgorithms
-		hostkeyalias hostname identityagent identityfile kexalgorithms macs port preferredauthentications
-		pubkeyacceptedalgorithms pubkeyauthentication stricthostkeychecking user`)
-	otherKeywords = strings.Fields(`addkeystoagent addressfamily afstokenpassing applemultipath bindaddress
-		bindinterface canonicaldomains canonicalizefallbacklocal canonicalizehostname canonicalizemaxdots
-		canonicalizepermittedcnames casignaturealgorithms channeltimeout cipher compressionlevel connectionattempts
-		controlmaster controlpath controlpersist dsaauthentication dynamicforward enableescapecommandline
-		enablesshkeysign escapechar fallbacktorsh fingerprinthash forkafterauthentication forwardx11timeout
-		globalknownhostsfile globalknownhostsfile2 gssapiclientidentity gssapikexalgorithms gssapikeyexchange
-		gssapirenewalforcesrekey gssapiserveridentity gssapitrustdns host hostbasedacceptedalgorithms
-		hostbasedkeytypes ignoreunknown include ipqos kbdinteractivedevices keepalive kerberosauthentication
-		kerberostgtpassing knownhostscommand localcommand localforward loglevel logverbose match
-		nohostauthenticationforlocalhost numberofpasswordprompts obscurekeystroketiming permitremoteopen
-		pkcs11provider protocol protocolkeepalives proxycommand proxyjump rekeylimit remotecommand remoteforward
-		requesttty requiredrsasize revokedhostkeys rhostsauthentication rhostsrsaauthentication rsaauthentication
-		securitykeyprovider sendenv serveralivecountmax serveraliveinterval sessiontype setenv setuptimeout
-		skeyauthentication smartcarddevice stdinnull streamlocalbindmask streamlocalbindunlink syslogfacility tag
-		tisauthentication tunnel tunneldevice updatehostkeys useblacklistedkeys usekeychain useprivilegedport
-		userknownhostsfile userknownhostsfile2 useroaming usersh verifyhostkeydns versionaddendum warnweakcrypto
-		xauthlocation`)
+	singleKeywords = strings.Fields(`addressfamily canonicalizehostname canonicalizemaxdots certificatefile ciphers
+		connecttimeout forwardagent hostkeyalgorithms hostkeyalias hostname identityagent identityfile kexalgorithms
+		macs port preferredauthentications pubkeyacceptedalgorithms pubkeyauthentication refuseconnection sessiontype
+		stricthostkeychecking tag user`)
+	otherKeywords = strings.Fields(`addkeystoagent afstokenpassing applemultipath askpassgui bindaddress
+		bindinterface canonicaldomains canonicalizepermittedcnames casignaturealgorithms channeltimeout cipher
+		compressionlevel connectionattempts controlmaster controlpath controlpersist disablemtaes dynamicforward
+		enableescapecommandline enablesshkeysign escapechar fallbacktorsh fingerprinthash forkafterauthentication
+		forwardx11timeout globalknownhostsfile globalknownhostsfile2 gssapiclientidentity gssapikexalgorithms
+		gssapikeyexchange gssapirenewalforcesrekey gssapiserveridentity gssapitrustdns host hostbasedacceptedalgorithms
+		hostbasedkeytypes hpnbuffersize hpndisabled ignoreunknown include ipqos kbdinteractivedevices keepalive
+		kerberosauthentication kerberostgtpassing keychainintegration knownhostscommand localcommand localforward
+		loglevel logverbose match nohostauthenticationforlocalhost nohostauthenticationforproxycommand noneenabled
+		nonemacenabled noneswitch numberofpasswordprompts obscurekeystroketiming permitremoteopen pkcs11provider
+		protocol protocolkeepalives proxycommand proxyjump rekeylimit remotecommand remoteforward requesttty
+		requiredrsasize revokedhostkeys rhostsauthentication rhostsrsaauthentication rsaauthentication rsaminsize
+		securitykeyprovider sendenv serveralivecountmax serveraliveinterval setenv setuptimeout smartcarddevice
+		stdinnull streamlocalbindmask streamlocalbindunlink syslogfacility tcprcvbuf tcprcvbufpoll tunnel tunneldevice
+		updatehostkeys useblacklistedkeys usekeychain useprivilegedport userknownhostsfile userknownhostsfile2
+		useroaming usersh verifyhostkeydns versionaddendum warnweakcrypto xauthlocation`)
 )
 
 var strictness = map[string]string{
@@ -57,9 +59,21 @@ func (l *line) check() (err error) {
 	valid, yesOrNo := true, isYes(value) || isNo(value)
 	switch l.key {
 	case "port":
-		_, err = parsePort(value)
+		_, err = parseService(value)
 	case "connecttimeout", "serveraliveinterval":
 		_, valid = parseTime(value)
+	case "addressfamily":
+		valid = value == "any" || value == "inet" || value == "inet6"
+	case "canonicalizehostname":
+		valid = yesOrNo || value == "always"
+	case "canonicalizemaxdots":
+		dots, err := strconv.Atoi(value)
+		valid = err == nil && dots >= 0
+	case "canonicalizepermittedcnames":
+		valid = isNone(value) && len(l.args) == 1 || !slices.ContainsFunc(l.args, func(rule string) bool {
+			_, to, _ := strings.Cut(rule, ":")
+			return to == "" && rule != "*"
+		})
 	case "stricthostkeychecking":
 		valid = strictness[value] != ""
 	case "pubkeyauthentication":
@@ -73,12 +87,20 @@ func (l *line) check() (err error) {
 	return err
 }
 
+// parseService reads a port number, or the name of a service such as ssh.
+func parseService(s string) (int, error) {
+	if port, err := net.LookupPort("tcp", s); err == nil && port != 0 {
+		return port, nil
+	}
+	return parsePort(s)
+}
+
 var (
-	timePart  = regexp.MustCompile(`(\d{1,10})([smhdw]|$)`)
-	timeUnits = map[string]int64{"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+	timePart  = regexp.MustCompile(`(\d{1,10})(?:([mhdw])|(?:\.\d+)?(?:s|$))`)
+	timeUnits = map[string]int64{"": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 )
 
-// parseTime reads OpenSSH's time format, such as 90 or 1m30s.
+// parseTime reads OpenSSH's time format, such as 90 or 1m30s. It drops a fraction of a second.
 func parseTime(s string) (time.Duration, bool) {
 	if s = strings.ToLower(s); isNone(s) {
 		return 0, true

@@ -13,14 +13,17 @@ type line struct {
 	// key is in lower case, under its current name. rest is all that follows it, which args splits up.
 	key, rest string
 	args      []string
-	included  []file
 }
 
-func (l *line) blame(err error) error { return fmt.Errorf("%s line %d: %w", l.path, l.number, err) }
+// wrap adds the file and line number to an error.
+func (l *line) wrap(err error) error { return fmt.Errorf("%s line %d: %w", l.path, l.number, err) }
 
 var renamed = map[string]string{
 	"challengeresponseauthentication": "kbdinteractiveauthentication",
 	"pubkeyacceptedkeytypes":          "pubkeyacceptedalgorithms",
+	"skeyauthentication":              "kbdinteractiveauthentication",
+	"tisauthentication":               "kbdinteractiveauthentication",
+	"dsaauthentication":               "pubkeyauthentication",
 	"identityfile2":                   "identityfile",
 }
 
@@ -41,7 +44,7 @@ func (l *line) parse(text string) (err error) {
 	if name, ok := renamed[l.key]; ok {
 		l.key = name
 	}
-	l.rest = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text[end:], " \t"), "="), " \t")
+	l.rest = strings.TrimLeft(text[end:], " \t=")
 	if l.args, err = splitArgs(l.rest); err != nil {
 		return err
 	}

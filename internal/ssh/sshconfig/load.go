@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -14,72 +15,75 @@ import (
 const (
 	maxConfigBytes = 8 << 20
 	maxFiles       = 4096
-	// maxDepth is OpenSSH's limit, less the level that selectWithSSH adds.
-	maxDepth = 15
+	// maxDepth is OpenSSH's limit on nested includes.
+	maxDepth = 16
 )
-
-type file []*line
 
 // Left alone, bare CRs would make a whole file part of its opening comment.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// A loader reads files and what they include, within one budget.
+// A source is a file that evaluation starts from.
+type source struct {
+	path string
+	// includeDir is where relative includes are looked for.
+	includeDir string
+	// private means that others must not be able to change the file.
+	optional, private, system bool
+}
+
+// sources lists the files to read, in order. named stands for the argument of ssh -F, and may be empty.
+func sources(named, systemDir string) []source {
+	own := filepath.Join(home(), ".ssh")
+	switch {
+	case isNone(named):
+		return nil
+	case named != "":
+		return []source{{path: named, includeDir: own}}
+	}
+	return []source{
+		{path: filepath.Join(own, "config"), includeDir: own, optional: true, private: true},
+		{path: filepath.Join(systemDir, "ssh_config"), includeDir: systemDir, optional: true, system: true},
+	}
+}
+
+// A loader reads a source and what it includes, within maxConfigBytes and maxFiles.
 type loader struct {
-	// base is where relative includes are looked for.
-	base         string
+	source
 	bytes, files int
 }
 
-func load(named, systemDir string) ([]file, error) {
-	ld := loader{base: filepath.Join(home(), ".ssh")}
-	if isNone(named) {
+func (ld *loader) readTop() ([]*line, error) {
+	lines, err := ld.read(ld.path, ld.private)
+	if ld.optional && absent(err) {
 		return nil, nil
 	}
-	if named != "" {
-		f, err := ld.read(named, 0, false)
-		return []file{f}, err
-	}
-	own, err := ld.read(filepath.Join(ld.base, "config"), 0, true)
-	if err != nil && !absent(err) {
-		return nil, err
-	}
-	ld.base = systemDir
-	system, err := ld.read(filepath.Join(systemDir, "ssh_config"), 0, false)
-	if err != nil && !absent(err) {
-		return nil, err
-	}
-	return []file{own, system}, nil
+	return lines, err
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
-func (ld *loader) read(path string, depth int, private bool) (file, error) {
+func (ld *loader) read(path string, private bool) ([]*line, error) {
 	text, err := ld.text(path, private)
 	if err != nil {
 		return nil, err
 	}
-	var f file
+	var lines []*line
 	number := 0
 	for s := range strings.SplitSeq(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
 		number++
 		l := &line{path: path, number: number}
 		if err := l.parse(s); err != nil {
-			return nil, l.blame(err)
+			return nil, l.wrap(err)
 		}
 		if l.key == "" {
 			continue
 		}
 		if err := l.check(); err != nil {
-			return nil, l.blame(err)
+			return nil, l.wrap(err)
 		}
-		if l.key == "include" {
-			if err := ld.include(l, depth); err != nil {
-				return nil, err
-			}
-		}
-		f = append(f, l)
+		lines = append(lines, l)
 	}
-	return f, nil
+	return lines, nil
 }
 
 func (ld *loader) text(path string, private bool) (string, error) {
@@ -113,34 +117,42 @@ func othersCanWrite(info fs.FileInfo) bool {
 		info.Mode()&0o020 != 0 && !isOwnGroup(st.Gid)
 }
 
-func (ld *loader) include(l *line, depth int) error {
-	for _, arg := range l.args {
-		pattern, err := localTokens().path(arg)
-		if err != nil {
-			return l.blame(err)
-		}
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(ld.base, pattern)
-		}
-		paths, err := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-		if err != nil {
-			return l.blame(err)
-		}
-		for _, path := range paths {
-			// Unlike filepath.Glob, glob(3) passes over dot files, such as an editor's swap file.
-			hidden := filepath.Base(path)[0] == '.' && filepath.Base(pattern)[0] != '.'
-			if info, err := os.Stat(path); hidden || absent(err) || err == nil && info.IsDir() {
-				continue
-			}
-			if depth == maxDepth {
-				return l.blame(errors.New("includes nest too deeply; does a file include itself?"))
-			}
-			f, err := ld.read(path, depth+1, true)
-			if err != nil {
-				return err
-			}
-			l.included = append(l.included, f)
+// includedPaths lists the files that an Include line names, in the order to read them.
+func (ld *loader) includedPaths(l *line, values tokens, depth int) (paths []string, err error) {
+	// The caller's host or user must not be able to choose a file in another folder.
+	for _, name := range []byte("hnrkj") {
+		if strings.Contains(values[name], "/") || values[name] == ".." {
+			delete(values, name)
 		}
 	}
-	return nil
+	for _, arg := range l.args {
+		pattern, err := values.path(arg)
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(ld.includeDir, pattern)
+		}
+		found, err := globFiles(pattern)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
+	}
+	if len(paths) > 0 && depth == maxDepth {
+		return nil, errors.New("includes nest too deeply; does a file include itself?")
+	}
+	return paths, nil
+}
+
+// globFiles follows glob(3) where filepath.Glob differs: [!a] negates, whole paths are sorted, and a wildcard
+// doesn't match a name that starts with a dot, such as an editor's swap file.
+func globFiles(pattern string) ([]string, error) {
+	paths, err := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
+	dotNames := func(path string) int { return strings.Count(filepath.Clean(path), "/.") }
+	slices.Sort(paths)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return dotNames(path) > dotNames(pattern) || absent(err) || err == nil && info.IsDir()
+	}), err
 }

@@ -37,3 +37,6 @@ func matchAny(patterns []string, s string) (found bool) {
 }
 
 func matchList(list, s string) bool { return matchAny(strings.Split(list, ","), s) }
+
+// matchFold is matchList for names in which case doesn't count.
+func matchFold(list, s string) bool { return matchList(strings.ToLower(list), strings.ToLower(s)) }

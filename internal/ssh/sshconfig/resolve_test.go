@@ -2,9 +2,9 @@ package sshconfig
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"reflect"
 	"regexp"
 	"slices"
@@ -19,16 +19,9 @@ import (
 func scratch(t *testing.T) string {
 	dir := testenv.Home(t)
 	t.Setenv("PTY_MCP_SSH_CONFIG", "")
+	t.Setenv("SHELL", "/bin/sh")
 	t.Setenv("SSH_AUTH_SOCK", dir+"/agent")
 	return dir
-}
-
-func eachSelector(t *testing.T, test func(*testing.T, selector)) {
-	t.Run("builtin", func(t *testing.T) { test(t, selectBuiltin) })
-	t.Run("ssh", func(t *testing.T) {
-		testenv.Need(t, "ssh")
-		test(t, selectWithSSH)
-	})
 }
 
 var keyword = regexp.MustCompile(`(?m)^(\w+) `)
@@ -44,7 +37,7 @@ var forms = map[string]func(string) string{
 	},
 }
 
-func TestBothSelectorsGiveTheSameHost(t *testing.T) {
+func TestEverySpellingGivesTheSameHost(t *testing.T) {
 	dir := scratch(t)
 	testenv.Write(t, dir+"/.ssh/my conf/a", "Port 7\nHost other\nPort 8\n")
 	testenv.Write(t, dir+"/.ssh/my conf/.swap", "rubbish")
@@ -79,80 +72,117 @@ func TestBothSelectorsGiveTheSameHost(t *testing.T) {
 			h.Ciphers, h.AuthMethods, h.StrictHostKeyChecking = []string{"aes128-ctr"}, h.AuthMethods[:2], "no"
 		}},
 	}
-	eachSelector(t, func(t *testing.T, choose selector) {
-		for _, c := range cases {
-			want := Host{
-				Alias: "lab", HostName: "lab", User: account().Username, Port: 22, AgentSocket: dir + "/agent",
-				IdentityFiles:         within(dir+"/.ssh", "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa"),
-				AuthMethods:           []string{"publickey", "keyboard-interactive", "password"},
-				UserKnownHostsFiles:   within(dir+"/.ssh", "known_hosts", "known_hosts2"),
-				GlobalKnownHostsFiles: within(dir+"/etc", "ssh_known_hosts", "ssh_known_hosts2"),
-				StrictHostKeyChecking: "ask", ConnectTimeout: 65 * time.Second,
-			}
-			c.want(&want)
-			c.target.Host = cmp.Or(c.target.Host, "lab")
-			for name, form := range forms {
-				testenv.Write(t, dir+"/.ssh/config", form(c.config))
-				if got, err := resolve(t.Context(), c.target, dir+"/etc", choose); err != nil || !reflect.DeepEqual(got, want) {
-					t.Errorf("%s %q: %v\n got %+v\nwant %+v", name, c.config, err, got, want)
-				}
+	for _, c := range cases {
+		want := Host{
+			Alias: "lab", HostName: "lab", User: account().Username, Port: 22, AgentSocket: dir + "/agent",
+			IdentityFiles:         pathsIn(dir+"/.ssh", "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa"),
+			AuthMethods:           []string{"publickey", "keyboard-interactive", "password"},
+			UserKnownHostsFiles:   pathsIn(dir+"/.ssh", "known_hosts", "known_hosts2"),
+			GlobalKnownHostsFiles: pathsIn(dir+"/etc", "ssh_known_hosts", "ssh_known_hosts2"),
+			StrictHostKeyChecking: "ask", ConnectTimeout: 65 * time.Second,
+		}
+		c.want(&want)
+		c.target.Host = cmp.Or(c.target.Host, "lab")
+		for name, form := range forms {
+			testenv.Write(t, dir+"/.ssh/config", form(c.config))
+			if got, err := resolve(t.Context(), c.target, dir+"/etc"); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s %q: %v\n got %+v\nwant %+v", name, c.config, err, got, want)
 			}
 		}
-	})
+	}
 }
 
 func TestAlgorithmEdits(t *testing.T) {
 	dir := scratch(t)
 	testenv.Write(t, dir+"/.ssh/config", "Ciphers +aes128-cbc\nHostKeyAlgorithms ^ssh-rsa\nKexAlgorithms -ecdh*\n")
-	eachSelector(t, func(t *testing.T, choose selector) {
-		h, err := resolve(t.Context(), Target{Host: "lab"}, dir, choose)
-		if err != nil || slices.Index(h.Ciphers, "aes128-cbc") < 1 || slices.Index(h.HostKeyAlgorithms, "ssh-rsa") != 0 ||
-			h.KexAlgorithms == nil || strings.Contains(fmt.Sprint(h.KexAlgorithms), "ecdh") || h.MACs != nil {
-			t.Errorf("%+v, %v", h, err)
-		}
-	})
+	h, err := resolve(t.Context(), Target{Host: "lab"}, dir)
+	if err != nil || slices.Index(h.Ciphers, "aes128-cbc") < 1 || slices.Index(h.HostKeyAlgorithms, "ssh-rsa") != 0 ||
+		h.KexAlgorithms == nil || strings.Contains(fmt.Sprint(h.KexAlgorithms), "ecdh") || h.MACs != nil {
+		t.Errorf("%+v, %v", h, err)
+	}
 }
 
 func TestBadConfigNamesItsLine(t *testing.T) {
 	dir := scratch(t)
 	path := dir + "/named"
 	t.Setenv("PTY_MCP_SSH_CONFIG", path)
-	eachSelector(t, func(t *testing.T, choose selector) {
-		refused := func(what, where string) {
-			_, err := resolve(t.Context(), Target{Host: "lab"}, dir, choose)
-			if !fault.Is(err, fault.SSHConnectFailed) || fault.From(err).Retryable || !strings.Contains(err.Error(), where) {
-				t.Errorf("%s: %v", what, err)
-			}
+	refused := func(what, where string) {
+		_, err := resolve(t.Context(), Target{Host: "lab"}, dir)
+		if !fault.Is(err, fault.SSHConnectFailed) || fault.From(err).Retryable || !strings.Contains(err.Error(), where) {
+			t.Errorf("%s: %v", what, err)
 		}
-		for _, bad := range []string{"Bogus 1", "Port 0", "Port", "User \"a", "User a b", "Match odd x", "IdentitiesOnly maybe",
-			"ConnectTimeout 1x", "IdentityFile %z", "IdentityAgent ${PTY_MCP_UNSET}", "ProxyJump -x", "Include " + path} {
-			testenv.Write(t, path, "# c\nHost lab\n"+bad+"\n")
-			refused(bad, path+" line 3")
-		}
-		if err := os.Remove(path); err != nil {
-			t.Fatal(err)
-		}
-		refused("missing file", path)
-	})
+	}
+	for _, bad := range []string{"Bogus 1", "Port 0", "Port", "User \"a", "User a b", "Match odd x", "IdentitiesOnly maybe",
+		"ConnectTimeout 1x", "IdentityFile %z", "IdentityAgent ${PTY_MCP_UNSET}", "ProxyJump -x",
+		"RefuseConnection why", "Match localnetwork 10.0.0.1/8", "Match host \"\"", "Match all host a", "User ${PTY_MCP_UNSET}",
+		"CanonicalizeHostname maybe", "CanonicalizeMaxDots -1", "CanonicalizePermittedCNAMEs a", "Include " + path} {
+		testenv.Write(t, path, "# c\nHost lab\n"+bad+"\n")
+		refused(bad, path+" line 3")
+	}
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	refused("missing file", path)
 }
 
 func TestUnsafeTargetRunsNothing(t *testing.T) {
 	dir := scratch(t)
+	testenv.Write(t, dir+"/.ssh/config", "Match exec \"touch %d/ran\"\n")
 	targets := []Target{{}, {Host: "a", Port: -1}, {Host: "a", Port: 65536}, {Host: "a:0"}, {Host: "@a"}, {Host: "ssh://a%20b@c"}, {Host: "::1%$x"}}
 	for _, s := range []string{"-v", "a b", "a\n", "a;b", "$(a)", "`a`", "a'", `a\`, "a|b", "a\x00"} {
 		targets = append(targets, Target{Host: s}, Target{Host: s + "@a"}, Target{Host: "a", User: s}, Target{Host: "a", Jump: "b," + s})
 	}
 	for _, target := range targets {
-		_, err := resolve(t.Context(), target, dir, func(context.Context, []file, Target) (selection, error) {
-			return selection{}, os.ErrInvalid
-		})
+		_, err := resolve(t.Context(), target, dir)
 		if !fault.Is(err, fault.InvalidParams) {
 			t.Errorf("%+v: %v", target, err)
 		}
 	}
+	if _, err := os.Stat(dir + "/ran"); err == nil {
+		t.Error("Match exec ran")
+	}
 }
 
-func FuzzBuiltin(f *testing.F) {
+func TestUnknownKeywordsPassOnlyInTheSystemsFiles(t *testing.T) {
+	dir := scratch(t)
+	testenv.Write(t, dir+"/etc/ssh_config", "Include ssh_config.d/*\n")
+	testenv.Write(t, dir+"/etc/ssh_config.d/vendor", "Newfangled yes\nPort 2\n")
+	testenv.Write(t, dir+"/.ssh/config", "UseKeychain yes\n")
+	if h, err := resolve(t.Context(), Target{Host: "lab"}, dir+"/etc"); err != nil || h.Port != 2 {
+		t.Errorf("%+v, %v", h, err)
+	}
+	testenv.Write(t, dir+"/.ssh/config", "Host other\nProxyJmp x\n")
+	if _, err := resolve(t.Context(), Target{Host: "lab"}, dir+"/etc"); err == nil || !strings.Contains(err.Error(), "IgnoreUnknown") {
+		t.Errorf("a misspelt keyword gave %v", err)
+	}
+}
+
+func TestTokensStayTextInCommands(t *testing.T) {
+	const value = `a b'c"d\e;$(echo f)é`
+	for _, word := range []string{`%r`, `'%r'`, `"%r"`, `""''%r`, `"$(: \")"%r`} {
+		command, err := tokens{'r': value}.command("printf %%s " + word)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if out, err := exec.Command("/bin/sh", "-c", command).Output(); err != nil || string(out) != value {
+			t.Errorf("%s printed %q, %v", command, out, err)
+		}
+	}
+	if command, err := (tokens{'r': value}).command(`echo \%r`); err == nil {
+		t.Errorf("a backslash got to escape the opening quote: %s", command)
+	}
+}
+
+func TestAHostCannotSteerIncludeToAnotherFolder(t *testing.T) {
+	dir := scratch(t)
+	testenv.Write(t, dir+"/.ssh/config", "Include hosts/%h\n")
+	testenv.Write(t, dir+"/elsewhere", "Port 2\n")
+	if h, err := resolve(t.Context(), Target{Host: "../../elsewhere"}, dir); err == nil {
+		t.Errorf("got %+v", h)
+	}
+}
+
+func FuzzResolve(f *testing.F) {
 	for _, seed := range []string{"Host l?b !x\nPort=2\n", "Match !final user a,*\nUser 'a b'\n", "\ufeffProxyJump a@[::1]:2\r\n",
 		"IdentityFile ~/%", "Ciphers -*", "HostName %h\\", "ConnectTimeout 9999999999w", "Match \"\" =", "\"\" x"} {
 		f.Add(seed)
@@ -160,12 +190,13 @@ func FuzzBuiltin(f *testing.F) {
 	dir := testenv.Home(f)
 	f.Setenv("PTY_MCP_SSH_CONFIG", dir+"/config")
 	f.Fuzz(func(t *testing.T, config string) {
-		if lower := strings.ToLower(config); strings.Contains(lower, "include") || strings.Contains(lower, "match") &&
-			strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(lower), "exec") {
-			t.Skip("would run a command or read other files")
+		if lower := strings.ToLower(config); strings.Contains(lower, "include") || strings.Contains(lower, "canonicalize") ||
+			strings.Contains(lower, "match") &&
+				strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(lower), "exec") {
+			t.Skip("would run a command, read other files or ask DNS")
 		}
 		testenv.Write(t, dir+"/config", config)
-		h, err := resolve(t.Context(), Target{Host: "lab"}, dir, selectBuiltin)
+		h, err := resolve(t.Context(), Target{Host: "lab"}, dir)
 		if err != nil && !strings.Contains(err.Error(), dir+"/config line ") || err == nil && (!validHost(h.HostName) || h.Port == 0) {
 			t.Errorf("%+v, %v", h, err)
 		}

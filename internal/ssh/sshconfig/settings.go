@@ -2,47 +2,31 @@ package sshconfig
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
-// first finds the line that wins among those with any of the keys.
-func (s selection) first(keys ...string) *line {
-	for _, l := range s.lines {
-		if slices.Contains(keys, l.key) {
-			return l
-		}
-	}
-	return nil
-}
-
-func (s selection) value(key string) string {
-	if l := s.first(key); l != nil {
-		return l.args[0]
-	}
-	return ""
-}
-
-// settings interprets a selection, keeping the first error.
+// settings turns a selection into a Host.
 type settings struct {
 	selection
 	expand tokens
 	err    error
 }
 
-func (s *settings) note(l *line, err error) {
+// fail records err, unless it is nil or there was an earlier one.
+func (s *settings) fail(l *line, err error) {
 	if err != nil && s.err == nil {
-		s.err = l.blame(err)
+		s.err = l.wrap(err)
 	}
 }
 
 func (s selection) host(t Target, systemDir string) (Host, error) {
 	if l := s.first("hostname"); l != nil && !validHost(s.hostName) {
-		return Host{}, l.blame(fmt.Errorf("%.80q is not a host name", s.hostName))
+		return Host{}, l.wrap(fmt.Errorf("%.80q is not a host name", s.hostName))
 	}
 	c := &settings{selection: s, expand: s.tokens(t)}
 	own := filepath.Join(home(), ".ssh")
@@ -53,22 +37,21 @@ func (s selection) host(t Target, systemDir string) (Host, error) {
 		CertificateFiles:      c.allPaths("certificatefile"),
 		IdentitiesOnly:        isYes(s.value("identitiesonly")),
 		AuthMethods:           s.authMethods(),
-		UserKnownHostsFiles:   c.knownHosts("userknownhostsfile", within(own, "known_hosts", "known_hosts2")),
-		GlobalKnownHostsFiles: c.knownHosts("globalknownhostsfile", within(systemDir, "ssh_known_hosts", "ssh_known_hosts2")),
+		UserKnownHostsFiles:   c.knownHosts("userknownhostsfile", pathsIn(own, "known_hosts", "known_hosts2")),
+		GlobalKnownHostsFiles: c.knownHosts("globalknownhostsfile", pathsIn(systemDir, "ssh_known_hosts", "ssh_known_hosts2")),
 		HashKnownHosts:        isYes(s.value("hashknownhosts")),
 		StrictHostKeyChecking: strictness[strings.ToLower(s.value("stricthostkeychecking"))],
+		ConnectTimeout:        s.connectTimeout(),
 		RemoteCommand:         c.command(s.first("remotecommand"), c.expand.text),
 	}
 	if s.first("identityfile") == nil {
-		h.IdentityFiles = within(own, "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa")
+		h.IdentityFiles = pathsIn(own, "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa")
 	}
-	h.ConnectTimeout, _ = parseTime(s.value("connecttimeout")) // Checked when it was read.
 	h.AgentSocket, h.ForwardAgent = c.agents()
 	c.algorithms(&h)
 
-	// ProxyJump and ProxyCommand compete: whichever comes first wins.
 	var err error
-	switch l := s.first("proxyjump", "proxycommand"); {
+	switch l := s.proxyLine(); {
 	case t.Jump != "":
 		h.Jumps, err = parseJumps(t.Jump)
 	case l != nil && l.key == "proxyjump":
@@ -79,7 +62,7 @@ func (s selection) host(t Target, systemDir string) (Host, error) {
 	return h, cmp.Or(err, c.err)
 }
 
-func within(dir string, names ...string) (paths []string) {
+func pathsIn(dir string, names ...string) (paths []string) {
 	for _, name := range names {
 		paths = append(paths, filepath.Join(dir, name))
 	}
@@ -88,7 +71,7 @@ func within(dir string, names ...string) (paths []string) {
 
 func (s *settings) path(l *line, arg string) string {
 	path, err := s.expand.path(arg)
-	s.note(l, err)
+	s.fail(l, err)
 	return path
 }
 
@@ -122,19 +105,19 @@ func (s *settings) command(l *line, expand func(string) (string, error)) string 
 		return ""
 	}
 	command, err := expand(l.rest)
-	s.note(l, err)
+	s.fail(l, err)
 	return command
 }
 
-func (s *settings) jumps(l *line) []Target {
-	if len(l.args) > 1 {
-		s.note(l, errors.New("separate hops with commas alone"))
+// connectTimeout passes over "none", which in OpenSSH leaves the setting open to later lines.
+func (s selection) connectTimeout() time.Duration {
+	for _, l := range s.lines {
+		if l.key == "connecttimeout" && !isNone(l.args[0]) {
+			timeout, _ := parseTime(l.args[0]) // Checked when it was read.
+			return timeout
+		}
 	}
-	chain, err := s.expand.text(l.args[0])
-	s.note(l, err)
-	hops, err := parseJumps(chain)
-	s.note(l, err)
-	return hops
+	return 0
 }
 
 func (s *settings) socket(l *line) string {

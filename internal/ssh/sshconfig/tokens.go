@@ -13,27 +13,24 @@ import (
 	"pty-mcp/internal/text/shellword"
 )
 
-// tokens are the values of %h and its kin.
+// tokens are the values of %h, %p and so on, by letter.
 type tokens map[byte]string
 
 var (
-	percent           = regexp.MustCompile(`%.?`)
-	percentOrVariable = regexp.MustCompile(`%.?|\$\{[^}]*\}`)
-	plainWord         = regexp.MustCompile(`^[\w.@:%+/=,-]*$`)
+	percent            = regexp.MustCompile(`%.?`)
+	percentOrVariable  = regexp.MustCompile(`%.?|\$\{[^}]*\}`)
+	percentOrCharacter = regexp.MustCompile(`(?s)%.?|.`)
+	plainWord          = regexp.MustCompile(`^[\w.@:%+/=,-]*$`)
 )
 
-func localTokens() tokens {
+func (s selection) tokens(t Target) tokens {
 	name, _ := os.Hostname() // A nameless machine has an empty %l.
 	short, _, _ := strings.Cut(name, ".")
 	me := account()
-	return tokens{'d': home(), 'i': me.Uid, 'u': me.Username, 'l': name, 'L': short}
-}
-
-func (s selection) tokens(t Target) tokens {
-	k := localTokens()
+	k := tokens{'d': home(), 'i': me.Uid, 'u': me.Username, 'l': name, 'L': short}
 	k['h'], k['n'], k['p'], k['r'] = s.hostName, t.Host, strconv.Itoa(s.port), s.user
 	k['k'] = cmp.Or(strings.ToLower(s.value("hostkeyalias")), t.Host)
-	k['j'] = cmp.Or(t.Jump, s.value("proxyjump"))
+	k['j'] = s.lastJumpHost(t)
 	k['C'] = fmt.Sprintf("%x", sha1.Sum([]byte(k['l']+k['h']+k['p']+k['r'])))
 	return k
 }
@@ -60,16 +57,40 @@ func (k tokens) replace(pattern *regexp.Regexp, s string) (out string, err error
 
 func (k tokens) text(s string) (string, error) { return k.replace(percent, s) }
 
-// command quotes only the values that need it, because configs often put "%h" in quotes of their own.
+// command expands a shell command, keeping each value as text. Configs often put "%h" in quotes of their own,
+// so a value that needs quoting closes those first and reopens them afterwards. Quotes nested in "$(...)" are
+// not followed, which is why Target.normalized also refuses shell characters in what a caller passes.
 func (k tokens) command(s string) (string, error) {
-	safe := tokens{}
-	for name, value := range k {
-		if !plainWord.MatchString(value) {
-			value = shellword.Quote(value)
+	var out strings.Builder
+	openQuote, escaped := "", false
+	for _, piece := range percentOrCharacter.FindAllString(s, -1) {
+		switch {
+		case piece[0] == '%':
+			value, err := k.text(piece)
+			if err != nil {
+				return "", err
+			}
+			if !plainWord.MatchString(value) {
+				if escaped {
+					return "", fmt.Errorf("the value of %s can't be quoted after a backslash", piece)
+				}
+				value = openQuote + shellword.Quote(value) + openQuote
+			}
+			piece = value
+		case escaped:
+		case piece == `\` && openQuote != "'":
+			out.WriteString(piece)
+			escaped = true
+			continue
+		case piece == openQuote:
+			openQuote = ""
+		case openQuote == "" && (piece == "'" || piece == `"`):
+			openQuote = piece
 		}
-		safe[name] = value
+		out.WriteString(piece)
+		escaped = escaped && piece == ""
 	}
-	return safe.text(s)
+	return out.String(), nil
 }
 
 func (k tokens) path(s string) (string, error) {
