@@ -16,7 +16,8 @@ const (
 	maxSide = 2000
 	// A cell's size in pixels, unless the window is too large for it.
 	cellWidth, cellHeight = 10, 20
-	// Few levels of ink keep most screens within a palette, which makes for small files.
+	// inkLevels limits the shades between a cell's background and foreground ("ink" is how much of a pixel a glyph
+	// covers). Few shades keep most screens within a palette, which makes for small files.
 	inkLevels = 7
 )
 

@@ -72,7 +72,7 @@ func powerline(n int, x, y float64) float64 {
 // stroke is the ink at some distance from a line one pixel thick.
 func stroke(distance float64) float64 { return 1 - math.Abs(distance) }
 
-// trace inks each pixel by the value, from 0 to 1, at its centre.
+// trace sets each pixel's coverage to what ink returns for its centre, from 0 to 1.
 func trace(m *image.Alpha, ink func(x, y float64) float64) {
 	for y := range cellHeight {
 		for x := range cellWidth {

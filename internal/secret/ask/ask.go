@@ -90,9 +90,9 @@ func askProgram(ctx context.Context, q secret.Question) ([]byte, error) {
 	if path == "" {
 		return nil, secret.ErrNobody
 	}
-	out, err := program{path: path, args: []string{wording(q)}}.run(ctx)
+	out, err := program{path: path, args: []string{questionText(q)}}.run(ctx)
 	if err != nil {
-		// Falling back would ask in a place that the person chose not to be asked in.
+		// The person chose this program, so don't fall back on another way of asking.
 		return nil, fault.New(fault.SecretUnavailable, "can't run %s=%s: %v; correct it, or unset it and open `pty-mcp view`", askpassVariable, path, err)
 	}
 	defer out.zero()

@@ -8,7 +8,7 @@ import (
 	"pty-mcp/internal/secret"
 )
 
-// buffer keeps the start of a stream and never grows, which would leave copies behind.
+// buffer keeps the start of a stream. It never grows, because that would leave copies of a secret in memory.
 type buffer struct {
 	// The spare room lets an answer that is too long be refused, and not cut to fit.
 	data [2 * secret.MaxLength]byte
@@ -43,10 +43,10 @@ func (b *buffer) ReadFrom(r io.Reader) (total int64, err error) {
 // firstLine returns a copy of the first line.
 func firstLine(data []byte) []byte {
 	line, _, _ := bytes.Cut(data, []byte("\n"))
-	return chomp(line)
+	return trimLineEnd(line)
 }
 
-// chomp returns a copy without the final line ending.
-func chomp(data []byte) []byte {
+// trimLineEnd returns a copy without the final line ending.
+func trimLineEnd(data []byte) []byte {
 	return bytes.Clone(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")))
 }

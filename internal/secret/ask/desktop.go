@@ -16,7 +16,7 @@ import (
 
 const systemdLimit = 3 * time.Second
 
-// noDisplay tells a dialog that never appeared from a cancelled one, since their exit status is the same.
+// noDisplay matches the stderr of a dialog that couldn't appear. Its exit status is the same as when it is cancelled.
 var noDisplay = regexp.MustCompile(`(?i)(cannot|failed to|unable to) open display|(could not|cannot) connect to (display|X server)|no Qt platform plugin|error while loading shared|\(-1713\)|` + noWindow)
 
 func askDesktop(ctx context.Context, q secret.Question) ([]byte, error) {
@@ -28,14 +28,14 @@ func askDesktop(ctx context.Context, q secret.Question) ([]byte, error) {
 }
 
 func (d dialog) ask(ctx context.Context, q secret.Question) ([]byte, error) {
-	out, err := program{path: d.name, args: d.args(wording(q)), env: d.env, abandon: d.abandon}.run(ctx)
+	out, err := program{path: d.name, args: d.args(questionText(q)), env: d.env, abandon: d.abandon}.run(ctx)
 	if err != nil {
 		return nil, secret.ErrNobody
 	}
 	defer out.zero()
 	switch {
 	case out.ok:
-		return chomp(out.stdout.bytes()), nil
+		return trimLineEnd(out.stdout.bytes()), nil
 	case noDisplay.Match(out.stderr.bytes()):
 		return nil, secret.ErrNobody
 	}

@@ -22,7 +22,7 @@ var zenity = dialog{name: "zenity", args: func(text string) []string {
 	return []string{"--entry", "--hide-text", "--title=pty-mcp", "--text=" + strings.NewReplacer(`_`, `__`, `\`, `\\`).Replace(text)}
 }}
 
-// kdialog guesses whether a text is rich, so this one always is. It also expands backslashes.
+// kdialog guesses whether a text is HTML, so always give it HTML. It also expands backslashes.
 var kdialog = dialog{name: "kdialog", args: func(text string) []string {
 	rich := strings.NewReplacer("\n", "<br>", `\`, "&#92;").Replace(html.EscapeString(text))
 	return []string{"--title", "pty-mcp", "--password", "<qt>" + rich + "</qt>"}

@@ -27,7 +27,7 @@ func openTerminal() (*terminal, error) {
 		return nil, secret.ErrNobody
 	}
 	t := &terminal{fd: fd}
-	modes, ok := t.ours()
+	modes, ok := t.usable()
 	if !ok {
 		t.close()
 		return nil, secret.ErrNobody
@@ -38,8 +38,9 @@ func openTerminal() (*terminal, error) {
 
 func (t *terminal) close() { _ = unix.Close(t.fd) }
 
-// ours is false if another program would compete for the keys, and might send them to the model.
-func (t *terminal) ours() (*unix.Termios, bool) {
+// usable returns the terminal's modes, and whether it is in line mode with us in the foreground. If not, another
+// program would compete for the keys, and might send them to the model.
+func (t *terminal) usable() (*unix.Termios, bool) {
 	modes, err := unix.IoctlGetTermios(t.fd, getModes)
 	if err != nil || modes.Lflag&unix.ICANON == 0 {
 		return nil, false
@@ -67,13 +68,13 @@ func askTerminal(ctx context.Context, q secret.Question) ([]byte, error) {
 	}
 	defer func() {
 		// A program that took the terminal over has set its own modes.
-		if _, ok := t.ours(); ok {
-			// Flushing keeps half a secret from the next reader.
+		if _, ok := t.usable(); ok {
+			// Flushing discards a half-typed secret, which the terminal's next reader would otherwise get.
 			_ = unix.IoctlSetTermios(t.fd, flushAndSetModes, &t.modes)
 			t.print("\n")
 		}
 	}()
-	t.print("\n" + wording(q) + "\nSecret (Ctrl+C cancels): ")
+	t.print("\n" + questionText(q) + "\nSecret (Ctrl+C cancels): ")
 	return t.readLine(ctx)
 }
 
@@ -88,7 +89,7 @@ func (t *terminal) readLine(ctx context.Context) ([]byte, error) {
 			return nil, ctx.Err()
 		case <-tick.C:
 		}
-		if _, ok := t.ours(); !ok {
+		if _, ok := t.usable(); !ok {
 			return nil, errors.New("another program took over the terminal")
 		}
 		n, err := unix.Read(t.fd, line.data[:])
@@ -97,7 +98,7 @@ func (t *terminal) readLine(ctx context.Context) ([]byte, error) {
 		case err != nil || n == 0 || line.data[n-1] != '\n':
 			return nil, secret.ErrCancelled
 		default:
-			return chomp(line.data[:n]), nil
+			return trimLineEnd(line.data[:n]), nil
 		}
 	}
 }

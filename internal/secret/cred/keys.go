@@ -82,7 +82,7 @@ func (k *Keys) Open(box Box) (secret.Value, error) {
 		return rejected("its key is unknown, expired or already used")
 	}
 	defer key.destroy()
-	// The timer is not enough, since it stands still while the machine is suspended.
+	// The timer that destroys the key is not enough, since it stops while the machine is suspended.
 	switch now := time.Now().Unix(); {
 	case now >= key.bundle.ExpiresAt.Unix():
 		return rejected("its bundle has expired")

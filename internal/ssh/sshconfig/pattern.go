@@ -2,7 +2,7 @@ package sshconfig
 
 import "strings"
 
-// match knows * and ?. It returns only to the latest star, so no pattern takes exponential time.
+// match compares s with a pattern of * and ?. It backtracks only to the latest star, so no pattern takes exponential time.
 func match(pattern, s string) bool {
 	p, i, star, resume := 0, 0, -1, 0
 	for i < len(s) {

@@ -24,7 +24,7 @@ func algorithms(host sshconfig.Host, legacy bool) (*ssh.ClientConfig, error) {
 			}
 		}
 		if legacy {
-			// Last, so that they are used only with a host that has nothing better.
+			// The weak algorithms go last, so that they are used only with a host that has nothing better.
 			chosen = slices.Concat(chosen, weak)
 		}
 		return chosen
@@ -56,8 +56,8 @@ func signatureAlgorithms(keyType string) []string {
 	return []string{keyType}
 }
 
-// bare returns the key that a certificate is for, or else the key itself.
-func bare(key ssh.PublicKey) ssh.PublicKey {
+// underlyingKey returns the key that a certificate is for, or else the key itself.
+func underlyingKey(key ssh.PublicKey) ssh.PublicKey {
 	if cert, ok := key.(*ssh.Certificate); ok {
 		return cert.Key
 	}

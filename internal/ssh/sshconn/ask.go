@@ -15,7 +15,7 @@ type Question struct {
 }
 
 // Asker puts questions to a person. The answer is zeroed after use.
-// SECRET_UNAVAILABLE means that nobody is there; any other error ends the connecting.
+// SECRET_UNAVAILABLE means that nobody is there; any other error stops the attempt to connect.
 type Asker interface {
 	Ask(ctx context.Context, q Question) ([]byte, error)
 }

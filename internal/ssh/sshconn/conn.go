@@ -1,4 +1,4 @@
-// Package sshconn opens an authenticated SSH connection as the user's own ssh would, and watches over it.
+// Package sshconn opens an authenticated SSH connection as the user's own ssh would, and notices when it dies.
 package sshconn
 
 import (
@@ -26,7 +26,8 @@ type Conn struct {
 	forwardsAgent bool
 	roundTrip     atomic.Int64
 
-	// The first cause given to end is the one reported. Everything in tasks stops once life is over.
+	// life is cancelled, by calling end, when the connection is over; the first cause is the one reported.
+	// Every goroutine in tasks then stops.
 	life  context.Context
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup
@@ -69,8 +70,9 @@ func (c *Conn) Close() {
 	c.tasks.Wait()
 }
 
-// own closes r when the link ends. Each gets a goroutine, because closing a tunnel can block until its carrier is closed.
-func (c *Conn) own(r io.Closer) {
+// closeAtEnd closes r when the link ends. It uses a goroutine for each, because closing a tunnel can block until
+// the connection that carries it is closed.
+func (c *Conn) closeAtEnd(r io.Closer) {
 	c.tasks.Go(func() {
 		<-c.life.Done()
 		_ = r.Close()

@@ -2,7 +2,7 @@ package sshconn
 
 import "time"
 
-// deadline is a timer that can stand still while a person thinks. One goroutine uses it.
+// deadline is a timer that can be paused while a person answers a question. One goroutine uses it.
 type deadline struct {
 	timer *time.Timer
 	since time.Time

@@ -30,7 +30,7 @@ type limits struct{ connect, open, keepalive time.Duration }
 
 var defaultLimits = limits{connect: 15 * time.Second, open: 15 * time.Second, keepalive: 10 * time.Second}
 
-// Dial connects and logs in. ctx bounds only the connecting. Errors are coded.
+// Dial connects and logs in. ctx bounds only the connecting. Errors carry a fault code.
 func Dial(ctx context.Context, o Options) (*Conn, error) {
 	hosts, err := route(ctx, sshconfig.Target{Host: o.Host, User: o.User, Port: o.Port, Jump: o.Jump}, maxJumps)
 	if err != nil {
@@ -70,7 +70,7 @@ func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Co
 		c.Close()
 		return nil, abandoned(c.Target)
 	}
-	c.keepAlive(last.wire)
+	c.keepAlive(last.watchedConn)
 	if target.ForwardAgent != "" {
 		c.forwardAgent(target.ForwardAgent)
 	}
@@ -81,16 +81,16 @@ func abandoned(target string) error {
 	return fault.New(fault.Timeout, "the call ended while connecting to %s; try again", target)
 }
 
-// hop is the connecting to one host of a route.
+// hop holds the state of connecting to one host of a route.
 type hop struct {
 	conn    *Conn
 	host    sshconfig.Host
 	options Options
 	name    string
 
-	deadline *deadline
-	wire     *wire
-	proxy    *proxy
+	deadline    *deadline
+	watchedConn *watchedConn
+	proxy       *proxy
 }
 
 func (h *hop) address() string { return net.JoinHostPort(h.host.HostName, strconv.Itoa(h.host.Port)) }
@@ -124,9 +124,9 @@ func (h *hop) connect(via *ssh.Client) (*ssh.Client, error) {
 	if err != nil {
 		return nil, h.unreachable(err)
 	}
-	c.own(raw)
-	h.wire = &wire{Conn: raw}
-	conn, channels, requests, err := ssh.NewClientConn(h.wire, h.address(), config)
+	c.closeAtEnd(raw)
+	h.watchedConn = &watchedConn{Conn: raw}
+	conn, channels, requests, err := ssh.NewClientConn(h.watchedConn, h.address(), config)
 	if err != nil {
 		return nil, h.handshakeFault(err, login)
 	}

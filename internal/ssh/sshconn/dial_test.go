@@ -146,14 +146,14 @@ func (m mute) SendRequest(string, bool, []byte) (bool, []byte, error) {
 
 func TestDataCountsAsLife(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, w := &Conn{limits: defaultLimits}, &wire{}
+		c, w := &Conn{limits: defaultLimits}, &watchedConn{}
 		c.life, c.end = context.WithCancelCause(t.Context())
 		defer c.Close()
 		c.client = &ssh.Client{Conn: mute{done: c.Done()}}
 		c.keepAlive(w)
 		for range 20 {
 			<-time.After(21 * time.Second)
-			w.heard.Store(true)
+			w.gotData.Store(true)
 		}
 		last := time.Now()
 		if c.Err() != nil {

@@ -11,25 +11,25 @@ import (
 // identity is a key or certificate to offer. Its private half is fetched only once the host has agreed to it.
 type identity struct {
 	label string
-	// named is false for a key that merely happens to be in the agent.
+	// named is true if the caller or the config asked for this key, and false if it was only found in the agent.
 	named      bool
 	public     ssh.PublicKey
 	signer     func() (ssh.Signer, error)
 	algorithms []string
 }
 
-func ready(signer ssh.Signer) func() (ssh.Signer, error) {
+func alreadyLoaded(signer ssh.Signer) func() (ssh.Signer, error) {
 	return func() (ssh.Signer, error) { return signer, nil }
 }
 
-func (id *identity) showing(cert ssh.PublicKey) *identity {
+func (id *identity) withCertificate(cert ssh.PublicKey) *identity {
 	return &identity{label: "certificate for " + id.label, named: true, public: cert, signer: id.signer}
 }
 
-// restrict settles the signature algorithms, and reports whether the config allows any.
-func (id *identity) restrict(allowed []string, legacy bool) bool {
+// chooseAlgorithms sets the signature algorithms, and reports whether the config allows any.
+func (id *identity) chooseAlgorithms(allowed []string, legacy bool) bool {
 	_, certified := id.public.(*ssh.Certificate)
-	id.algorithms = slices.DeleteFunc(signatureAlgorithms(bare(id.public).Type()), func(name string) bool {
+	id.algorithms = slices.DeleteFunc(signatureAlgorithms(underlyingKey(id.public).Type()), func(name string) bool {
 		if allowed == nil || legacy && name == ssh.KeyAlgoRSA {
 			return false
 		}

@@ -8,19 +8,19 @@ import (
 	"pty-mcp/internal/fault"
 )
 
-// silentIntervals in a row mean a dead link, which is thus noticed within one interval more.
+// silentIntervals is how many keepalive intervals in a row may pass with no data before the link counts as dead.
 const silentIntervals = 3
 
-// wire notes what reading from a connection has shown.
-type wire struct {
+// watchedConn records whether data has arrived on a connection, and whether a read has failed.
+type watchedConn struct {
 	net.Conn
-	heard, broken atomic.Bool
+	gotData, broken atomic.Bool
 }
 
-func (w *wire) Read(p []byte) (int, error) {
+func (w *watchedConn) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
 	if n > 0 {
-		w.heard.Store(true)
+		w.gotData.Store(true)
 	}
 	if err != nil {
 		w.broken.Store(true)
@@ -28,9 +28,10 @@ func (w *wire) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// keepAlive probes the target, and so every hop before it. Any data counts as life: on a slow link a reply queues behind output.
-func (c *Conn) keepAlive(w *wire) {
-	// A request hangs on a dead link, so the judging is done apart from it.
+// keepAlive probes the target, and so every hop before it. Any data shows that the link is alive, because on a
+// slow one the reply queues behind output.
+func (c *Conn) keepAlive(w *watchedConn) {
+	// A request hangs on a dead link, so one goroutine sends and another counts the silence.
 	c.everyInterval(func() {
 		start := time.Now()
 		if _, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil); err == nil {
@@ -40,7 +41,7 @@ func (c *Conn) keepAlive(w *wire) {
 	silent := 0
 	c.everyInterval(func() {
 		silent++
-		if w.heard.Swap(false) {
+		if w.gotData.Swap(false) {
 			silent = 0
 		}
 		if silent == silentIntervals {
@@ -65,7 +66,8 @@ func (c *Conn) everyInterval(do func()) {
 // RoundTrip estimates the link's latency. It is zero before the first session or keepalive.
 func (c *Conn) RoundTrip() time.Duration { return time.Duration(c.roundTrip.Load()) }
 
-// noteRoundTrip believes a faster sample at once and a slower one by degrees, since that may only have been queued.
+// noteRoundTrip updates the estimate. A faster sample replaces it; a slower one moves it only a quarter of the way,
+// since that reply may just have been queued behind output.
 func (c *Conn) noteRoundTrip(sample time.Duration) {
 	if old := c.RoundTrip(); old != 0 && sample > old {
 		sample = old + (sample-old)/4

@@ -48,33 +48,33 @@ func newKeyring(l *login) (*keyring, error) {
 		}
 		files = append([]string{file}, files...)
 	}
-	held := k.agentKeys(host.AgentSocket)
-	var opaque []*identity
+	inAgent := k.agentKeys(host.AgentSocket)
+	var publicKeyUnknown []*identity
 	for _, file := range files {
-		id, err := k.fileKey(file, held)
+		id, err := k.fileKey(file, inAgent)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			l.note(fmt.Sprintf("%s is not a usable key (%v)", file, err))
 		case id.public == nil:
-			opaque = append(opaque, id)
+			publicKeyUnknown = append(publicKeyUnknown, id)
 		default:
 			k.addCertified(id, append([]string{strings.TrimSuffix(file, ".pub") + "-cert.pub"}, host.CertificateFiles...))
-			for _, other := range held {
-				if sameKey(bare(other.public), id.public) && !sameKey(other.public, id.public) {
-					k.add(id.showing(other.public))
+			for _, other := range inAgent {
+				if sameKey(underlyingKey(other.public), id.public) && !sameKey(other.public, id.public) {
+					k.add(id.withCertificate(other.public))
 				}
 			}
 			k.add(id)
 		}
 	}
-	for _, id := range held {
+	for _, id := range inAgent {
 		k.addCertified(id, host.CertificateFiles)
 		if !host.IdentitiesOnly {
 			k.add(id)
 		}
 	}
-	k.keys = append(k.keys, opaque...)
+	k.keys = append(k.keys, publicKeyUnknown...)
 	return k, nil
 }
 
@@ -87,7 +87,7 @@ func (k *keyring) add(id *identity) {
 func (k *keyring) addCertified(id *identity, files []string) {
 	for _, file := range files {
 		if cert, ok := readPublicKey(file).(*ssh.Certificate); ok && sameKey(cert.Key, id.public) {
-			k.add(id.showing(cert))
+			k.add(id.withCertificate(cert))
 		}
 	}
 }
@@ -100,14 +100,14 @@ func (k *keyring) next() ssh.Signer {
 		id := k.keys[0]
 		k.keys = k.keys[1:]
 		if id.public == nil {
-			// An old PEM key with no .pub beside it shows nothing until it is unlocked.
+			// An old PEM key with no .pub beside it doesn't reveal its public key until it is unlocked.
 			signer, err := id.signer()
 			if err != nil {
 				continue
 			}
 			id.public = signer.PublicKey()
 		}
-		if id.restrict(k.login.hop.host.PubkeyAlgorithms, k.login.hop.options.LegacyAlgorithms) {
+		if id.chooseAlgorithms(k.login.hop.host.PubkeyAlgorithms, k.login.hop.options.LegacyAlgorithms) {
 			k.offered = append(k.offered, id.label)
 			return id
 		}
@@ -130,18 +130,18 @@ func (k *keyring) agentKeys(socket string) []*identity {
 	if err != nil {
 		k.login.note("the agent did not list its keys")
 	}
-	var held []*identity
+	var inAgent []*identity
 	for _, signer := range signers {
-		// Parsing again tells certificates from keys.
+		// The agent's keys all have one Go type. Parsing gives a certificate its own.
 		if public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal()); err == nil {
-			held = append(held, &identity{label: "agent's " + public.Type(), public: public, signer: ready(signer)})
+			inAgent = append(inAgent, &identity{label: "agent's " + public.Type(), public: public, signer: alreadyLoaded(signer)})
 		}
 	}
-	return held
+	return inAgent
 }
 
 // fileKey reads a key without unlocking it. The file may be a public key that picks one of the agent's.
-func (k *keyring) fileKey(file string, held []*identity) (*identity, error) {
+func (k *keyring) fileKey(file string, inAgent []*identity) (*identity, error) {
 	data, err := readKeyFile(file)
 	defer clear(data)
 	id := &identity{label: file, named: true}
@@ -150,7 +150,7 @@ func (k *keyring) fileKey(file string, held []*identity) (*identity, error) {
 		signer, err = ssh.ParsePrivateKey(data)
 	}
 	if err == nil {
-		id.public, id.signer = signer.PublicKey(), ready(signer)
+		id.public, id.signer = signer.PublicKey(), alreadyLoaded(signer)
 		return id, nil
 	}
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
@@ -159,7 +159,7 @@ func (k *keyring) fileKey(file string, held []*identity) (*identity, error) {
 	if id.public == nil {
 		id.public = readPublicKey(strings.TrimSuffix(file, ".pub") + ".pub")
 	}
-	for _, other := range held {
+	for _, other := range inAgent {
 		if sameKey(other.public, id.public) {
 			id.signer, err = other.signer, nil
 		}

@@ -120,7 +120,7 @@ func recordHostKey(file, name string, key ssh.PublicKey, hash bool) error {
 	if err != nil {
 		return err
 	}
-	if holds(covering(entries, "", name), key) {
+	if containsKey(entriesFor(entries, "", name), key) {
 		return nil
 	}
 	info, err := f.Stat()
@@ -138,7 +138,7 @@ func recordHostKey(file, name string, key ssh.PublicKey, hash bool) error {
 	return err
 }
 
-func covering(entries []entry, marker, name string) []entry {
+func entriesFor(entries []entry, marker, name string) []entry {
 	var found []entry
 	for _, e := range entries {
 		if e.marker == marker && e.covers(name) {
@@ -148,7 +148,7 @@ func covering(entries []entry, marker, name string) []entry {
 	return found
 }
 
-func holds(entries []entry, key ssh.PublicKey) bool {
+func containsKey(entries []entry, key ssh.PublicKey) bool {
 	for _, e := range entries {
 		if sameKey(e.key, key) {
 			return true

@@ -17,14 +17,15 @@ const (
 
 	// maxTries is how often a person may mistype one secret.
 	maxTries = 3
-	// maxQuestions bounds what one host can put to a person, who isn't timed.
+	// maxQuestions bounds how many questions one host may ask, since the connect timer is paused for each.
 	maxQuestions = 20
 	maxNotes     = 8
 )
 
 var (
 	passwordPrompt = regexp.MustCompile(`(?i)pass ?word|passwort|mot de passe|contraseña|密碼|密码|パスワード`)
-	// otherPrompt is looked for outside account names, which may hold any word.
+	// otherPrompt marks a prompt for a one-time code or a new password. Account names, which may hold any word,
+	// are removed before matching.
 	otherPrompt = regexp.MustCompile(`(?i)one.?time|\b([th]?otp|oath|code|passcode|token|verification|2fa|mfa|factor|new|retype)\b`)
 	accountName = regexp.MustCompile(`\S+@\S+`)
 )
@@ -34,7 +35,8 @@ func asksForPassword(prompt string) bool {
 	return passwordPrompt.MatchString(prompt) && !otherPrompt.MatchString(prompt)
 }
 
-// login chooses each attempt to authenticate. Keys go one to an attempt, so that one that can't sign doesn't end the rest.
+// login chooses each attempt to authenticate. Each key gets an attempt of its own, because the library gives
+// up on a list of keys when one of them fails to sign.
 type login struct {
 	hop     *hop
 	keyring *keyring
@@ -54,8 +56,8 @@ func newLogin(h *hop) (*login, error) {
 }
 
 func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
-	if l.hop.wire.broken.Load() || l.hop.conn.Err() != nil {
-		// With no method, the library reports what broke.
+	if l.hop.watchedConn.broken.Load() || l.hop.conn.Err() != nil {
+		// Returning no method makes the library report why the connection failed.
 		return nil, nil
 	}
 	l.offered = state.AllowedMethods
@@ -71,7 +73,7 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 			}
 			continue
 		}
-		// Only a method that gets an answer from a person earns its remaining tries back.
+		// A method is retried only if a person answered, and so may have mistyped: it then restores its count.
 		left := l.tries[method] - 1
 		l.tries[method] = 0
 		switch {

@@ -67,7 +67,7 @@ func (p *proxy) Close() error {
 	return nil
 }
 
-// explain adds what a closed proxy, if there was one, said to a failure to connect.
+// explain adds the ProxyCommand's stderr to a failure to connect. p may be nil, and otherwise must be closed.
 func (p *proxy) explain(err error) error {
 	if p == nil || p.stderr.String() == "" || !fault.Is(err, fault.SSHConnectFailed) {
 		return err

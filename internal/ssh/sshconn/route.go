@@ -9,20 +9,20 @@ import (
 
 const maxJumps = 8
 
-// route lists the hosts on the way to t, nearest first and ending with t, using at most spare jumps.
-func route(ctx context.Context, t sshconfig.Target, spare int) ([]sshconfig.Host, error) {
+// route lists the hosts on the way to t, nearest first and ending with t, using at most jumpsLeft jumps.
+func route(ctx context.Context, t sshconfig.Target, jumpsLeft int) ([]sshconfig.Host, error) {
 	host, err := sshconfig.Resolve(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if len(host.Jumps) > spare {
+	if len(host.Jumps) > jumpsLeft {
 		return nil, fault.New(fault.InvalidParams, "the way through %s has more than %d jumps; if ProxyJump loops, give the jump host `ProxyJump none`", host.Alias, maxJumps)
 	}
 	if len(host.Jumps) == 0 {
 		return []sshconfig.Host{host}, nil
 	}
 	// As in OpenSSH, only the first hop's own proxy settings count: the chain says how to reach the others.
-	hosts, err := route(ctx, host.Jumps[0], spare-len(host.Jumps))
+	hosts, err := route(ctx, host.Jumps[0], jumpsLeft-len(host.Jumps))
 	if err != nil {
 		return nil, err
 	}

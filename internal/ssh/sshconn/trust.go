@@ -19,7 +19,8 @@ type trust struct {
 	hop *hop
 	// name is the host as known_hosts spells it, and principal as a certificate does.
 	name, principal string
-	// portless keys are recorded without a port. They vouch for another port, but don't contradict it: it may lead elsewhere.
+	// portless holds the keys recorded for this host with no port. On another port a matching key is accepted,
+	// but a different one isn't reported as changed, since that port may lead to another machine.
 	keys, portless, authorities, revoked []entry
 	accepted                             ssh.PublicKey
 }
@@ -42,10 +43,10 @@ func newTrust(h *hop) (*trust, error) {
 		}
 		all = append(all, entries...)
 	}
-	if t.keys = covering(all, "", t.name); len(t.keys) == 0 {
-		t.portless = covering(all, "", t.principal)
+	if t.keys = entriesFor(all, "", t.name); len(t.keys) == 0 {
+		t.portless = entriesFor(all, "", t.principal)
 	}
-	t.authorities = append(covering(all, markAuthority, t.name), covering(all, markAuthority, t.principal)...)
+	t.authorities = append(entriesFor(all, markAuthority, t.name), entriesFor(all, markAuthority, t.principal)...)
 	t.revoked = slices.DeleteFunc(all, func(e entry) bool { return e.marker != markRevoked })
 	return t, nil
 }
@@ -72,30 +73,30 @@ func (t *trust) preferKnown(algorithms []string) {
 	slices.SortStableFunc(algorithms, func(a, b string) int { return rank(a) - rank(b) })
 }
 
-// check is called again whenever a long connection changes its session keys.
+// check is the library's host key callback. It is called again whenever a long connection changes its session keys.
 func (t *trust) check(_ string, _ net.Addr, key ssh.PublicKey) error {
-	if t.hop.options.IgnoreHostKey || sameKey(t.accepted, bare(key)) {
+	if t.hop.options.IgnoreHostKey || sameKey(t.accepted, underlyingKey(key)) {
 		return nil
 	}
 	if t.accepted != nil {
 		return fault.New(fault.SSHHostKeyMismatch, "%s changed its host key during the connection; connect again", t.hop.name)
 	}
-	err := t.judge(key)
+	err := t.verify(key)
 	if err == nil {
-		t.accepted = bare(key)
+		t.accepted = underlyingKey(key)
 	}
 	return err
 }
 
-func (t *trust) judge(shown ssh.PublicKey) error {
-	key := bare(shown)
+func (t *trust) verify(shown ssh.PublicKey) error {
+	key := underlyingKey(shown)
 	cert, _ := shown.(*ssh.Certificate)
 	for _, e := range t.revoked {
-		if sameKey(bare(e.key), key) || cert != nil && sameKey(e.key, cert.SignatureKey) {
+		if sameKey(underlyingKey(e.key), key) || cert != nil && sameKey(e.key, cert.SignatureKey) {
 			return fault.New(fault.SSHHostKeyMismatch, "the host key of %s (%s) is revoked at %s:%d; tell the user, and don't connect", t.hop.name, ssh.FingerprintSHA256(key), e.file, e.line)
 		}
 	}
-	if t.certifies(cert) || holds(t.keys, key) || holds(t.portless, key) {
+	if t.certifies(cert) || containsKey(t.keys, key) || containsKey(t.portless, key) {
 		return nil
 	}
 	if len(t.keys) > 0 {
@@ -103,11 +104,11 @@ func (t *trust) judge(shown ssh.PublicKey) error {
 		return fault.New(fault.SSHHostKeyMismatch, "the host key of %s has changed: it is now %s %s, unlike %s:%d. Someone may be intercepting the connection. Tell the user; if they expected the change, they can remove the old key with `ssh-keygen -R '%s' -f '%s'`",
 			t.hop.name, key.Type(), ssh.FingerprintSHA256(key), e.file, e.line, t.name, e.file)
 	}
-	return t.meet(key)
+	return t.checkUnknownHost(key)
 }
 
 func (t *trust) certifies(cert *ssh.Certificate) bool {
-	if cert == nil || cert.CertType != ssh.HostCert || !holds(t.authorities, cert.SignatureKey) {
+	if cert == nil || cert.CertType != ssh.HostCert || !containsKey(t.authorities, cert.SignatureKey) {
 		return false
 	}
 	// OpenSSH lets a host certificate's principals be patterns; the library doesn't.
@@ -115,11 +116,11 @@ func (t *trust) certifies(cert *ssh.Certificate) bool {
 	return i >= 0 && new(ssh.CertChecker).CheckCert(cert.ValidPrincipals[i], cert) == nil
 }
 
-// meet handles a host that has no recorded key.
-func (t *trust) meet(key ssh.PublicKey) error {
+// checkUnknownHost accepts and records the key of a host that has none recorded, if the caller or the config allows it.
+func (t *trust) checkUnknownHost(key ssh.PublicKey) error {
 	host, fingerprint := t.hop.host, ssh.FingerprintSHA256(key)
 	given := strings.TrimRight(strings.TrimSpace(t.hop.options.HostKeyFingerprint), "=")
-	// A fingerprint that the caller gave is a condition, even where the config would take any key.
+	// If the caller gave a fingerprint it must match, even where the config would take any key.
 	lenient := given == "" && (host.StrictHostKeyChecking == "accept-new" || host.StrictHostKeyChecking == "no")
 	if !lenient && given != fingerprint && "SHA256:"+given != fingerprint {
 		differs := ""

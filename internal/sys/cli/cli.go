@@ -33,7 +33,7 @@ func Main(root *cobra.Command) {
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: least})))
 		return nil
 	}
-	if os.Getenv("GOGC") == "" { // most of the heap is rings, which hold no pointers and cost little to collect around
+	if os.Getenv("GOGC") == "" { // most of the heap is output buffers, which hold no pointers, so collecting often is cheap
 		debug.SetGCPercent(40)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -1,9 +1,9 @@
-// Package runes cuts text between characters.
+// Package runes shortens UTF-8 text without splitting a character.
 package runes
 
 import "unicode/utf8"
 
-// Unfinished returns how many bytes at the end belong to a character that continues.
+// Unfinished returns how many bytes at the end are the start of an incomplete character.
 func Unfinished(data []byte) int {
 	for n := 1; n < utf8.UTFMax && n <= len(data); n++ {
 		if rest := data[len(data)-n:]; utf8.RuneStart(rest[0]) {

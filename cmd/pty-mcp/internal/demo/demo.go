@@ -17,15 +17,15 @@ import (
 	"pty-mcp/internal/sys/version"
 )
 
-// patience bounds the whole demo, which takes a second or two.
-const patience = 2 * time.Minute
+// demoTimeout bounds the whole demo, which takes a second or two.
+const demoTimeout = 2 * time.Minute
 
 // Run starts the server program and plays the scenes. It fails if an answer is not what a scene expects.
 func Run(ctx context.Context, server string, out io.Writer) (err error) {
 	if !installed("sh") { // PATH may have nothing but Go
 		_ = os.Setenv("PATH", os.Getenv("PATH")+":/usr/bin:/bin")
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, demoTimeout)
 	defer cancel()
 	agent, err := client.NewStdioMCPClient(server, nil)
 	if err != nil {

@@ -18,33 +18,33 @@ import (
 	"pty-mcp/tmuxd"
 )
 
-// try types a line into a new local session.
-func try(ctx context.Context, command, line string) (sessions.Observation, error) {
+// typeInNewSession types a line into a new local session.
+func typeInNewSession(ctx context.Context, command, line string) (sessions.Observation, error) {
 	manager, err := sessions.NewManager(1)
 	if err != nil {
 		return sessions.Observation{}, err
 	}
 	defer manager.Shutdown()
-	const patience = checkTimeout / 3
-	if _, err := manager.OpenLocal(ctx, sessions.Options{Timeout: patience}, sessions.LocalOptions{Command: command}); err != nil {
+	const stepTimeout = checkTimeout / 3
+	if _, err := manager.OpenLocal(ctx, sessions.Options{Timeout: stepTimeout}, sessions.LocalOptions{Command: command}); err != nil {
 		return sessions.Observation{}, err
 	}
-	return manager.Near()[0].Send(ctx, sessions.Input{Kind: sessions.Text, Text: line, Wait: sessions.Wait{Timeout: patience}})
+	return manager.Near()[0].Send(ctx, sessions.Input{Kind: sessions.Text, Text: line, Wait: sessions.Wait{Timeout: stepTimeout}})
 }
 
 func terminal(ctx context.Context) finding {
-	o, err := try(ctx, "/bin/sh", "command -p stty size")
+	o, err := typeInNewSession(ctx, "/bin/sh", "command -p stty size")
 	if err == nil && o.Output != "40 120" {
 		err = fmt.Errorf("stty size printed %q", o.Output)
 	}
 	if err != nil {
 		return failure(err, "mount /dev/pts, and check ulimit -n and any PTY_MCP_ variables")
 	}
-	return well("sh runs on a pty of 40 by 120")
+	return passed("sh runs on a pty of 40 by 120")
 }
 
 func integration(ctx context.Context) finding {
-	o, err := try(ctx, "", "(exit 7)")
+	o, err := typeInNewSession(ctx, "", "(exit 7)")
 	switch {
 	case err != nil:
 		return failure(err, "check that your shell's rc files neither exit nor exec another program when PTY_MCP=1")
@@ -52,7 +52,7 @@ func integration(ctx context.Context) finding {
 		return warning("the default shell gave no exit code; its state was "+string(o.State),
 			"install bash, unset PTY_MCP_SHELL_INTEGRATION, and keep ~/.bashrc from asking or exec'ing when PTY_MCP=1")
 	}
-	return well("bash reports exit codes and folders")
+	return passed("bash reports exit codes and folders")
 }
 
 func runtimeFolder(context.Context) finding {
@@ -65,7 +65,7 @@ func runtimeFolder(context.Context) finding {
 		return failure(err, "set PTY_MCP_RUNTIME_DIR to a short, private path, for the server and the viewer alike")
 	}
 	published.Close()
-	return well("a socket can be made in it")
+	return passed("a socket can be made in it")
 }
 
 func daemon(ctx context.Context) finding {
@@ -79,7 +79,7 @@ func daemon(ctx context.Context) finding {
 	if err != nil {
 		return failure(err, "run `ai-tmux server` to see why")
 	}
-	return well("%s answers, and has %d sessions", path, len(rows))
+	return passed("%s answers, and has %d sessions", path, len(rows))
 }
 
 func anyHost(ctx context.Context) (sshconfig.Host, error) {
@@ -90,7 +90,7 @@ func sshConfig(ctx context.Context) finding {
 	if _, err := anyHost(ctx); err != nil {
 		return failure(err, "mend that line, or name another file in PTY_MCP_SSH_CONFIG")
 	}
-	return well("it can be read")
+	return passed("it can be read")
 }
 
 func sshAgent(ctx context.Context) finding {
@@ -113,7 +113,7 @@ func sshAgent(ctx context.Context) finding {
 	if err != nil || len(keys) == 0 {
 		return warning("it offers no key", cure)
 	}
-	return well("it holds %d keys", len(keys))
+	return passed("it holds %d keys", len(keys))
 }
 
 // serialPorts opens none, because that would reset many boards.
@@ -124,7 +124,7 @@ func serialPorts(context.Context) finding {
 			return warning(port+": "+err.Error(), "join the dialout group (uucp on Arch, dialer on FreeBSD) and log in again")
 		}
 	}
-	return well("%d present and permitted %s", len(ports), strings.Join(ports, " "))
+	return passed("%d present and permitted %s", len(ports), strings.Join(ports, " "))
 }
 
 func secretDialog(ctx context.Context) finding {
@@ -132,10 +132,10 @@ func secretDialog(ctx context.Context) finding {
 	switch {
 	case os.Getenv("PTY_MCP_ASKPASS") != "" && (len(channels) == 0 || channels[0] != "PTY_MCP_ASKPASS"):
 		return failure(errors.New("PTY_MCP_ASKPASS can't be run"), "point it at an executable, or unset it")
-	case len(channels) == 0 || channels[0] == "/dev/tty": // a client's own interface usually holds that
+	case len(channels) == 0 || channels[0] == "/dev/tty": // an MCP client's own interface is usually using that terminal
 		return warning("there is no desktop dialog", "keep `pty-mcp view` open, install zenity or kdialog, or set PTY_MCP_ASKPASS")
 	}
-	return well("a person is asked through %s", channels[0])
+	return passed("a person is asked through %s", channels[0])
 }
 
 func collector(ctx context.Context, settings AuditSettings) finding {
@@ -144,10 +144,10 @@ func collector(ctx context.Context, settings AuditSettings) finding {
 		return failure(err, "mend that setting; the server doesn't start until then")
 	}
 	if !on {
-		return well("off")
+		return passed("off")
 	}
 	if err := audit.Probe(ctx, s); err != nil {
 		return failure(err, "start `pty-mcp audit serve` with the same token, or run `pty-mcp audit disable`")
 	}
-	return well("%s answers", s.URL)
+	return passed("%s answers", s.URL)
 }

@@ -17,15 +17,17 @@ const checkTimeout = 30 * time.Second
 // AuditSettings returns what a server started now would use.
 type AuditSettings func() (settings audit.Settings, on bool, err error)
 
-// finding is the outcome of a check. A warning is something that only some uses need.
+// finding is the outcome of a check. A warning is about something that only some uses need.
 type finding struct {
 	level        string
 	detail, cure string
 }
 
-func well(format string, args ...any) finding { return finding{"ok", fmt.Sprintf(format, args...), ""} }
-func warning(detail, cure string) finding     { return finding{"warn", detail, cure} }
-func failure(err error, cure string) finding  { return finding{"FAIL", err.Error(), cure} }
+func passed(format string, args ...any) finding {
+	return finding{"ok", fmt.Sprintf(format, args...), ""}
+}
+func warning(detail, cure string) finding    { return finding{"warn", detail, cure} }
+func failure(err error, cure string) finding { return finding{"FAIL", err.Error(), cure} }
 
 // Run prints a line for each check, and fails if any did.
 func Run(ctx context.Context, out io.Writer, settings AuditSettings) error {

@@ -10,8 +10,9 @@ import (
 // maxField is in characters.
 const maxField = 200
 
-// wording gives each field one labelled line, so that none can pose as another or as an option.
-func wording(q secret.Question) string {
+// questionText is what the person is shown. Each field gets one labelled line, so that its text can't pass for
+// another field, or for a command-line option of the dialog.
+func questionText(q secret.Question) string {
 	lines := []string{"pty-mcp asks for a secret."}
 	for _, field := range [][2]string{
 		{"Session", q.Session}, {"Target", q.Target}, {"The program asks", q.Prompt}, {"The agent says", q.Reason},
