@@ -2,6 +2,7 @@ package sshconn
 
 import (
 	"bufio"
+	"context"
 	"crypto/hmac"
 	"crypto/sha1"
 	"encoding/base64"
@@ -13,16 +14,20 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"pty-mcp/internal/sys/filelock"
 )
 
 const (
 	markAuthority = "cert-authority"
 	markRevoked   = "revoked"
 
-	maxKnownHostsLine = 1 << 20
+	maxKnownHostsLine     = 1 << 20
+	knownHostsLockTimeout = 5 * time.Second
 )
 
 // entry is a line of a known_hosts file. The library's matcher isn't used: it takes authorities for host keys,
@@ -107,13 +112,15 @@ func recordHostKey(file, name string, key ssh.PublicKey, hash bool) error {
 		return err
 	}
 	defer f.Close()
-	// Where the file system has no locks, the worst outcome is a repeated line.
-	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_EX)
+	// Where the file system has no locks, or the holder is stuck, the worst outcome is a repeated line.
+	ctx, cancel := context.WithTimeout(context.Background(), knownHostsLockTimeout)
+	defer cancel()
+	_ = filelock.Wait(ctx, f)
 	entries, err := readKnownHosts(file)
 	if err != nil {
 		return err
 	}
-	if holds(covering(entries, "", name), key) {
+	if containsKey(entriesFor(entries, "", name), key) {
 		return nil
 	}
 	info, err := f.Stat()
@@ -131,7 +138,7 @@ func recordHostKey(file, name string, key ssh.PublicKey, hash bool) error {
 	return err
 }
 
-func covering(entries []entry, marker, name string) []entry {
+func entriesFor(entries []entry, marker, name string) []entry {
 	var found []entry
 	for _, e := range entries {
 		if e.marker == marker && e.covers(name) {
@@ -141,7 +148,7 @@ func covering(entries []entry, marker, name string) []entry {
 	return found
 }
 
-func holds(entries []entry, key ssh.PublicKey) bool {
+func containsKey(entries []entry, key ssh.PublicKey) bool {
 	for _, e := range entries {
 		if sameKey(e.key, key) {
 			return true

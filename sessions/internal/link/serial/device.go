@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"reflect"
 	"sync"
 	"syscall"
 
 	bugst "go.bug.st/serial"
 	"golang.org/x/sys/unix"
 
+	"pty-mcp/internal/sys/filelock"
 	"pty-mcp/sessions/internal/link"
 )
 
@@ -38,14 +38,10 @@ func openDevice(name string, mode *bugst.Mode) (*device, error) {
 		return nil, explain(err)
 	}
 	// The lock comes before any setting changes. Unlike the library's, it stops root too; tio and picocom take it.
-	err = link.Control(data, func(fd int) error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+	err = filelock.Try(data)
 	d := &device{data: data}
 	if err == nil {
-		syscall.ForkLock.RLock()
-		if d.control, err = openControl(path, mode); err == nil {
-			closeOnExec(reflect.ValueOf(d.control))
-		}
-		syscall.ForkLock.RUnlock()
+		withCloseOnExec(func() { d.control, err = openControl(path, mode) })
 	}
 	if err != nil {
 		_ = data.Close()
@@ -54,23 +50,10 @@ func openDevice(name string, mode *bugst.Mode) (*device, error) {
 	return d, nil
 }
 
-// closeOnExec keeps shells from inheriting the library's descriptors, which it doesn't expose.
-func closeOnExec(v reflect.Value) {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return
-	}
-	for _, name := range []string{"handle", "rd", "wr"} {
-		if field := v.FieldByName(name); field.CanInt() {
-			syscall.CloseOnExec(int(field.Int()))
-		}
-	}
-	closeOnExec(v.FieldByName("closeSignal"))
-}
-
 func explain(err error) error {
 	portErr, fromLibrary := errors.AsType[*bugst.PortError](err)
 	switch {
-	case errors.Is(err, syscall.EBUSY), errors.Is(err, syscall.EWOULDBLOCK), fromLibrary && portErr.Code() == bugst.PortBusy:
+	case errors.Is(err, syscall.EBUSY), errors.Is(err, filelock.ErrHeld), fromLibrary && portErr.Code() == bugst.PortBusy:
 		return errors.New("it is busy; close the session or the program (screen, tio, ModemManager) that has it open")
 	case errors.Is(err, fs.ErrPermission), fromLibrary && portErr.Code() == bugst.PermissionDenied:
 		return errors.New("permission denied; add this user to the dialout group (uucp on Arch, dialer on FreeBSD) and log in again")
