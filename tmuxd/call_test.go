@@ -60,6 +60,7 @@ func TestUndoneScreenDoesNotCountAsSeen(t *testing.T) {
 
 func TestGateSeesEachLineInTheDaemon(t *testing.T) {
 	s := persistentShell(t)
+	s.Line("bind 'set enable-bracketed-paste off'") // or both lines would go in at once
 	var seen []string
 	refusal := fault.New(fault.AuditUnavailable, "no")
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
@@ -89,11 +90,17 @@ func TestCuttingTheLinkAnywhereTypesOnceAndLosesNothing(t *testing.T) {
 		return &fragile{conn, limits[0], limits[1], &cuts}, err
 	}, false)
 	defer client.Close()
-	s, n := termtest.Term{Handle: client.Session(id), T: t}, 0
+	s, n := client.Session(id), 0
 	for cuts.Load() < 200 {
 		n++
-		got := s.Line(fmt.Sprintf("echo %d | tee -a %s", n, typed)).Prints(fmt.Sprint(n)).Exits(0)
-		got.Check(got.EarlierOutput == "", "nothing repeated")
+		ctx, asked := t.Context(), 0
+		if n%2 == 1 {
+			ctx = gate.With(ctx, func(context.Context, gate.Entry) error { asked++; return nil })
+		}
+		got := termtest.Must(s.Send(ctx, text(fmt.Sprintf("echo %d | tee -a %s", n, typed))))(t)
+		if got.Output != fmt.Sprint(n) || got.EarlierOutput != "" || got.ExitCode == nil || asked != n%2 {
+			t.Fatalf("input %d passed the gate %d times, and gave %s", n, asked, termtest.Show(got))
+		}
 	}
 	if got := testenv.Read(t, typed); got != termtest.Numbers(n)+"\n" {
 		t.Errorf("the shell ran %q", got)

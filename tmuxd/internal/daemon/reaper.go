@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
-	"pty-mcp/tmuxd/internal/rpc"
 )
 
 // checkpointEvery is how stale the saved screen of a daemon that is killed outright may be.
@@ -156,9 +156,7 @@ func (r *reaper) shutDown(closeAll func()) {
 
 // contain logs the failure or the panic of work on one session.
 func contain(s session, work func() error) {
-	_ = rpc.Contain("saving or reaping session "+s.ID(), func() {
-		if err := work(); err != nil {
-			slog.Warn("save a session", "id", s.ID(), "error", err)
-		}
-	})
+	if err := fault.Guard("saving or reaping", work); err != nil {
+		slog.Warn("save or reap a session", "id", s.ID(), "error", err)
+	}
 }

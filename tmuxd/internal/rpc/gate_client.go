@@ -61,10 +61,7 @@ func (r *gateRunner) onEvent(raw json.RawMessage) {
 }
 
 func (r *gateRunner) judge(event wire.GateEvent) {
-	var err error
-	if bug := Contain("the gate", func() { err = r.gate(r.life, event.Entry) }); bug != nil {
-		err = bug
-	}
+	err := fault.Guard("the gate", func() error { return r.gate(r.life, event.Entry) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running, r.lastAt, r.refusal = false, time.Now(), err

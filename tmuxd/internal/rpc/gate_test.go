@@ -99,7 +99,7 @@ func TestCancelledCallOutlastsItsGate(t *testing.T) {
 func TestGateThatPanicsRefuses(t *testing.T) {
 	inWorld(t, func(w *world) {
 		termtest.Refused(w, fault.Internal, w.send(w.gated(w.Context(), func(context.Context, gate.Entry) error { panic("a bug") }), "a"))
-		w.saw("gate a", "refused: INTERNAL_ERROR", "commit")
+		w.saw("gate a", "refused: INTERNAL_ERROR", "undo")
 	})
 }
 

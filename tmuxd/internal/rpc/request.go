@@ -96,10 +96,12 @@ func (p *Peer) run(ctx context.Context, r *wire.Request) (answer []byte) {
 	if r.Expires != 0 && p.server.clock() > r.Expires { // its caller may have looked since, and sent it again
 		return errorLine(r.ID, errExpired)
 	}
-	var err error
-	if bug := Contain(r.Op, func() { answer, err = p.server.handlers[r.Op](ctx, p, r) }); bug != nil {
+	err := fault.Guard(r.Op, func() (err error) {
+		answer, err = p.server.handlers[r.Op](ctx, p, r)
+		return err
+	})
+	if fault.Is(err, fault.Internal) { // a bug may have lost an answer that was half made
 		settle(receipt.From(ctx), false)
-		err = bug
 	}
 	if err != nil {
 		return errorLine(r.ID, err)
@@ -109,9 +111,12 @@ func (p *Peer) run(ctx context.Context, r *wire.Request) (answer []byte) {
 
 // settle commits or undoes what an answer has consumed.
 func settle(receipts *receipt.Holder, delivered bool) {
-	outcome := receipts.Undo
-	if delivered {
-		outcome = receipts.Commit
-	}
-	_ = Contain("settling an answer", outcome) // it is logged, and there is nobody to tell
+	_ = fault.Guard("settling an answer", func() error { // it is logged, and there is nobody to tell
+		if delivered {
+			receipts.Commit()
+		} else {
+			receipts.Undo()
+		}
+		return nil
+	})
 }

@@ -6,7 +6,6 @@ import (
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
-	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
 )
 
@@ -52,9 +51,10 @@ type listed interface {
 func describe(ctx context.Context, s listed) wire.Row {
 	info := sessions.Info{ID: s.ID(), Status: sessions.Status{State: sessions.Unknown, IsAlive: s.Alive()}}
 	idle := false
-	_ = rpc.Contain("listing session "+s.ID(), func() { // it is logged
+	_ = fault.Guard("listing session "+s.ID(), func() error { // it is logged
 		info, _ = s.Info(ctx) // a session in this process always answers
 		idle, _ = s.Idle()
+		return nil
 	})
 	return RowOf(info, idle)
 }
