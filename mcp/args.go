@@ -66,7 +66,7 @@ type observeArgs struct {
 }
 
 func (a *observeArgs) waitUpTo(c *call, timeout time.Duration) sessions.Wait {
-	return sessions.Wait{Timeout: timeout, MaxBytes: a.MaxBytes, Screen: a.Screen, Client: c.server.client}
+	return sessions.Wait{Timeout: timeout, MaxBytes: a.MaxBytes, Screen: a.Screen, Client: c.conn.id}
 }
 
 // typingArgs is what every tool that types takes.
@@ -79,7 +79,7 @@ type typingArgs struct {
 }
 
 func (a *typingArgs) wait(c *call) sessions.Wait {
-	w := a.waitUpTo(c, max(a.timeout()-c.queued, shortestTimeout))
+	w := a.waitUpTo(c, a.timeout())
 	if a.WaitFor != "" {
 		w.For = a.WaitFor
 		// Models often raise timeout_ms alone, and mean it for the pattern too.
@@ -112,7 +112,7 @@ func (a *openArgs) options(c *call) (sessions.Options, error) {
 		Cols:        cols,
 		Encoding:    a.Encoding,
 		Timeout:     a.timeout(),
-		Client:      c.server.client,
+		Client:      c.conn.id,
 		LogFile:     logFile,
 		LogMaxSize:  int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
 		LogMaxFiles: cmp.Or(a.LogMaxFiles, defaultLogFiles),

@@ -3,111 +3,136 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"strings"
-	"unicode/utf8"
 
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/audit/redact"
+	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret/cred"
 	"pty-mcp/sessions"
 	"pty-mcp/vt"
 )
 
-// WithAudit records every tool that changes a session. The trail stays the caller's to close.
-func WithAudit(trail *audit.Trail) Option { return func(s *server) { s.trail = trail } }
-
-// describer is the arguments of an audited tool that have more to say than the session's id.
-type describer interface{ describe(*audit.Command) }
-
-func (a *inputArgs) describe(c *audit.Command)   { c.Cmd, c.Raw = a.Input, a.Raw }
-func (a *controlArgs) describe(c *audit.Command) { c.Cmd = a.Key }
-func (a *keysArgs) describe(c *audit.Command)    { c.Cmd = a.Keys }
-func (a *optionArgs) describe(c *audit.Command)  { c.Cmd = strings.TrimSpace(a.Action + " " + a.Option) }
-func (a *resizeArgs) describe(c *audit.Command) {
-	c.Cmd = fmt.Sprintf("%d rows, %d columns", a.Rows, a.Cols)
-}
-func (a *serialArgs) describe(c *audit.Command) { c.Type, c.Target = "serial", a.Device }
-func (a *injectArgs) describe(c *audit.Command) { c.SessionID = cmp.Or(a.PTYSessionID, a.SessionID) }
-
-func (a *localArgs) describe(c *audit.Command) {
-	c.Type, c.Target, c.Cmd, c.SessionID = a.kind("local"), cmp.Or(a.Command, "bash"), a.Command, a.Reattach
+// auditor makes the records of one call.
+type auditor struct {
+	trail *audit.Trail
+	// command is the call's record, but for the text of an input.
+	command audit.Command
+	// id is that of its first record, to which the outcome belongs. It is empty until that has been made.
+	id string
+	// gated is set once an input has reached the gate.
+	gated bool
+	lines redact.Lines
+	// passwords were left out of the records, and must be left out of the outcome too.
+	passwords []string
+	// cols is the window's width.
+	cols int
 }
 
-func (a *sshArgs) describe(c *audit.Command) {
-	c.Type, c.Target, c.Cmd, c.SessionID = a.kind("ssh"), strings.TrimPrefix(a.User+"@"+a.Host, "@"), a.Command, a.Reattach
-}
-
-func (a *persistArgs) kind(otherwise string) string {
-	if a.wanted() {
-		return "remote"
-	}
-	return otherwise
-}
-
-// audited runs a tool between its two records.
-func (c *call) audited(ctx context.Context) (any, error) {
-	trail := c.server.trail
-	if trail == nil || c.tool.effect == readsOnly || c.tool.effect == adds {
+// audited runs a tool between its records.
+func (c *call) audited(ctx context.Context) (result any, err error) {
+	if c.service.trail == nil || c.tool.unaudited {
 		return c.tool.run(ctx, c)
 	}
-	command, hidden := c.command(ctx)
-	// The way out of trouble must work even when the collector doesn't.
-	id, err := trail.Before(ctx, command, c.tool.urgent && (command.Cmd == "" || isInterrupt(command.Cmd)))
-	if err != nil {
-		return nil, err
+	a := &auditor{trail: c.service.trail, command: audit.Command{Tool: c.tool.name}}
+	if d, ok := c.args.(describer); ok {
+		d.describe(&a.command)
 	}
-	result, err := c.tool.run(ctx, c)
-	var outcome audit.Outcome
-	switch r := result.(type) {
-	case *sessions.Observation:
-		outcome = audit.Outcome{Output: shownIn(r, c.cols), State: string(r.State), ExitCode: r.ExitCode}
-	case *sessions.Opened:
-		outcome = audit.Outcome{SessionID: r.ID, State: string(r.State), ExitCode: r.ExitCode}
-		c.server.auditHandovers(r)
+	if t, types := c.args.(typer); types {
+		result, err = a.runInput(ctx, c, t.input())
+	} else {
+		result, err = a.run(ctx, c)
 	}
-	if hidden != "" { // the device may have echoed it
-		outcome.Output = strings.ReplaceAll(outcome.Output, hidden, audit.Redacted)
+	if opened, ok := result.(*sessions.Opened); ok {
+		c.service.auditHandovers(opened)
 	}
-	if err != nil {
-		e := fault.From(err)
-		if outcome.Error = string(e.Code); hidden == "" {
-			outcome.Error += " (" + e.Message + ")"
-		}
+	if a.id != "" {
+		a.trail.After(a.id, a.outcome(result, err))
 	}
-	trail.After(id, outcome)
-	c.notes.Warn(trail.Warning())
+	c.notes.Warn(a.trail.Warning())
 	return result, err
 }
 
-// command describes the call. hidden is text that was left out because it answers a password prompt.
-func (c *call) command(ctx context.Context) (command audit.Command, hidden string) {
-	command.Tool = c.tool.name
-	if d, ok := c.args.(describer); ok {
-		d.describe(&command)
-	}
-	if c.session == nil {
-		return command, ""
-	}
-	_, types := c.args.(turnTaker)
-	types = types && (c.tool.ordered || utf8.RuneCountInString(command.Cmd) == 1)
-	info, _ := c.session.Info(ctx) // a session that can't be reached says so in its Info
-	if info.Disconnected && types && info.Type == "remote" {
-		_, _ = c.session.Page(ctx, sessions.PageRequest{Since: math.MaxInt64}) // waits for the link
-		info, _ = c.session.Info(ctx)
-	}
-	command.SessionID, command.Type, command.Target, c.cols = info.ID, info.Type, info.Target, info.Cols
-	if types {
-		command.Cmd, hidden = redact.Typed(command.Cmd, info.AwaitingSecret || info.SecretHalfTyped || info.Disconnected)
-	}
-	return command, hidden
+// describeSession fills in the session that the call is about.
+func (a *auditor) describeSession(ctx context.Context, session sessions.Handle) sessions.Info {
+	info, _ := session.Info(ctx) // a session that can't be reached says so in its Info
+	a.command.SessionID, a.command.Type, a.command.Target, a.cols = info.ID, info.Type, info.Target, info.Cols
+	return info
 }
 
-func isInterrupt(name string) bool {
-	key, err := vt.ParseKey(name)
-	return err == nil && key == vt.Key{Rune: 'c', Mod: vt.Ctrl}
+// run records a call that is no input, and then runs it.
+func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
+	if c.session != nil {
+		a.describeSession(ctx, c.session)
+	}
+	// The way out of trouble must work even when the collector doesn't, and so must a look at this machine's own daemon.
+	listing, lists := c.args.(*listRemoteArgs)
+	always := c.tool.urgent || lists && listing.Host == "" && listing.AITmuxPath == ""
+	if a.id, err = a.trail.Before(ctx, a.command, always); err != nil {
+		return nil, err
+	}
+	return c.tool.run(ctx, c)
+}
+
+// runInput records each line of an input from the session's gate, where it is known what the line will be typed at.
+// Nothing here may wait before the input has reached its session, since later inputs wait for that.
+func (a *auditor) runInput(ctx context.Context, c *call, in sessions.Input) (any, error) {
+	isInterrupt := in.Kind == sessions.Key && order.KindOfKey(in.Text) == order.Interrupt
+	result, err := c.tool.run(gate.With(ctx, func(ctx context.Context, e gate.Entry) error {
+		if !a.gated {
+			a.gated = true
+			a.describeSession(ctx, c.session)
+		}
+		return a.record(ctx, in, e, isInterrupt)
+	}), c)
+	if !a.gated {
+		// It typed nothing. One that never had its turn may have been meant for a password prompt that was yet to come.
+		info := a.describeSession(ctx, c.session)
+		neverLooked := fault.Is(err, fault.Timeout) || fault.Is(err, fault.WriteFailed) || info.Disconnected
+		hidden := in.MayHoldPassword() && (info.AwaitingSecret || info.SecretHalfTyped || neverLooked)
+		_ = a.record(context.WithoutCancel(ctx), in, gate.Entry{Line: 1, Text: in.Text, Hidden: hidden, Blind: true}, true) // it is only spooled
+	}
+	return result, err
+}
+
+func (a *auditor) record(ctx context.Context, in sessions.Input, e gate.Entry, always bool) error {
+	command := a.command
+	text, password := a.lines.Next(e.Text, e.Hidden, e.Blind)
+	if password != "" {
+		a.passwords = append(a.passwords, password)
+	}
+	command.Cmd, command.Raw = text, in.Raw
+	if in.Action != "" {
+		command.Cmd = in.Action + " " + text
+	}
+	if a.id != "" {
+		command.Line, command.PartOf = e.Line, a.id
+	}
+	id, err := a.trail.Before(ctx, command, always)
+	a.id = cmp.Or(a.id, id)
+	return err
+}
+
+func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
+	switch r := result.(type) {
+	case *sessions.Observation:
+		outcome = audit.Outcome{Output: shownIn(r, a.cols), State: string(r.State), ExitCode: r.ExitCode}
+	case *sessions.Opened:
+		outcome = audit.Outcome{SessionID: r.ID, State: string(r.State), ExitCode: r.ExitCode}
+	}
+	for _, password := range a.passwords { // the device may have echoed it
+		outcome.Output = strings.ReplaceAll(outcome.Output, password, audit.Redacted)
+	}
+	if err != nil {
+		e := fault.From(err)
+		outcome.Error = string(e.Code)
+		if len(a.passwords) == 0 { // a message may quote the input
+			outcome.Error += " (" + e.Message + ")"
+		}
+	}
+	return outcome
 }
 
 // shownIn returns what came back: the output, or else the screen. Full rows are joined, so that
@@ -138,7 +163,7 @@ type controlFollower interface {
 }
 
 // auditHandovers follows a session until it ends or is detached, or the server stops.
-func (s *server) auditHandovers(opened *sessions.Opened) {
+func (s *service) auditHandovers(opened *sessions.Opened) {
 	h, _ := s.manager.Get(opened.ID) // there is none if the opening failed
 	follower, ok := h.(controlFollower)
 	if !ok {
@@ -154,7 +179,7 @@ func (s *server) auditHandovers(opened *sessions.Opened) {
 	})
 }
 
-func (s *server) auditCredential(event audit.Credential) {
+func (s *service) auditCredential(event audit.Credential) {
 	if s.trail != nil {
 		s.trail.Credential(event)
 	}

@@ -41,8 +41,8 @@ func TestStrictAudit(t *testing.T) {
 		})
 		return all
 	}
-	s := testServer(t)
-	s.life, s.trail = t.Context(), termtest.Must(audit.Open(audit.Settings{URL: collector.URL, User: "ops", Strict: true}))(t)
+	s := testService(t)
+	s.trail = termtest.Must(audit.Open(audit.Settings{URL: collector.URL, User: "ops", Strict: true}))(t)
 	defer s.trail.Close()
 	c := connect(t, s)
 	c.shell(testenv.Need(t, "bash"))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -16,16 +15,14 @@ import (
 
 // call is one use of a tool. The read loop prepares it, and it reaches handleCall in the context.
 type call struct {
-	server *server
-	tool   *tool
-	args   any
+	service *service
+	conn    *connection
+	tool    *tool
+	args    any
 	// session is set for a tool whose arguments embed sessionArgs.
 	session sessions.Handle
-	ticket  *ticket
-	// cols is the window's width, which only an audited call knows.
-	cols int
-	// queued is how long the call waited for its turn.
-	queued time.Duration
+	// token and after are an input's place in the order. See sessions.Input.
+	token, after string
 	// refusal, when set, is the answer, and the tool does not run.
 	refusal error
 	// notes are added to the result's own warnings.
@@ -36,17 +33,17 @@ type call struct {
 
 type callKey struct{}
 
-// prepare decodes a call and gives it its place in line. It never blocks. The caller must call finish.
-func (s *server) prepare(t *tool, arguments json.RawMessage) *call {
-	c := &call{server: s, tool: t, args: t.newArgs()}
-	c.refusal = guard(t.name, func() error {
+// prepare decodes a call, and numbers it if it is an input. It never blocks. The caller must call finish.
+func (conn *connection) prepare(t *tool, arguments json.RawMessage) *call {
+	c := &call{service: conn.service, conn: conn, tool: t, args: t.newArgs()}
+	c.refusal = fault.Guard(t.name, func() error {
 		warning, err := t.params.decode(arguments, c.args)
 		c.notes.Warn(warning)
 		if namer, ok := c.args.(sessionNamer); ok && err == nil {
-			c.session, err = s.manager.Get(namer.sessionName())
+			c.session, err = c.service.manager.Get(namer.sessionName())
 		}
-		if _, types := c.args.(turnTaker); types && err == nil {
-			c.ticket = s.turns.take(c.session, !t.ordered)
+		if _, types := c.args.(typer); types && err == nil {
+			c.token, c.after = conn.inputs.add(c.session)
 		}
 		return err
 	})
@@ -54,8 +51,8 @@ func (s *server) prepare(t *tool, arguments json.RawMessage) *call {
 }
 
 func (c *call) finish() {
-	if c.ticket != nil {
-		c.server.turns.leave(c.ticket)
+	if c.token != "" {
+		c.conn.inputs.remove(c.session, c.token)
 	}
 }
 
@@ -66,7 +63,7 @@ func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolRe
 	var text string
 	start, err := time.Now(), c.refusal
 	if err == nil {
-		err = guard(c.tool.name, func() (err error) {
+		err = fault.Guard(c.tool.name, func() (err error) {
 			text, err = c.run(ctx)
 			return err
 		})
@@ -83,12 +80,8 @@ func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolRe
 }
 
 func (c *call) run(ctx context.Context) (text string, err error) {
-	if c.ticket != nil {
-		if c.queued, err = c.ticket.await(ctx, c.args.(turnTaker).timeout()); err != nil {
-			return "", err
-		}
-	}
-	if err := ctx.Err(); err != nil {
+	// An input goes to its session even so, where the next may be waiting for it to arrive.
+	if err := ctx.Err(); err != nil && c.token == "" {
 		return "", err
 	}
 	result, err := c.audited(ctx)
@@ -110,17 +103,6 @@ func failure(err error, warning string) *mcpgo.CallToolResult {
 	}
 	line, _ := encodeLine(body) // strings and a boolean always encode
 	return mcpgo.NewToolResultError(string(bytes.TrimSpace(line)))
-}
-
-// guard turns a panic into an error, so that one call can't take every session down with it.
-func guard(what string, run func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic", "in", what, "cause", cause, "stack", string(debug.Stack()))
-			err = fault.New(fault.Internal, "%s hit a bug in pty-mcp (%v); check the session's state before trying again", what, cause)
-		}
-	}()
-	return run()
 }
 
 // encodeLine gives compact JSON and a newline, with <, > and & left as a model would write them.

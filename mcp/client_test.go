@@ -47,7 +47,7 @@ type client struct {
 	lastID int
 }
 
-func testServer(t testing.TB, extra ...*tool) *server {
+func testService(t testing.TB, extra ...*tool) *service {
 	t.Helper()
 	testenv.Home(t)
 	manager, err := sessions.NewManager(4)
@@ -55,10 +55,12 @@ func testServer(t testing.TB, extra ...*tool) *server {
 		t.Fatal(err)
 	}
 	t.Cleanup(manager.Shutdown)
-	return newServer(manager, append(allTools(), extra...))
+	s := newService(manager, append(allTools(), extra...))
+	t.Cleanup(s.close)
+	return s
 }
 
-func connect(t testing.TB, s *server) *client {
+func connect(t testing.TB, s *service) *client {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	c := &client{TB: t, in: in, messages: make(chan message, 4*maxFlights)}

@@ -104,17 +104,17 @@ func FuzzDecode(f *testing.F) {
 
 func TestTimeouts(t *testing.T) {
 	for raw, want := range map[string][2]time.Duration{
-		`"timeout_ms":0`:                        {4 * time.Second, 0},
-		`"timeout_ms":1e15`:                     {599 * time.Second, 0},
-		`"timeout_ms":500`:                      {shortestTimeout, 0},
-		`"wait_for":"x"`:                        {4 * time.Second, 10 * time.Second},
-		`"wait_for":"x","timeout_ms":30000`:     {29 * time.Second, 30 * time.Second},
-		`"wait_for":"x","wait_for_timeout":0.5`: {4 * time.Second, 500 * time.Millisecond},
+		`"timeout_ms":0`:                        {5 * time.Second, 0},
+		`"timeout_ms":1e15`:                     {600 * time.Second, 0},
+		`"timeout_ms":500`:                      {500 * time.Millisecond, 0},
+		`"wait_for":"x"`:                        {5 * time.Second, 10 * time.Second},
+		`"wait_for":"x","timeout_ms":30000`:     {30 * time.Second, 30 * time.Second},
+		`"wait_for":"x","wait_for_timeout":0.5`: {5 * time.Second, 500 * time.Millisecond},
 	} {
 		args, _, err := decodeAs[typingArgs](`{"session_id":"s",` + raw + `}`)
-		w := args.wait(&call{server: &server{}, queued: time.Second})
+		w := args.wait(&call{conn: &connection{}})
 		if got := [2]time.Duration{w.Timeout, w.ForTimeout}; err != nil || got != want {
-			t.Errorf("%s after a second in line: got %v, %v; want %v", raw, got, err, want)
+			t.Errorf("%s: got %v, %v; want %v", raw, got, err, want)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func TestLogOptions(t *testing.T) {
 	}
 	for given, want := range map[string]string{"~/a.log": filepath.Join(home, "a.log"), "a~.log": filepath.Join(here, "a~.log")} {
 		args := openArgs{LogFile: given, LogMaxSize: 0.5}
-		got, err := args.options(&call{server: &server{}})
+		got, err := args.options(&call{conn: &connection{}})
 		if err != nil || got.LogFile != want || got.LogMaxSize != 512<<10 || got.LogMaxFiles != 3 {
 			t.Errorf("%s: got %+v, %v", given, got, err)
 		}

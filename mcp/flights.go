@@ -3,9 +3,12 @@ package mcp
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
 )
 
@@ -17,64 +20,106 @@ const (
 	urgentFlightBytes = 1 << 20
 )
 
-var (
-	errDuplicateID = errors.New("a request with this id is still running")
-	errWithdrawn   = errors.New("the client cancelled the request")
-)
+var errDuplicateID = errors.New("a request with this id is still running")
 
-// flights is the set of running requests, by their JSON id.
+// flights is the set of requests whose answers have not been written yet.
 type flights struct {
-	mu      sync.Mutex
-	cancels map[string]context.CancelCauseFunc
-	bytes   int
+	mu sync.Mutex
+	// byID holds the latest request with each JSON id.
+	byID         map[string]*flight
+	count, bytes int
 	// idle is made by drain, after which nothing is admitted, and closed once the set is empty.
 	idle chan struct{}
 }
 
-// admit registers a request of the given size, or refuses it at once. The caller must call land.
-func (f *flights) admit(ctx context.Context, id string, size int, urgent bool) (_ context.Context, land func(), _ error) {
+// flight is one request, from its arrival until its answer has been written or given up.
+type flight struct {
+	set    *flights
+	id     string
+	size   int
+	cancel context.CancelFunc
+	// receipts hold what its answer has taken from a session.
+	receipts *receipt.Holder
+	// The set's lock guards these.
+	withdrawn, beingAnswered bool
+}
+
+// admit registers a request of the given size, or refuses it at once. The caller must end the flight.
+func (f *flights) admit(ctx context.Context, id string, size int, urgent bool) (context.Context, *flight, error) {
 	countLimit, byteLimit := maxFlights, maxFlightBytes
 	if urgent {
 		countLimit, byteLimit = countLimit+urgentFlights, byteLimit+urgentFlightBytes
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch {
+	switch earlier := f.byID[id]; {
 	case f.idle != nil:
 		return nil, nil, fault.New(fault.SessionClosed, "the server is shutting down; start it again")
-	case f.cancels[id] != nil:
+	case earlier != nil && !earlier.beingAnswered:
 		return nil, nil, errDuplicateID
-	case len(f.cancels) >= countLimit || f.bytes+size > byteLimit:
-		return nil, nil, fault.New(fault.Timeout, "the server is full, with %d calls running; wait for some to end or cancel them, then try again", len(f.cancels))
+	case f.count >= countLimit || f.bytes+size > byteLimit:
+		return nil, nil, fault.New(fault.Timeout, "the server is full, with %d calls running; wait for some to end or cancel them, then try again", f.count)
 	}
-	if f.cancels == nil {
-		f.cancels = make(map[string]context.CancelCauseFunc)
+	if f.byID == nil {
+		f.byID = map[string]*flight{}
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	f.cancels[id] = cancel
-	f.bytes += size
-	return ctx, func() {
-		cancel(nil)
-		f.remove(id, size)
-	}, nil
+	r := &flight{set: f, id: id, size: size}
+	ctx, r.cancel = context.WithCancel(ctx)
+	ctx, r.receipts = receipt.Hold(ctx)
+	f.byID[id], f.count, f.bytes = r, f.count+1, f.bytes+size
+	return ctx, r, nil
 }
 
-func (f *flights) remove(id string, size int) {
+// withdraw cancels a request for the client, which will ignore any answer. What the answer has taken is put back
+// before withdraw returns, so that the client's next request finds it. An unknown id belongs to one that has just ended.
+func (f *flights) withdraw(id string) {
+	f.mu.Lock()
+	r := f.byID[id]
+	if r != nil {
+		r.withdrawn = true
+	}
+	f.mu.Unlock()
+	if r != nil {
+		r.cancel()
+		r.receipts.Undo()
+	}
+}
+
+// answering says that the answer is about to be written, after which its id may be used again.
+// It reports false if the client no longer wants it.
+func (r *flight) answering() bool {
+	r.set.mu.Lock()
+	defer r.set.mu.Unlock()
+	r.beingAnswered = true
+	return !r.withdrawn
+}
+
+func (r *flight) end(delivered bool) {
+	if delivered {
+		r.receipts.Commit()
+	} else {
+		r.receipts.Undo()
+	}
+	r.cancel()
+	f := r.set
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.cancels, id)
-	f.bytes -= size
-	if f.idle != nil && len(f.cancels) == 0 {
+	if f.byID[r.id] == r {
+		delete(f.byID, r.id)
+	}
+	f.count, f.bytes = f.count-1, f.bytes-r.size
+	if f.idle != nil && f.count == 0 {
 		close(f.idle)
 	}
 }
 
-// withdraw cancels a request for the client. An unknown id belongs to one that has just ended.
-func (f *flights) withdraw(id string) {
+// withdrawAll gives up the requests that are left when the connection ends.
+func (f *flights) withdrawAll() {
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if cancel := f.cancels[id]; cancel != nil {
-		cancel(errWithdrawn)
+	ids := slices.Collect(maps.Keys(f.byID))
+	f.mu.Unlock()
+	for _, id := range ids {
+		f.withdraw(id)
 	}
 }
 
@@ -83,7 +128,7 @@ func (f *flights) drain(patience time.Duration) {
 	f.mu.Lock()
 	if f.idle == nil {
 		f.idle = make(chan struct{})
-		if len(f.cancels) == 0 {
+		if f.count == 0 {
 			close(f.idle)
 		}
 	}

@@ -11,9 +11,29 @@ const (
 	stallLimit = 2 * time.Second
 )
 
+// outgoing is a line to write. An answer has its request's flight, which the outbox ends.
+type outgoing struct {
+	line   []byte
+	flight *flight
+}
+
+// writeTo writes the line, unless it answers a request that the client has withdrawn.
+func (m outgoing) writeTo(out io.Writer) (err error) {
+	if m.flight == nil {
+		_, err = out.Write(m.line)
+		return err
+	}
+	wanted := m.flight.answering()
+	if wanted {
+		_, err = out.Write(m.line)
+	}
+	m.flight.end(wanted && err == nil)
+	return err
+}
+
 // outbox writes lines in the order given, from one goroutine, so that a blocked client blocks nothing else.
 type outbox struct {
-	lines   chan []byte
+	lines   chan outgoing
 	closing chan struct{}
 	// done is closed when writing has ended, and err then says why.
 	done chan struct{}
@@ -23,7 +43,7 @@ type outbox struct {
 }
 
 func newOutbox(out io.Writer) *outbox {
-	o := &outbox{lines: make(chan []byte, outboxSize), closing: make(chan struct{}), done: make(chan struct{})}
+	o := &outbox{lines: make(chan outgoing, outboxSize), closing: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(o.done)
 		o.err = o.write(out)
@@ -33,7 +53,7 @@ func newOutbox(out io.Writer) *outbox {
 
 func (o *outbox) write(out io.Writer) error {
 	for {
-		var line []byte
+		var line outgoing
 		select {
 		case line = <-o.lines:
 		case <-o.closing:
@@ -42,14 +62,14 @@ func (o *outbox) write(out io.Writer) error {
 			}
 			line = <-o.lines
 		}
-		if _, err := out.Write(line); err != nil {
+		if err := line.writeTo(out); err != nil {
 			return err
 		}
 	}
 }
 
 // send waits for room, until writing ends or giveUp fires. It reports whether the line was queued.
-func (o *outbox) send(line []byte, giveUp <-chan time.Time) bool {
+func (o *outbox) send(line outgoing, giveUp <-chan time.Time) bool {
 	if o.offer(line) {
 		return true
 	}
@@ -64,7 +84,7 @@ func (o *outbox) send(line []byte, giveUp <-chan time.Time) bool {
 }
 
 // offer queues the line only if there is room now.
-func (o *outbox) offer(line []byte) bool {
+func (o *outbox) offer(line outgoing) bool {
 	select {
 	case o.lines <- line:
 		return true
@@ -75,7 +95,8 @@ func (o *outbox) offer(line []byte) bool {
 
 // sendFromLoop is send for the read loop, which must go on to see cancellations and the end of input.
 // While the client stays stalled, lines that don't fit are dropped.
-func (o *outbox) sendFromLoop(line []byte) {
+func (o *outbox) sendFromLoop(text []byte) {
+	line := outgoing{line: text}
 	if o.stalled {
 		o.stalled = !o.offer(line)
 		return

@@ -31,9 +31,9 @@ func startProgress(ctx context.Context, out *outbox, token json.RawMessage, inte
 		if p.stopped || ctx.Err() != nil {
 			return
 		}
-		if out.offer(fmt.Appendf(nil,
+		if out.offer(outgoing{line: fmt.Appendf(nil,
 			`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%.3f,"message":"still waiting"}}`+"\n",
-			token, time.Since(started).Seconds())) {
+			token, time.Since(started).Seconds())}) {
 			p.sent = time.Now()
 		}
 		p.timer.Reset(interval)

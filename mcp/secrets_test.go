@@ -18,7 +18,7 @@ func TestSecretTools(t *testing.T) {
 	const password = "walnut-9-Lantern"
 	asked := filepath.Join(t.TempDir(), "asked")
 	t.Setenv("PTY_MCP_ASKPASS", testenv.Write(t, asked+".sh", "#!/bin/sh\necho \"$1\" >>"+asked+"\necho "+password+"\n"))
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	id := c.shell(testenv.Need(t, "bash"))
 	on := func(rest string) string { return fmt.Sprintf(`{"session_id":%q%s}`, id, rest) }
 	arrives := func(tool, arguments, answer string) {

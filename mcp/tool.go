@@ -8,7 +8,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 )
 
-// effect is what a tool can do to the world. It decides the annotations.
+// effect is what a tool can do to the world. It decides the annotations, by which some clients skip their approval.
 type effect int
 
 const (
@@ -41,8 +41,9 @@ type spec struct {
 	name        string
 	description string
 	effect      effect
-	// ordered calls on one session take turns in arrival order. Their arguments embed typingArgs.
-	ordered bool
+	// unaudited is for a tool that runs, types and writes nothing, or makes its own record. All others are audited,
+	// whatever their annotations say.
+	unaudited bool
 	// urgent calls are admitted when the server is otherwise full, since they end other calls' waits.
 	urgent bool
 }
@@ -61,9 +62,6 @@ type tool struct {
 // declare makes a tool whose schema and decoding both follow the tags of Args (see param).
 // The handler's result is marshalled as it stands, after any warnings are added to it.
 func declare[Args, Result any](s spec, handle func(context.Context, *call, *Args) (Result, error)) *tool {
-	if _, ok := any(new(Args)).(turnTaker); s.ordered && !ok {
-		panic(s.name + " is ordered, so its arguments must embed typingArgs")
-	}
 	return &tool{
 		spec:    s,
 		params:  paramsOf(reflect.TypeFor[Args]()),

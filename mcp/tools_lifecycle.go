@@ -20,11 +20,13 @@ func lifecycleTools() []*tool {
 			name:        "list_sessions",
 			description: "List open sessions.",
 			effect:      readsOnly,
+			unaudited:   true,
 		}, listSessions),
 		declare(spec{
 			name:        "get_session_state",
 			description: "What a session is doing now: state, prompt, cwd, exit code. Never waits.",
 			effect:      readsOnly,
+			unaudited:   true,
 		}, getSessionState),
 		declare(spec{
 			name:        "resize_session",
@@ -61,14 +63,14 @@ func createLocalSession(ctx context.Context, c *call, a *localArgs) (sessions.Op
 	}
 	program := sessions.LocalOptions{Command: a.Command, Dir: dir, Env: a.Env}
 	if a.wanted() {
-		return c.server.daemons.Open(ctx, c.server.manager, tmuxd.Place{}, options, program, a.Reattach)
+		return c.service.daemons.Open(ctx, c.service.manager, tmuxd.Place{}, options, program, a.Reattach)
 	}
-	return c.server.manager.OpenLocal(ctx, options, program)
+	return c.service.manager.OpenLocal(ctx, options, program)
 }
 
 func listSessions(ctx context.Context, c *call, _ *struct{}) ([]sessions.Summary, error) {
 	rows := []sessions.Summary{} // none is [], not null
-	for _, info := range c.server.manager.List(ctx) {
+	for _, info := range c.service.manager.List(ctx) {
 		rows = append(rows, info.Summary())
 	}
 	return rows, nil

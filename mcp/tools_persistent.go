@@ -20,7 +20,8 @@ func persistentTools() []*tool {
 		declare(spec{
 			name:        "list_remote_sessions",
 			description: "List persistent sessions on host, or on this machine.",
-			effect:      readsOnly,
+			// It runs the program in ai_tmux_path, and may record a host key.
+			effect: runsAnything,
 		}, listRemoteSessions),
 	}
 }
@@ -56,7 +57,7 @@ func listRemoteSessions(ctx context.Context, c *call, a *listRemoteArgs) ([]tmux
 	if err != nil {
 		return nil, err
 	}
-	rows, err := c.server.daemons.List(ctx, place)
+	rows, err := c.service.daemons.List(ctx, place)
 	for i := range rows {
 		rows[i] = rows[i].Brief()
 	}

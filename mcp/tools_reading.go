@@ -16,11 +16,13 @@ func readingTools() []*tool {
 			name:        "read_output",
 			description: "Without typing, wait for unread output, or for a line matching wait_for. since_cursor alone pages the transcript at once.",
 			effect:      readsOnly,
+			unaudited:   true,
 		}, readOutput),
 		declare(spec{
 			name:        "get_screen",
 			description: "The screen as a person sees it (vim, htop, menus), now or once a regexp appears or goes.",
 			effect:      readsOnly,
+			unaudited:   true,
 		}, getScreen),
 	}
 }
@@ -79,7 +81,7 @@ func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView
 		For:          a.WaitFor,
 		UntilGone:    a.WaitUntilGone,
 		Timeout:      a.timeout(),
-		Client:       c.server.client,
+		Client:       c.conn.id,
 	})
 	if view.Cells != nil {
 		var image []byte

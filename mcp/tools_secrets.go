@@ -32,6 +32,7 @@ func secretTools() []*tool {
 			name:        "get_credential_bundle",
 			description: "Get a one-time key for a vault (cred-mcp's vault_seal) to seal a secret to.",
 			effect:      adds,
+			unaudited:   true,
 		}, getCredentialBundle),
 		declare(spec{
 			name:        "inject_secret",
@@ -54,7 +55,7 @@ func (a *secretArgs) ask(ctx context.Context, c *call, prompt string) (secret.Va
 	if !info.IsAlive {
 		return secret.Value{}, fault.New(fault.SessionClosed, "session %s has ended; create a new one", info.ID)
 	}
-	return c.server.person.Ask(ctx, secret.Question{Session: cmp.Or(info.Name, info.ID), Target: info.Target, Prompt: prompt, Reason: a.Prompt})
+	return c.service.person.Ask(ctx, secret.Question{Session: cmp.Or(info.Name, info.ID), Target: info.Target, Prompt: prompt, Reason: a.Prompt})
 }
 
 type secretSent struct {
@@ -110,9 +111,9 @@ type bundleIssued struct {
 
 func getCredentialBundle(_ context.Context, c *call, a *bundleArgs) (bundleIssued, error) {
 	seconds := min(max(cmp.Or(a.TTLSeconds, defaultBundleSeconds), 1), maxBundleSeconds)
-	bundle, err := c.server.keys.Issue(cmp.Or(a.ConsumerID, "pty-mcp"), time.Duration(seconds)*time.Second)
+	bundle, err := c.service.keys.Issue(cmp.Or(a.ConsumerID, "pty-mcp"), time.Duration(seconds)*time.Second)
 	if err == nil {
-		c.server.auditCredential(audit.Credential{Event: "bundle_generated", ConsumerID: bundle.ConsumerID, SessionKeyID: bundle.SessionID})
+		c.service.auditCredential(audit.Credential{Event: "bundle_generated", ConsumerID: bundle.ConsumerID, SessionKeyID: bundle.SessionID})
 	}
 	return bundleIssued{Bundle: bundle, SessionKeyID: bundle.SessionID, ExpiresAt: bundle.ExpiresAt}, err
 }
@@ -135,18 +136,18 @@ func injectSecret(ctx context.Context, c *call, a *injectArgs) (injected, error)
 		return injected{}, fault.New(fault.InvalidParams, "pty_session_id is required")
 	}
 	box, boxErr := cred.ParseBox(a.SealedBox)
-	session, err := c.server.manager.Get(id)
+	session, err := c.service.manager.Get(id)
 	req := sessions.SecretRequest{}
 	if err == nil {
 		req.For, err = session.AwaitsSecret(ctx)
 	}
 	if err = cmp.Or(err, boxErr); err == nil {
-		req.Value, err = c.server.keys.Open(box)
+		req.Value, err = c.service.keys.Open(box)
 	}
 	if err == nil {
 		defer req.Value.Zero()
 		_, err = session.SendSecret(ctx, req)
 	}
-	c.server.auditCredential(injection(box, id, err))
+	c.service.auditCredential(injection(box, id, err))
 	return injected{true}, err
 }

@@ -33,7 +33,7 @@ func createSerialSession(ctx context.Context, c *call, a *serialArgs) (sessions.
 	if err := cmp.Or(optionsErr, deviceErr); err != nil {
 		return sessions.Opened{}, err
 	}
-	return c.server.manager.OpenSerial(ctx, options, sessions.SerialOptions{
+	return c.service.manager.OpenSerial(ctx, options, sessions.SerialOptions{
 		Device: device, BaudRate: a.BaudRate, DataBits: a.DataBits, Parity: a.Parity, StopBits: a.StopBits,
 		LineEnding: a.LineEnding, ReceiveLineEnding: a.ReceiveLineEnding, CharDelay: duration(a.CharDelayMs, time.Millisecond),
 	})

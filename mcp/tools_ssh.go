@@ -31,7 +31,7 @@ type loginArgs struct {
 func (a *loginArgs) place(c *call, host string) (tmuxd.Place, error) {
 	key, err := localPath("key_path", a.KeyPath)
 	return tmuxd.Place{Program: a.AITmuxPath, SSH: sessions.SSHOptions{
-		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump, Asker: c.server.person.ForLogin(),
+		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump, Asker: c.service.person.ForLogin(),
 		HostKeyFingerprint: a.HostKeyFingerprint, IgnoreHostKey: a.IgnoreHostKey, LegacyAlgorithms: a.LegacyAlgorithms,
 	}}, err
 }
@@ -51,7 +51,7 @@ func createSSHSession(ctx context.Context, c *call, a *sshArgs) (sessions.Opened
 		return sessions.Opened{}, err
 	}
 	if a.wanted() {
-		return c.server.daemons.Open(ctx, c.server.manager, place, options, sessions.LocalOptions{Command: a.Command}, a.Reattach)
+		return c.service.daemons.Open(ctx, c.service.manager, place, options, sessions.LocalOptions{Command: a.Command}, a.Reattach)
 	}
-	return c.server.manager.OpenSSH(ctx, options, place.SSH, a.Command)
+	return c.service.manager.OpenSSH(ctx, options, place.SSH, a.Command)
 }

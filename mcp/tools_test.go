@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the snapshot of the tool schema
 
 func TestToolSchemas(t *testing.T) {
 	const snapshot = "../testdata/tools.json"
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	listed := c.reply(c.request("tools/list", "{}")).Result
 	if len(listed) >= 12000 {
 		t.Errorf("the list takes %d bytes of every conversation", len(listed))
@@ -37,7 +37,7 @@ func TestToolSchemas(t *testing.T) {
 }
 
 func TestInstructionsFitInTwoKilobytes(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	hello := c.reply(c.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`))
 	if got := parse[struct{ Instructions string }](t, string(hello.Result)).Instructions; got == "" || len(got) >= 2000 {
 		t.Errorf("the instructions are %d bytes", len(got))
@@ -45,7 +45,7 @@ func TestInstructionsFitInTwoKilobytes(t *testing.T) {
 }
 
 func TestSessionLifecycle(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	c.call("list_sessions", "{}", "[]")
 	c.call("create_local_session", `{"name":"s","command":"sh","cwd":"~","env":"{\"N\":21}","rows":"30","timeout_ms":60000}`, `"type":"local"`)
 	c.call("send_input", `{"session_id":"s","input":"echo \"<$N&>\" $PWD","timeout_ms":60000,"colour":1}`,
@@ -59,7 +59,7 @@ func TestSessionLifecycle(t *testing.T) {
 }
 
 func TestReadingModes(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	c.call("create_local_session", `{"name":"s","command":"printf 'a\\n\\033[31mhit\\033[m\\nb\\n'; cat","timeout_ms":1}`)
 	c.call("get_screen", `{"session_id":"s","wait_for":"b","timeout":60}`, `"screen":"a\nhit\nb"`, `"matched":true`)
 	c.call("get_screen", `{"session_id":"s","format":"ansi"}`, `\u001b[`)
@@ -71,7 +71,7 @@ func TestReadingModes(t *testing.T) {
 }
 
 func TestInterruptPassesAWaitingInput(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	c.shell("sh")
 	stuck := c.start("send_input", `{"session_id":"s","input":"sh -c 'echo started; exec sleep 600'","timeout_ms":600000}`)
 	c.call("get_screen", `{"session_id":"s","wait_for":"(?m)^started","timeout":60}`, `"matched":true`)
@@ -80,7 +80,7 @@ func TestInterruptPassesAWaitingInput(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	c.shell("sh")
 	for _, test := range []struct {
 		tool, arguments string
@@ -102,7 +102,7 @@ func TestRefusals(t *testing.T) {
 
 func BenchmarkRoundTrip(b *testing.B) {
 	testenv.Need(b, "bash")
-	c := connect(b, testServer(b))
+	c := connect(b, testService(b))
 	c.shell("bash")
 	b.ReportAllocs()
 	for b.Loop() {
@@ -112,7 +112,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 
 // BenchmarkDispatch is the share of a round trip that this package and mcp-go take.
 func BenchmarkDispatch(b *testing.B) {
-	c := connect(b, testServer(b))
+	c := connect(b, testService(b))
 	b.ReportAllocs()
 	for b.Loop() {
 		c.call("list_sessions", "{}", "[]")

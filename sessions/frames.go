@@ -8,7 +8,6 @@ import (
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/settle"
-	"pty-mcp/sessions/internal/typist"
 	"pty-mcp/vt"
 )
 
@@ -36,7 +35,7 @@ func (a *audience) noteInput(in Input, readsPassword bool) {
 	if i := lineBreak.FindStringIndex(shown); i != nil && i[1] < len(shown) {
 		shown = shown[:i[1]] + "…"
 	}
-	if isName := in.Kind == Option || in.Kind == Key && !typist.IsCharacter(in.Text); readsPassword && !isName {
+	if readsPassword && in.MayHoldPassword() {
 		shown = "(hidden)"
 	}
 	a.lastAction = verbs[in.Kind] + " " + runes.First(shown, maxAction)

@@ -7,6 +7,7 @@ package sessions
 import (
 	"context"
 	"time"
+	"unicode/utf8"
 )
 
 // Limits and defaults of the contract.
@@ -118,6 +119,11 @@ type Input struct {
 	Token string `json:"token,omitempty"`
 	After string `json:"after,omitempty"`
 	Wait
+}
+
+// MayHoldPassword reports whether the text is characters to type, rather than the name of a key or an option.
+func (in Input) MayHoldPassword() bool {
+	return in.Kind != Option && (in.Kind != Key || utf8.RuneCountInString(in.Text) == 1)
 }
 
 // PageRequest asks for the transcript from a cursor.

@@ -9,6 +9,24 @@ type Command struct {
 	Tool      string `json:"tool"`
 	Cmd       string `json:"cmd"`
 	Raw       bool   `json:"raw"`
+	// Line and PartOf are set for a later line of an input that is typed line by line. PartOf is the first line's cmd_id.
+	Line   int    `json:"line,omitempty"`
+	PartOf string `json:"part_of,omitempty"`
+	Setup
+}
+
+// Setup holds the other arguments that decide what a tool runs, trusts or writes, by their names in the tool.
+type Setup struct {
+	Cwd                string            `json:"cwd,omitempty"`
+	Env                map[string]string `json:"env,omitempty"`
+	LogFile            string            `json:"log_file,omitempty"`
+	RecordFile         string            `json:"record_file,omitempty"`
+	Port               int               `json:"port,omitempty"`
+	KeyPath            string            `json:"key_path,omitempty"`
+	Jump               string            `json:"jump,omitempty"`
+	AITmuxPath         string            `json:"ai_tmux_path,omitempty"`
+	HostKeyFingerprint string            `json:"host_key_fingerprint,omitempty"`
+	IgnoreHostKey      bool              `json:"ignore_host_key,omitempty"`
 }
 
 // Outcome is recorded afterwards. The trail adds cmd_id and ts, and turns Output into output_snippet and output_bytes.

@@ -65,7 +65,7 @@ func Open(s Settings) (*Trail, error) {
 // Before records a command that is about to be typed. In strict mode it returns once the collector has stored it,
 // or records the refusal and fails with AUDIT_UNAVAILABLE. What must always work is only spooled.
 func (t *Trail) Before(ctx context.Context, c Command, always bool) (cmdID string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, strictPatience)
+	limited, cancel := context.WithTimeout(ctx, strictPatience)
 	defer cancel()
 	cmdID = rand.Text()
 	line := commandLine(cmdID, t.settings.User, c)
@@ -73,21 +73,29 @@ func (t *Trail) Before(ctx context.Context, c Command, always bool) (cmdID strin
 		t.record(line)
 		return cmdID, nil
 	}
-	queued, err := t.store(ctx, line)
-	if err != nil {
-		t.refuse(cmdID, line, queued)
+	queued, err := t.store(limited, line)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		t.refuse(cmdID, line, queued, "the call was given up")
+		return "", ctx.Err()
+	case err != nil:
+		t.refuse(cmdID, line, queued, string(fault.AuditUnavailable)+": refused")
+		what := "nothing was typed"
+		if c.Line > 1 {
+			what = fmt.Sprintf("line %d and the rest were not typed", c.Line)
+		}
 		return "", fault.New(fault.AuditUnavailable,
-			"nothing was typed: auditing is strict and the record was not stored (%v); check `pty-mcp audit status`, then try again", err)
+			"%s: auditing is strict and the record was not stored (%v); check `pty-mcp audit status`, then try again", what, err)
 	}
 	signal(t.recovered)
 	return cmdID, nil
 }
 
 // refuse makes sure that the command never appears in the trail without word that it was not typed.
-func (t *Trail) refuse(cmdID string, command []byte, queued bool) {
+func (t *Trail) refuse(cmdID string, command []byte, queued bool, why string) {
 	ctx, cancel := context.WithTimeout(context.Background(), refusalPatience)
 	defer cancel()
-	lines := [][]byte{command, outcomeLine(cmdID, Outcome{Error: string(fault.AuditUnavailable) + ": refused, nothing was typed"})}
+	lines := [][]byte{command, outcomeLine(cmdID, Outcome{Error: why + ", nothing was typed"})}
 	if queued {
 		lines = lines[1:]
 	}

@@ -3,6 +3,9 @@ package audit
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"pty-mcp/internal/audit/redact"
@@ -14,6 +17,8 @@ const (
 	maxCommand = 5 << 18
 	// maxText is 2 KB with the mark of a cut.
 	maxText = 2048 - len("…")
+	// maxEnv bounds the variables of one record together.
+	maxEnv = 64 << 10
 )
 
 // stamp begins every record. The collector drops repeats by RecordID.
@@ -31,12 +36,30 @@ func clean(text string, limit int) string { return runes.First(redact.Text(text)
 
 func commandLine(cmdID, user string, c Command) []byte {
 	c.Cmd, c.Target = clean(c.Cmd, maxCommand), clean(c.Target, maxText)
+	c.Env = cleanEnv(c.Env)
+	for _, text := range []*string{&c.Cwd, &c.LogFile, &c.RecordFile, &c.KeyPath, &c.Jump, &c.AITmuxPath, &c.HostKeyFingerprint} {
+		*text = clean(*text, maxText)
+	}
 	return encode(struct {
 		stamp
 		CmdID string `json:"cmd_id"`
 		User  string `json:"user"`
 		Command
 	}{newStamp(), cmdID, user, c})
+}
+
+// cleanEnv keeps as many variables as fit, and says under the name "…" how many did not.
+func cleanEnv(env map[string]string) map[string]string {
+	cleaned, size := map[string]string{}, 0
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		value := runes.First(redact.Variable(name, env[name]), maxText)
+		if size += len(name) + len(value); size > maxEnv {
+			cleaned["…"] = fmt.Sprintf("%d more", len(env)-len(cleaned))
+			break
+		}
+		cleaned[name] = value
+	}
+	return cleaned
 }
 
 func outcomeLine(cmdID string, o Outcome) []byte {

@@ -102,9 +102,10 @@ func (x *matcher) undecidedPrompt() int {
 		}
 		return len(x.held)
 	}
-	for i, place := range f.places {
-		if place >= 0 && x.held[place] != f.text[i] {
-			return place
+	if len(f.places) > 0 {
+		start := max(0, f.places[0])
+		if masked := bytes.IndexByte(x.held[start:], '*'); masked >= 0 {
+			return start + masked
 		}
 	}
 	return len(x.held)

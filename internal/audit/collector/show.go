@@ -19,6 +19,11 @@ const (
 	maxHeld            = 4 << 10
 )
 
+var commandFields = []string{
+	"tool", "user", "session_id", "type", "target", "raw", "line", "cwd", "env", "log_file", "record_file",
+	"port", "key_path", "jump", "ai_tmux_path", "host_key_fingerprint", "ignore_host_key",
+}
+
 // awaited is a command whose outcome may follow.
 type awaited struct {
 	line  int
@@ -63,7 +68,7 @@ func (p *printer) render(n int, f fields) string {
 	heading := fmt.Sprintf("#%d %s", n, cli.Visible(cmp.Or(f.text("ts"), f.text("chain_time"))))
 	switch {
 	case f["cmd"] != nil || f["tool"] != nil:
-		text := heading + pairs(f, "tool", "user", "session_id", "type", "target", "raw") + "\n" + indent("  $ ", f.text("cmd"))
+		text := heading + pairs(f, commandFields...) + "\n" + indent("  $ ", f.text("cmd"))
 		command := awaited{line: n, shown: wanted}
 		if !wanted && session == "" {
 			if command.held = text; len(text) > maxHeld {

@@ -59,33 +59,10 @@ func Text(text string) string {
 	return text
 }
 
-var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
-})
-
-var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
-
-// Typed redacts an input's lines by their place. The first goes if it answers a password prompt, and is
-// returned too. So do lone words after a command that may ask for one: the record is made before any line
-// is typed, so it can't be known which of them a prompt will take.
-func Typed(input string, atPasswordPrompt bool) (redacted, first string) {
-	var out strings.Builder
-	breaks, left := lineBreak.FindAllString(input, -1), 0
-	for i, line := range lineBreak.Split(input, -1) {
-		switch word := strings.TrimSpace(line); {
-		case i == 0 && atPasswordPrompt:
-			first, line, left = line, mark, 2
-		case left > 0 && word != "" && !strings.Contains(word, " "):
-			line = mark
-			left--
-		case asksForPassword().MatchString(line):
-			left = 3 // passwd asks for the old one, the new one, and the new one again
-		default:
-			left = 0
-		}
-		if out.WriteString(line); i < len(breaks) {
-			out.WriteString(breaks[i])
-		}
+// Variable returns the value of an environment variable, or [REDACTED] if its name is that of a credential.
+func Variable(name, value string) string {
+	if setting := name + "=x"; Text(setting) != setting {
+		return mark
 	}
-	return out.String(), first
+	return Text(value)
 }

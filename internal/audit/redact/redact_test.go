@@ -32,14 +32,31 @@ func TestText(t *testing.T) {
 	}
 }
 
-func TestTyped(t *testing.T) {
-	for _, c := range []struct{ input, want, first string }{
-		{"cd /\nls\nenable\rS3CR3T\nshow run\nexit", "cd /\nls\nenable\r#\nshow run\nexit", ""},
-		{"su<Enter>S3CR3T<CR>", "su<Enter>#<CR>", ""},
-		{"S3 <CR3T\ntouch x", "#\ntouch x", "S3 <CR3T"},
+func TestLines(t *testing.T) {
+	for _, c := range []struct {
+		parts          []string
+		blind          bool
+		want, password string
+	}{
+		{parts: []string{"cd /\nls\nenable\rS3CR3T\nshow run\nexit"}, want: "cd /\nls\nenable\r#\nshow run\nexit"},
+		{parts: []string{"su<Enter>", "S3CR3T<CR>"}, want: "su<Enter>#<CR>"},
+		{parts: []string{"S3 <CR3T\ntouch x"}, want: "#\ntouch x", password: "S3 <CR3T"},
+		{parts: []string{"./deploy\nS3CR3T\ntouch x"}, blind: true, want: "./deploy\n#\ntouch x"},
 	} {
-		if got, first := Typed(c.input, c.first != ""); strings.ReplaceAll(got, mark, "#") != c.want || first != c.first {
-			t.Errorf("%q became %q and %q", c.input, got, first)
+		var lines Lines
+		var got, passwords string
+		for _, part := range c.parts {
+			redacted, password := lines.Next(part, c.password != "", c.blind)
+			got, passwords = got+strings.ReplaceAll(redacted, mark, "#"), passwords+password
 		}
+		if got != c.want || passwords != c.password {
+			t.Errorf("%q became %q and %q", c.parts, got, passwords)
+		}
+	}
+}
+
+func TestVariable(t *testing.T) {
+	if got := Variable("DB_PASSWORD", "two words") + Variable("URL", " db://ada:S3CR3T@host"); got != mark+" db://ada:"+mark+"@host" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -22,13 +21,10 @@ var signals = map[string]string{
 	"break": "serial and SSH", "dtr": "serial", "rts": "serial", "sigterm": "local", "sigkill": "local",
 }
 
-// IsCharacter reports whether a key's name is the character itself, which could be part of a password.
-func IsCharacter(name string) bool { return utf8.RuneCountInString(name) == 1 }
-
 // Key presses the key with a name.
 func (t *Typist) Key(name string) error {
 	if signal := strings.ToLower(strings.TrimSpace(name)); signals[signal] != "" {
-		at, err := t.pass(1, name, false, t.AwaitQuickLook())
+		at, err := t.pass(1, name, t.AwaitQuickLook())
 		if err != nil {
 			return err
 		}
@@ -44,7 +40,7 @@ func (t *Typist) Key(name string) error {
 	}
 	at, err := t.awaitKeyboard()
 	if err == nil {
-		at, err = t.pass(1, name, IsCharacter(name), at)
+		at, err = t.pass(1, name, at)
 	}
 	if err != nil {
 		return err
@@ -91,7 +87,7 @@ func (t *Typist) Keys(sequence string) error {
 		if err == nil && i == passed {
 			source, count := t.firstLine(steps[i:])
 			line, passed = line+1, i+count
-			at, err = t.pass(line, source, true, at)
+			at, err = t.pass(line, source, at)
 		}
 		if err == nil {
 			err = t.step(step, at)

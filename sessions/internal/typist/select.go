@@ -25,7 +25,7 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if strings.TrimSpace(want) == "" {
 		return fault.New(fault.InvalidParams, "option must be a key or a label")
 	}
-	at, err := t.pass(1, want, false, t.awaitBriefly(settle.LongQuiet)) // the menu may still be on its way
+	at, err := t.pass(1, want, t.awaitBriefly(settle.LongQuiet)) // the menu may still be on its way
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func (t *Typist) Text(in Text) error {
 	case len(lines) > 1:
 		return t.lineByLine(lines, closesBlock, at)
 	}
-	if at, err = t.pass(1, in.Text, true, at); err != nil {
+	if at, err = t.pass(1, in.Text, at); err != nil {
 		return err
 	}
 	return t.line(text, at)
@@ -99,7 +99,7 @@ func (t *Typist) refuseLeftover() (stream.Situation, error) {
 func (t *Typist) verbatim(text string, at stream.Situation) error {
 	err := t.Keyboard.CheckLineLengths(text, at)
 	if err == nil {
-		at, err = t.pass(1, text, true, at)
+		at, err = t.pass(1, text, at)
 	}
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (t *Typist) verbatim(text string, at stream.Situation) error {
 func (t *Typist) paste(given, text string, enter bool, at stream.Situation) error {
 	keys, err := keyboard.Paste(text)
 	if err == nil {
-		at, err = t.pass(1, given, true, at)
+		at, err = t.pass(1, given, at)
 	}
 	switch {
 	case err != nil:
@@ -172,7 +172,7 @@ func (t *Typist) lineByLine(lines []string, closesBlock bool, at stream.Situatio
 			return err
 		}
 		if err = t.checkLaterLine(i+1, line, at); err == nil {
-			at, err = t.pass(i+1, line, true, at)
+			at, err = t.pass(i+1, line, at)
 		}
 		if err == nil && t.Gate != nil { // the terminal may have moved on meanwhile
 			err = t.checkLaterLine(i+1, line, at)

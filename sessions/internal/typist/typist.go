@@ -30,6 +30,8 @@ type Options struct {
 	Deadline time.Time
 	// AutoPage answers a line pager between lines.
 	AutoPage bool
+	// MayHoldPassword is false for the name of a key or an option.
+	MayHoldPassword bool
 	// Gate may be nil.
 	Gate gate.Gate
 	// Place is the input's in the keyboard's queue, if it has one.
@@ -195,12 +197,11 @@ func (t *Typist) awaitKeyboard() (stream.Situation, error) {
 }
 
 // pass asks the gate whether an entry may be typed, and says where the terminal stands after that.
-// mayBeSecret is false for what can't be a password, such as a key's name.
-func (t *Typist) pass(line int, text string, mayBeSecret bool, at stream.Situation) (stream.Situation, error) {
+func (t *Typist) pass(line int, text string, at stream.Situation) (stream.Situation, error) {
 	if t.Gate == nil {
 		return at, nil
 	}
-	entry := gate.Entry{Line: line, Text: text, Hidden: mayBeSecret && t.Keyboard.ReadsPassword(at), State: string(at.State), Prompt: at.LastPrompt()}
+	entry := gate.Entry{Line: line, Text: text, Hidden: t.MayHoldPassword && t.Keyboard.ReadsPassword(at), State: string(at.State), Prompt: at.LastPrompt()}
 	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
 	var err error
 	t.Monitor.Unlocked(func() { err = t.Gate(t.ctx, entry) })
@@ -216,7 +217,7 @@ func (t *Typist) pass(line int, text string, mayBeSecret bool, at stream.Situati
 	}
 	// An answer must not fall to whatever has come after its question.
 	now := t.AwaitQuickLook()
-	if mayBeSecret && at.Is(classify.PasswordPrompt, classify.Confirmation) && now.State != at.State {
+	if t.MayHoldPassword && at.Is(classify.PasswordPrompt, classify.Confirmation) && now.State != at.State {
 		return now, t.failure(fault.New(fault.WriteFailed, "the terminal moved on from %q while line %d waited to be let through, so that was not typed",
 			at.LastPrompt(), line))
 	}

@@ -1,12 +1,14 @@
 // Package mcp serves terminal sessions as MCP tools over a byte stream.
 //
-// mcp-go speaks the protocol. The loop around it is ours, because its stdio server runs five calls
+// A service holds what all clients share: the tools, the sessions, the audit trail. A connection holds what belongs
+// to one client: its running requests, the order of its inputs, its answers on their way out.
+//
+// mcp-go speaks the protocol. The connection around it is ours, because its stdio server runs five calls
 // at a time, reorders pipelined ones, and takes messages of any size.
 package mcp
 
 import (
 	"context"
-	"crypto/rand"
 	"io"
 	"slices"
 	"sync"
@@ -43,12 +45,8 @@ Errors are {code, message, retryable}; the message says what to try next.`
 // It returns even when in or out is blocked; the goroutine left in that Read or Write ends when the
 // caller closes the stream. The sessions stay open, and are the caller's to shut down.
 func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.Writer, options ...Option) error {
-	s := newServer(manager, allTools())
-	defer s.keys.Close()
-	defer s.followers.Wait()
-	var end context.CancelFunc
-	s.life, end = context.WithCancel(ctx)
-	defer end()
+	s := newService(manager, allTools())
+	defer s.close()
 	for _, option := range options {
 		option(s)
 	}
@@ -56,46 +54,56 @@ func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.
 }
 
 // Option adjusts a server.
-type Option func(*server)
+type Option func(*service)
 
 // WithViewers lets open viewers be asked for secrets.
-func WithViewers(p *tmuxd.Published) Option { return func(s *server) { s.person = ask.New(p.Ask) } }
+func WithViewers(p *tmuxd.Published) Option { return func(s *service) { s.person = ask.New(p.Ask) } }
+
+// WithAudit records every tool that runs, types or writes something. The trail stays the caller's to close.
+func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = trail } }
 
 func allTools() []*tool {
 	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools())
 }
 
-// server is what the calls of one client share.
-type server struct {
-	manager  *sessions.Manager
-	protocol *mcpserver.MCPServer
-	tools    map[string]*tool
-	turns    turns
-	trail    *audit.Trail // nil if auditing is off
-	// life ends when Serve is about to return, and the followers with it.
-	life      context.Context
-	followers sync.WaitGroup
-	person    *ask.Person
-	keys      cred.Keys
-	daemons   tmuxd.Pool
-	// client tells sessions who is asking, so that screen changes are relative to what this client saw.
-	client           string
+// service is what all connections share. It is safe for concurrent use.
+type service struct {
+	protocol         *mcpserver.MCPServer
+	tools            map[string]*tool
 	progressInterval time.Duration
+
+	manager *sessions.Manager
+	daemons tmuxd.Pool
+	person  *ask.Person
+	keys    cred.Keys
+	trail   *audit.Trail // nil if auditing is off
+
+	// life ends at close, and the goroutines that follow sessions for the audit trail with it.
+	life      context.Context
+	end       context.CancelFunc
+	followers sync.WaitGroup
 }
 
-func newServer(manager *sessions.Manager, tools []*tool) *server {
-	s := &server{
-		manager: manager,
-		person:  ask.New(nil),
+// newService returns a service that the caller must close, after its connections have ended.
+func newService(manager *sessions.Manager, tools []*tool) *service {
+	s := &service{
 		protocol: mcpserver.NewMCPServer("pty-mcp", version.Version,
 			mcpserver.WithToolCapabilities(false), mcpserver.WithInstructions(instructions)),
 		tools:            make(map[string]*tool, len(tools)),
-		client:           rand.Text(),
 		progressInterval: 5 * time.Second,
+		manager:          manager,
+		person:           ask.New(nil),
 	}
+	s.life, s.end = context.WithCancel(context.Background())
 	for _, t := range tools {
 		s.tools[t.name] = t
 		s.protocol.AddTool(t.definition(), handleCall)
 	}
 	return s
+}
+
+func (s *service) close() {
+	s.end()
+	s.followers.Wait()
+	s.keys.Close()
 }

@@ -36,12 +36,8 @@ func (g gate) tool() *tool {
 	return declare(spec{name: "gate"}, func(ctx context.Context, _ *call, _ *struct{}) (success, error) { return g.pass(ctx) })
 }
 
-func (g gate) orderedTool() *tool {
-	return declare(spec{name: "gate", ordered: true}, func(ctx context.Context, _ *call, _ *typingArgs) (success, error) { return g.pass(ctx) })
-}
-
 func TestBadMessagesAreAnsweredAndSurvived(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	for line, id := range map[string]string{
 		`{"jsonrpc":`: "null",
 		"\x00\xff":    "null",
@@ -62,7 +58,7 @@ func TestBadMessagesAreAnsweredAndSurvived(t *testing.T) {
 }
 
 func TestOversizedMessages(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	params := `"params":{"name":"send_input","arguments":{"id":9,"input":"` + strings.Repeat("x", maxMessage) + `","id":9}}`
 	c.write(`{"jsonrpc":"2.0","id":"first","method":"tools/call",` + params + `}`)
 	c.refused(`"first"`, fault.InputTooLarge, "8 MiB")
@@ -89,7 +85,7 @@ func TestMessageLimitIsExact(t *testing.T) {
 }
 
 func TestPanicFailsOnlyItsCall(t *testing.T) {
-	c := connect(t, testServer(t, declare(spec{name: "bug", ordered: true},
+	c := connect(t, testService(t, declare(spec{name: "bug"},
 		func(context.Context, *call, *typingArgs) (success, error) { panic("on purpose") })))
 	c.shell("sh")
 	c.refused(c.start("bug", `{"session_id":"s"}`), fault.Internal, "on purpose")
@@ -97,7 +93,7 @@ func TestPanicFailsOnlyItsCall(t *testing.T) {
 }
 
 func TestAttachmentsFollowTheJSON(t *testing.T) {
-	c := connect(t, testServer(t, declare(spec{name: "picture"}, func(_ context.Context, c *call, _ *struct{}) (success, error) {
+	c := connect(t, testService(t, declare(spec{name: "picture"}, func(_ context.Context, c *call, _ *struct{}) (success, error) {
 		c.attachments = append(c.attachments, mcpgo.NewImageContent("AA==", "image/png"))
 		return success{Success: true}, nil
 	})))
@@ -109,7 +105,7 @@ func TestAttachmentsFollowTheJSON(t *testing.T) {
 
 func TestFullServerStillPingsCancelsAndInterrupts(t *testing.T) {
 	g := newGate()
-	c := connect(t, testServer(t, g.tool()))
+	c := connect(t, testService(t, g.tool()))
 	var last string
 	for range maxFlights {
 		last = c.start("gate", "{}")
@@ -126,7 +122,7 @@ func TestFullServerStillPingsCancelsAndInterrupts(t *testing.T) {
 
 func TestDuplicateIDIsRefused(t *testing.T) {
 	g := newGate()
-	c := connect(t, testServer(t, g.tool()))
+	c := connect(t, testService(t, g.tool()))
 	id := c.start("gate", "{}")
 	c.lastID--
 	if c.reply(c.start("gate", "{}")).Error == nil {
@@ -137,10 +133,11 @@ func TestDuplicateIDIsRefused(t *testing.T) {
 }
 
 func TestQueuedCallsTimeOutOrCancelWithoutTyping(t *testing.T) {
-	g := newGate()
-	c := connect(t, testServer(t, g.orderedTool()))
+	c := connect(t, testService(t))
 	id := c.shell("sh")
-	holder := c.start("gate", `{"session_id":"`+id+`"}`)
+	// While there is a job, a match may still come, so this waits at the prompt.
+	holder := c.start("send_input", `{"session_id":"`+id+`","input":"sleep 600 & echo held","wait_for":"never","timeout_ms":60000}`)
+	c.call("get_screen", `{"session_id":"s","wait_for":"^held\\n\\S","timeout":60}`, `"matched":true`)
 	c.cancel(c.start("send_input", `{"session_id":"s","input":"typed=cancelled","timeout_ms":60000}`))
 	late := c.start("send_input", `{"session_id":"s","input":"typed=late","timeout_ms":20}`)
 	patient := c.start("send_input", `{"session_id":"s","input":"echo ${typed-nothing}","timeout_ms":60000}`)
@@ -154,7 +151,7 @@ func TestQueuedCallsTimeOutOrCancelWithoutTyping(t *testing.T) {
 
 func TestProgressComesOnlyWhenAskedAndBeforeTheResult(t *testing.T) {
 	g := newGate()
-	s := testServer(t, g.tool())
+	s := testService(t, g.tool())
 	s.progressInterval = 5 * time.Millisecond
 	c := connect(t, s)
 	silent := c.start("gate", "{}")
@@ -183,7 +180,7 @@ func TestServingEndsThoughTheClientNeverReads(t *testing.T) {
 	for _, ending := range []string{"input closed", "cancelled", "output broken"} {
 		t.Run(ending, func(t *testing.T) {
 			g := newGate()
-			s := testServer(t, g.tool())
+			s := testService(t, g.tool())
 			serverIn, in := io.Pipe()
 			out, serverOut := io.Pipe()
 			defer in.Close()
@@ -218,7 +215,7 @@ func TestServingEndsThoughTheClientNeverReads(t *testing.T) {
 }
 
 func TestPipelinedInputsKeepTheirOrder(t *testing.T) {
-	c := connect(t, testServer(t))
+	c := connect(t, testService(t))
 	names := []string{c.shell("sh"), "s"}
 	var ids []string
 	for i := range 20 {

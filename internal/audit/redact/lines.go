@@ -1,0 +1,47 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
+})
+
+var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
+
+// Lines redacts the lines of one input by their place. The zero value is ready.
+type Lines struct {
+	// suspect is how many more lone words may be passwords.
+	suspect int
+}
+
+// Next redacts the next part of the input. Its first line goes if it is hidden, which means typed at a password prompt,
+// and is then returned too. So do lone words after a command that may ask for one, since they may be typed ahead of its prompt.
+// If the part is blind, any later line may yet meet such a prompt unseen, so every lone word goes.
+func (l *Lines) Next(part string, hidden, blind bool) (redacted, password string) {
+	var out strings.Builder
+	breaks := lineBreak.FindAllString(part, -1)
+	for i, line := range lineBreak.Split(part, -1) {
+		word := strings.TrimSpace(line)
+		lone := word != "" && !strings.Contains(word, " ")
+		switch {
+		case i == 0 && hidden:
+			password, line, l.suspect = line, mark, 2
+		case i > 0 && i == len(breaks) && line == "": // the part ends with its line
+		case lone && (l.suspect > 0 || blind && i > 0):
+			line, l.suspect = mark, max(0, l.suspect-1)
+		case asksForPassword().MatchString(line):
+			l.suspect = 3 // passwd asks for the old one, the new one, and the new one again
+		default:
+			l.suspect = 0
+		}
+		out.WriteString(line)
+		if i < len(breaks) {
+			out.WriteString(breaks[i])
+		}
+	}
+	return out.String(), password
+}

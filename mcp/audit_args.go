@@ -1,0 +1,55 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"pty-mcp/internal/audit"
+)
+
+// describer is the arguments of an audited tool that have more to say than the session's id.
+// Inputs are not among them, since their text is recorded as it is typed.
+type describer interface{ describe(*audit.Command) }
+
+func (a *resizeArgs) describe(c *audit.Command) {
+	c.Cmd = fmt.Sprintf("%d rows, %d columns", a.Rows, a.Cols)
+}
+
+func (a *injectArgs) describe(c *audit.Command) { c.SessionID = cmp.Or(a.PTYSessionID, a.SessionID) }
+
+func (a *localArgs) describe(c *audit.Command) {
+	c.Type, c.Target, c.Cmd, c.SessionID = a.kind("local"), cmp.Or(a.Command, "bash"), a.Command, a.Reattach
+	c.Cwd, c.Env = a.Cwd, a.Env
+	a.describeFiles(c)
+}
+
+func (a *sshArgs) describe(c *audit.Command) {
+	c.Type, c.Cmd, c.SessionID = a.kind("ssh"), a.Command, a.Reattach
+	a.describeLogin(c, a.Host)
+	a.describeFiles(c)
+}
+
+func (a *serialArgs) describe(c *audit.Command) {
+	c.Type, c.Target = "serial", a.Device
+	a.describeFiles(c)
+}
+
+func (a *listRemoteArgs) describe(c *audit.Command) {
+	c.Type = "remote"
+	a.describeLogin(c, a.Host)
+}
+
+func (a *openArgs) describeFiles(c *audit.Command) { c.LogFile, c.RecordFile = a.LogFile, a.RecordFile }
+
+func (a *loginArgs) describeLogin(c *audit.Command, host string) {
+	c.Target, c.Port, c.Jump = strings.TrimPrefix(a.User+"@"+host, "@"), a.Port, a.Jump
+	c.KeyPath, c.AITmuxPath, c.HostKeyFingerprint, c.IgnoreHostKey = a.KeyPath, a.AITmuxPath, a.HostKeyFingerprint, a.IgnoreHostKey
+}
+
+func (a *persistArgs) kind(otherwise string) string {
+	if a.wanted() {
+		return "remote"
+	}
+	return otherwise
+}

@@ -1,0 +1,150 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+
+	"pty-mcp/internal/fault"
+)
+
+const (
+	// finishGrace lets quick requests end by themselves, as when a script pipes in a few and closes.
+	finishGrace = 250 * time.Millisecond
+	// stopGrace bounds each of the waits for cancelled requests and for the last writes. Clients
+	// kill a server about two seconds after closing its input, and the sessions are yet to be closed.
+	stopGrace = 500 * time.Millisecond
+)
+
+// connection serves one client. Whatever depends on arrival order happens in its one reading goroutine:
+// numbering an input, registering a request, and cancelling it. Each request then runs in its own.
+type connection struct {
+	service *service
+	// id tells sessions who is asking, so that screen changes are relative to what this client saw.
+	id      string
+	out     *outbox
+	flights flights
+	inputs  inputs
+}
+
+// serve runs one connection until it ends.
+func (s *service) serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	c := &connection{service: s, id: rand.Text(), out: newOutbox(out)}
+	c.inputs.prefix = c.id[:8]
+	ended := make(chan error, 1)
+	go func() { ended <- c.read(ctx, newInbox(in)) }()
+
+	var readErr error
+	select {
+	case readErr = <-ended:
+		c.flights.drain(finishGrace)
+	case <-c.out.done:
+	case <-ctx.Done():
+	}
+	cancel()
+	c.flights.drain(stopGrace)
+	defer c.flights.withdrawAll()
+	// A broken pipe is a client that has left, which is how serving normally ends.
+	if err := c.out.close(stopGrace); err != nil && !errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("write to the client: %w", err)
+	}
+	if readErr != nil && !errors.Is(readErr, io.EOF) {
+		return fmt.Errorf("read from the client: %w", readErr)
+	}
+	return nil
+}
+
+func (c *connection) read(ctx context.Context, in inbox) error {
+	for ctx.Err() == nil {
+		line, tail, err := in.next()
+		if tail != nil {
+			c.refuse(salvage(line, tail), fault.New(fault.InputTooLarge, "the message is over %d MiB; send it in parts", maxMessage>>20))
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			c.dispatch(ctx, line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *connection) dispatch(ctx context.Context, line []byte) {
+	var e envelope
+	_ = json.Unmarshal(line, &e) // mcp-go meets the same fault, and answers it
+	method := mcpgo.MCPMethod(e.Method)
+	switch {
+	case method == mcpgo.MethodNotificationCancelled:
+		c.flights.withdraw(string(e.Params.RequestID))
+	case e.ID == nil || method == mcpgo.MethodPing || method == mcpgo.MethodInitialize:
+		// These never wait, so they are answered even when the server is full.
+		if reply := c.answer(ctx, e, line); reply != nil {
+			c.out.sendFromLoop(reply)
+		}
+	default:
+		c.launch(ctx, e, line)
+	}
+}
+
+func (c *connection) launch(ctx context.Context, e envelope, line []byte) {
+	var t *tool
+	if e.callsTool() {
+		t = c.service.tools[e.Params.Name]
+	}
+	ctx, f, err := c.flights.admit(ctx, string(e.ID), len(line), t != nil && t.urgent)
+	if err != nil {
+		c.refuse(e, err)
+		return
+	}
+	finish := func() {}
+	if t != nil {
+		prepared := c.prepare(t, e.Params.Arguments)
+		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
+	}
+	go func() {
+		reply := c.answerWithProgress(ctx, e, line)
+		finish()
+		if reply == nil || !c.out.send(outgoing{reply, f}, nil) {
+			f.end(false)
+		}
+	}()
+}
+
+func (c *connection) answerWithProgress(ctx context.Context, e envelope, line []byte) []byte {
+	if token := e.Params.Meta.ProgressToken; !absent(token) {
+		defer startProgress(ctx, c.out, token, c.service.progressInterval).stop()
+	}
+	return c.answer(ctx, e, line)
+}
+
+// answer returns the line that replies to a message, or nil if it needs none.
+func (c *connection) answer(ctx context.Context, e envelope, line []byte) (reply []byte) {
+	err := fault.Guard("the request", func() (err error) {
+		if response := c.service.protocol.HandleMessage(ctx, line); response != nil {
+			reply, err = encodeLine(response)
+		}
+		return err
+	})
+	if err != nil {
+		return e.errorLine(mcpgo.INTERNAL_ERROR, err)
+	}
+	return reply
+}
+
+// refuse answers a request without running it: as a tool's failure where it can, so that the model sees why.
+func (c *connection) refuse(e envelope, err error) {
+	if _, coded := errors.AsType[*fault.Error](err); coded && e.callsTool() && e.ID != nil {
+		c.out.sendFromLoop(response{ID: e.ID, Result: failure(err, "")}.line())
+		return
+	}
+	c.out.sendFromLoop(e.errorLine(mcpgo.INVALID_REQUEST, err))
+}
