@@ -3,7 +3,6 @@ package reach
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 	"unicode/utf8"
 
@@ -38,9 +37,12 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 		return sessions.Observation{}, x.orDetached(err)
 	}
 	in.After = place.Follows()
-	o, err := forward(ctx, x, x.Remote.Send, in)
-	if errors.Is(err, rpc.ErrClosed) {
-		err = rpc.Uncertain(err)
+	o, err := x.Remote.Send(ctx, in)
+	switch {
+	case err == nil:
+		o.Warn(x.mirror.warning(ctx))
+	case x.life.Err() != nil:
+		err = rpc.Uncertain(rpc.ErrClosed)
 	}
 	return o, err
 }
