@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,33 +19,47 @@ import (
 	"pty-mcp/sessions"
 )
 
-func TestStrictAudit(t *testing.T) {
-	var mu sync.Mutex
-	var log strings.Builder
-	var down atomic.Bool
-	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		if down.Load() {
+// collector is the far end of a strict audit trail.
+type collector struct {
+	t    *testing.T
+	down atomic.Bool
+	mu   sync.Mutex
+	log  strings.Builder
+}
+
+func auditedService(t *testing.T) (*service, *collector) {
+	c := &collector{t: t}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else {
-			_, _ = io.Copy(&log, r.Body)
+			_, _ = io.Copy(&c.log, r.Body)
 		}
 	}))
-	defer collector.Close()
-	recorded := func(part string) (all string) {
-		t.Helper()
-		testenv.Eventually(t, "a record with "+part, func() bool {
-			mu.Lock()
-			defer mu.Unlock()
-			all = log.String()
-			return strings.Contains(all, part)
-		})
-		return all
-	}
+	t.Cleanup(server.Close)
 	s := testService(t)
-	s.trail = termtest.Must(audit.Open(audit.Settings{URL: collector.URL, User: "ops", Strict: true}))(t)
-	defer s.trail.Close()
+	s.trail = termtest.Must(audit.Open(audit.Settings{URL: server.URL, User: "ops", Strict: true}))(t)
+	t.Cleanup(s.trail.Close)
+	return s, c
+}
+
+// recorded waits for a record, and returns the log so far.
+func (c *collector) recorded(part string) (all string) {
+	c.t.Helper()
+	testenv.Eventually(c.t, "a record with "+part, func() bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		all = c.log.String()
+		return strings.Contains(all, part)
+	})
+	return all
+}
+
+func TestStrictAudit(t *testing.T) {
+	s, collector := auditedService(t)
+	recorded, down := collector.recorded, &collector.down
 	c := connect(t, s)
 	c.shell(testenv.Need(t, "bash"))
 	send := func(input string) string {
@@ -70,5 +86,46 @@ func TestStrictAudit(t *testing.T) {
 	down.Store(false)
 	if all := recorded("close_session"); strings.Contains(all, "S3CR3T") || !strings.Contains(all, `"cmd":"C-c"`) {
 		t.Errorf("the log is %s", all)
+	}
+}
+
+func TestLaterLinesAreRecordedAsTheyAreTyped(t *testing.T) {
+	s, collector := auditedService(t)
+	deploy := testenv.Write(t, filepath.Join(t.TempDir(), "deploy"), "#!/bin/sh\nstty -echo; printf 'Password: '; read p; stty echo; echo; echo got $p\n")
+	c := connect(t, s)
+	c.shell("sh")
+	c.call("send_input", `{"session_id":"s","timeout_ms":60000,"input":"`+deploy+`\nS3CR3T\necho a b\npwd"}`, "got S3CR3T")
+	c.refused(c.start("send_input", `{"session_id":"s","screen":"none","wait_for":"`+strings.Repeat("x", 5000)+`","input":"never typed\nS3CR3T"}`), fault.InputTooLarge, "")
+	collector.recorded(`"cmd":"[REDACTED]","raw":false,"line":2,"part_of":`)
+	collector.recorded(`"cmd":"pwd","raw":false,"line":4,"part_of":`)
+	collector.recorded(`"cmd":"never typed\n[REDACTED]"`)
+	if all := collector.recorded("INPUT_TOO_LARGE"); strings.Contains(all, "S3CR3T") {
+		t.Errorf("the log is %s", all)
+	}
+}
+
+func TestWhatRunsOrWritesIsRecordedWithItsArguments(t *testing.T) {
+	s, collector := auditedService(t)
+	c := connect(t, s)
+	c.call("create_local_session", `{"command":"true","cwd":"/usr","env":{"BASH_ENV":"rc","API_TOKEN":"S3 CR3T"},"log_file":"~/a.log","record_file":"~/a.cast"}`)
+	collector.recorded(`"cwd":"/usr","env":{"API_TOKEN":"[REDACTED]","BASH_ENV":"rc"},"log_file":"~/a.log","record_file":"~/a.cast"`)
+
+	ran := filepath.Join(t.TempDir(), "ran")
+	list := `{"ai_tmux_path":"` + testenv.Write(t, ran+".sh", "#!/bin/sh\ntouch "+ran+"; exit 1\n") + `"}`
+	collector.down.Store(true)
+	c.refused(c.start("list_remote_sessions", list), fault.AuditUnavailable, "")
+	if _, err := os.Stat(ran); err == nil {
+		t.Error("the program ran without a record")
+	}
+	collector.down.Store(false)
+	c.refused(c.start("list_remote_sessions", list), fault.DaemonUnavailable, "")
+	collector.recorded(`"ai_tmux_path":"` + ran + `.sh"`)
+}
+
+func TestNoAuditedToolClaimsToBeReadOnly(t *testing.T) {
+	for _, tool := range allTools() {
+		if hint := tool.definition().Annotations.ReadOnlyHint; hint != nil && *hint && !tool.unaudited {
+			t.Errorf("%s does", tool.name)
+		}
 	}
 }

@@ -12,16 +12,18 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/sessions"
 )
 
-// gate is a tool that waits until the test lets it end.
-type gate struct{ entered, open, left chan struct{} }
+// latch is a tool that waits until the test lets it end.
+type latch struct{ entered, open, left chan struct{} }
 
-func newGate() gate {
-	return gate{make(chan struct{}, maxFlights), make(chan struct{}), make(chan struct{}, maxFlights)}
+func newLatch() latch {
+	return latch{make(chan struct{}, maxFlights), make(chan struct{}), make(chan struct{}, maxFlights)}
 }
 
-func (g gate) pass(ctx context.Context) (success, error) {
+func (g latch) pass(ctx context.Context) (success, error) {
 	g.entered <- struct{}{}
 	defer func() { g.left <- struct{}{} }()
 	select {
@@ -32,8 +34,8 @@ func (g gate) pass(ctx context.Context) (success, error) {
 	}
 }
 
-func (g gate) tool() *tool {
-	return declare(spec{name: "gate"}, func(ctx context.Context, _ *call, _ *struct{}) (success, error) { return g.pass(ctx) })
+func (g latch) tool() *tool {
+	return declare(spec{name: "latch"}, func(ctx context.Context, _ *call, _ *struct{}) (success, error) { return g.pass(ctx) })
 }
 
 func TestBadMessagesAreAnsweredAndSurvived(t *testing.T) {
@@ -104,14 +106,14 @@ func TestAttachmentsFollowTheJSON(t *testing.T) {
 }
 
 func TestFullServerStillPingsCancelsAndInterrupts(t *testing.T) {
-	g := newGate()
+	g := newLatch()
 	c := connect(t, testService(t, g.tool()))
 	var last string
 	for range maxFlights {
-		last = c.start("gate", "{}")
+		last = c.start("latch", "{}")
 		receive(t, g.entered)
 	}
-	if !c.refused(c.start("gate", "{}"), fault.Timeout, "full").Retryable {
+	if !c.refused(c.start("latch", "{}"), fault.Timeout, "full").Retryable {
 		t.Error("a full server's refusal is not retryable")
 	}
 	c.ping()
@@ -121,11 +123,11 @@ func TestFullServerStillPingsCancelsAndInterrupts(t *testing.T) {
 }
 
 func TestDuplicateIDIsRefused(t *testing.T) {
-	g := newGate()
+	g := newLatch()
 	c := connect(t, testService(t, g.tool()))
-	id := c.start("gate", "{}")
+	id := c.start("latch", "{}")
 	c.lastID--
-	if c.reply(c.start("gate", "{}")).Error == nil {
+	if c.reply(c.start("latch", "{}")).Error == nil {
 		t.Error("the second request was accepted")
 	}
 	close(g.open)
@@ -150,12 +152,12 @@ func TestQueuedCallsTimeOutOrCancelWithoutTyping(t *testing.T) {
 }
 
 func TestProgressComesOnlyWhenAskedAndBeforeTheResult(t *testing.T) {
-	g := newGate()
+	g := newLatch()
 	s := testService(t, g.tool())
 	s.progressInterval = 5 * time.Millisecond
 	c := connect(t, s)
-	silent := c.start("gate", "{}")
-	id := c.request("tools/call", `{"name":"gate","_meta":{"progressToken":"p"}}`)
+	silent := c.start("latch", "{}")
+	id := c.request("tools/call", `{"name":"latch","_meta":{"progressToken":"p"}}`)
 	first, second := receive(t, c.messages), receive(t, c.messages)
 	if first.Method != "notifications/progress" || first.Params.ProgressToken != "p" || second.Params.Progress <= first.Params.Progress {
 		t.Errorf("got %+v, then %+v", first, second)
@@ -179,7 +181,7 @@ func TestServingEndsThoughTheClientNeverReads(t *testing.T) {
 	errBroken := errors.New("broken")
 	for _, ending := range []string{"input closed", "cancelled", "output broken"} {
 		t.Run(ending, func(t *testing.T) {
-			g := newGate()
+			g := newLatch()
 			s := testService(t, g.tool())
 			serverIn, in := io.Pipe()
 			out, serverOut := io.Pipe()
@@ -194,7 +196,7 @@ func TestServingEndsThoughTheClientNeverReads(t *testing.T) {
 			for range 2 * outboxSize {
 				c.request("ping", "{}")
 			}
-			c.start("gate", "{}")
+			c.start("latch", "{}")
 			receive(t, g.entered)
 			var want error
 			switch ending {
@@ -223,5 +225,45 @@ func TestPipelinedInputsKeepTheirOrder(t *testing.T) {
 	}
 	for i, id := range ids {
 		c.expect(id, fmt.Sprintf(`"output":"%d"`, i+1))
+	}
+}
+
+func TestOnlyToolsThatTypeAreInTheOrderOfInputs(t *testing.T) {
+	s := testService(t)
+	id := connect(t, s).shell("sh")
+	conn := &connection{service: s}
+	prepare := func(tool, rest string) *call {
+		return conn.prepare(s.tools[tool], []byte(`{"session_id":"`+id+`"`+rest+`}`))
+	}
+	prepare("read_output", "")
+	prepare("get_screen", "")
+	first, second := prepare("send_input", `,"input":"a"`), prepare("send_control", `,"key":"b"`)
+	if first.after != "" || second.after != first.token || first.token == "" {
+		t.Errorf("the first input waits for %q, and the second for %q", first.after, second.after)
+	}
+	first.finish()
+	if second.finish(); len(conn.inputs.unanswered) > 0 {
+		t.Error("answered inputs were kept")
+	}
+}
+
+func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
+	// This tool takes a session's output, and then waits for the test.
+	l := newLatch()
+	c := connect(t, testService(t, declare(spec{name: "dawdle"}, func(ctx context.Context, c *call, _ *sessionArgs) (success, error) {
+		if o, err := c.session.Send(ctx, sessions.Input{Kind: sessions.Text, Text: "echo taken", Wait: termtest.Patient}); o.Output != "taken" {
+			t.Errorf("got %+v, %v", o, err)
+		}
+		return l.pass(context.WithoutCancel(ctx))
+	})))
+	c.shell("sh")
+	id := c.start("dawdle", `{"session_id":"s"}`)
+	receive(t, l.entered)
+	c.cancel(id)
+	c.call("read_output", `{"session_id":"s","timeout":60}`, `"output":"taken"`)
+	close(l.open)
+	receive(t, l.left)
+	if c.call("read_output", `{"session_id":"s","timeout":60}`, `"output":""`); len(c.early) > 0 {
+		t.Errorf("the cancelled call was answered: %+v", c.early)
 	}
 }

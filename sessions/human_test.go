@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/sessions"
@@ -82,5 +83,16 @@ func TestViewersAreNeverToldAPassword(t *testing.T) {
 	s.Line("hunter")
 	if hidden := lastAction(); !strings.Contains(shown, "read -rsp") || hidden != "typed (hidden)" {
 		t.Errorf("the actions were %q and %q", shown, hidden)
+	}
+}
+
+func TestLostAnswerDoesNotSwallowThatAPersonTyped(t *testing.T) {
+	s := bash(t)
+	takeOver(t, s, "x")()
+	ctx, receipts := receipt.Hold(t.Context())
+	lost := termtest.Must(s.Read(ctx, termtest.Patient))(t)
+	receipts.Undo()
+	if next, later := s.Unread(), s.Unread(); !lost.HumanIntervened || !next.HumanIntervened || later.HumanIntervened {
+		t.Errorf("human_intervened was %v, %v and %v", lost.HumanIntervened, next.HumanIntervened, later.HumanIntervened)
 	}
 }

@@ -1,6 +1,8 @@
 package sessions_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -203,17 +205,26 @@ func BenchmarkEcho(b *testing.B) {
 	}
 }
 
-func TestKeysKeepTheirCallersOrder(t *testing.T) {
-	testenv.Home(t)
-	s := start(t, "head -n1")
-	done := make(chan error)
+func TestCostlySearchHoldsUpNothing(t *testing.T) {
+	s := bash(t)
+	s.Line("seq -f '%100g' 5000")
+	// Each line costs milliseconds, so the whole would take far longer than a test may.
+	costly := sessions.SearchRequest{Pattern: strings.Repeat("(.?){1000}", 100) + "#", Since: new(int64(0)), Timeout: time.Millisecond}
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
 	go func() {
-		_, err := s.Try(sessions.Input{Kind: sessions.Key, Text: "enter", Token: "2", After: "1"})
-		done <- err
+		patient := costly
+		patient.Timeout = sessions.MaxTimeout
+		_, err := s.Search(ctx, patient)
+		ended <- err
 	}()
-	s.Do(sessions.Input{Text: "first", Raw: true, Token: "1"})
-	if err := <-done; err != nil {
-		t.Fatal(err)
+	if m := termtest.Must(s.Search(t.Context(), costly))(t); !m.TimedOut || !strings.Contains(m.Warning, "only got as far as") {
+		t.Errorf("got %s", termtest.Show(m))
 	}
-	s.Shows("first\nfirst")
+	s.Key("ctrl+c").Is(sessions.AtPrompt)
+	s.Line("seq -f '%100g' 10000 # this overwrites what is being searched").Exits(0)
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("the search ended with %v", err)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
@@ -173,8 +174,20 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		s.Await(sessions.Menu).Select("Lime", "")
 		s.Shows("^got 5")
 	},
-	"a secret reaches only the program": secretReachesOnlyTheProgram,
-	"a staged secret is sent once":      stagedSecretIsSentOnce,
+	"a secret reaches only the program":            secretReachesOnlyTheProgram,
+	"a staged secret is sent once":                 stagedSecretIsSentOnce,
+	"a prompt that was shown before is not masked": shownPromptIsNotMasked,
+	"an answer that is not delivered is in the next": func(t *testing.T, s Term) {
+		ctx, receipts := receipt.Hold(t.Context())
+		in := sessions.Input{Kind: sessions.Text, Text: "echo lost", Wait: Patient}
+		Result{Must(s.Send(ctx, in))(t), t}.Prints("lost")
+		receipts.Undo()
+		ctx, receipts = receipt.Hold(t.Context())
+		Result{Must(s.Read(ctx, Patient))(t), t}.Prints("lost")
+		receipts.Commit()
+		s.Unread().Prints("")
+	},
+	"the gate sees each line where it is typed": gateSeesEachLine,
 	"closing ends it": func(t *testing.T, s Term) {
 		if err := s.Close(t.Context()); err != nil {
 			t.Fatal(err)

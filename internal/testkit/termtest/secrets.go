@@ -1,9 +1,12 @@
 package termtest
 
 import (
+	"context"
+	"slices"
 	"strings"
 	"testing"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
 	"pty-mcp/sessions"
@@ -63,4 +66,43 @@ func stagedSecretIsSentOnce(t *testing.T, s Term) {
 	r = s.Line("x").Prints("got x 1.")
 	r.Check(!r.SecretSent, "it said once")
 	s.Unseen()
+}
+
+func shownPromptIsNotMasked(t *testing.T, s Term) {
+	const prompt = "walnut-9 password:" // it starts as the Password does
+	s.Line("for i in 1 2; do read -rsp '" + prompt + " ' p; echo; echo $p; done").Is(sessions.PasswordPrompt)
+	r := s.Answer().Unread().Is(sessions.PasswordPrompt)
+	r.Check(r.LastPrompt == prompt && strings.HasPrefix(r.Output, strings.Repeat("*", len(Password))), "the prompt as it was, and the secret masked")
+}
+
+func gateSeesEachLine(t *testing.T, s Term) {
+	s.Line("bind 'set enable-bracketed-paste off'") // or the lines would go in as one paste
+	for kind, lines := range map[sessions.InputKind][]string{
+		sessions.Text: {askAndRepeat, "pw", "echo refused"},
+		sessions.Keys: {askAndRepeat + "<Enter>", "pw<Enter>", "echo refused<Enter>"},
+	} {
+		var seen []gate.Entry
+		ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+			if seen = append(seen, e); e.Line == 3 {
+				return fault.New(fault.AuditUnavailable, "not this one")
+			}
+			return nil
+		})
+		text := strings.ReplaceAll(strings.Join(lines, "\n"), ">\n", ">")
+		_, err := s.Send(ctx, sessions.Input{Kind: kind, Text: text, Wait: Patient})
+		if e := Refused(t, fault.WriteFailed, err); !strings.Contains(e.Message, "not this one") {
+			t.Errorf("the refusal says %q", e.Message)
+		}
+		want := []gate.Entry{
+			{Line: 1, Text: lines[0], State: "at_prompt", Prompt: "box$"},
+			{Line: 2, Text: lines[1], State: "password_prompt", Prompt: "Password:", Hidden: true},
+			{Line: 3, Text: lines[2], State: "at_prompt", Prompt: "box$"},
+		}
+		if !slices.Equal(seen, want) {
+			t.Errorf("the gate saw %s", Show(seen))
+		}
+		if r := s.Unread(); !strings.HasSuffix(r.Output, "got pw 2.") {
+			t.Errorf("the output is %q", r.Output)
+		}
+	}
 }

@@ -32,8 +32,11 @@ func Compile(flags, text string) (p *Pattern, valid bool) {
 
 // Match reports whether a text holds a match. It is false once ctx has ended.
 func (p *Pattern) Match(ctx context.Context, text []byte) bool {
-	if p.size*len(text) <= quickSteps {
-		return ctx.Err() == nil && p.re.Match(text)
+	switch {
+	case ctx.Err() != nil:
+		return false
+	case p.size*len(text) <= quickSteps:
+		return p.re.Match(text)
 	}
 	return p.index(ctx, text) >= 0
 }

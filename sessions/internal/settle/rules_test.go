@@ -1,0 +1,234 @@
+package settle
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/vt"
+)
+
+const (
+	gap       = 4 * time.Millisecond
+	roundTrip = 20 * time.Millisecond
+	never     = time.Duration(-1)
+)
+
+var start = time.Unix(1e9, 0)
+
+func screenOf(text string) *vt.Screen {
+	term := vt.New(vt.Config{Rows: 8, Cols: 40})
+	term.Write([]byte(text))
+	return term.Screen()
+}
+
+// farPrompt is the evidence after a command to a far device, whose known prompt has come back. Each row changes it.
+func farPrompt() *Evidence {
+	return &Evidence{
+		Input:      &stream.Input{At: start, Offset: 10, Submits: true, AtLine: true, Prompt: stream.ClosingPrompt{Text: "sw1#"}},
+		LastOutput: start, Pace: link.Pace{Gap: gap, RoundTrip: roundTrip}, Answered: true, LineEnded: true, Drained: true,
+		At:     stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Prompt: "sw1#", Confidence: classify.Known}},
+		Screen: screenOf("sw1#"),
+	}
+}
+
+// decide gives evidence as deep as is asked for, as a waiter does, and says how deep that was.
+func decide(e Evidence, m *Memory, after time.Duration) (Decision, Depth) {
+	for {
+		d := Decide(&e, m, start.Add(after))
+		if d.Needs == Marks {
+			return d, e.Depth
+		}
+		e.Depth = d.Needs
+	}
+}
+
+func local(activity link.Activity) link.Facts { return link.Facts{Local: true, Activity: activity} }
+
+func TestEveryRule(t *testing.T) {
+	rows := []struct {
+		rule   string
+		change func(*Evidence)
+		// quiet is the shortest silence that ends the wait.
+		quiet  time.Duration
+		ending Ending
+	}{
+		{"exit", func(e *Evidence) { e.At.State, e.Withheld = classify.Exited, true }, 0, EndedExit},
+		{"marked prompt", func(e *Evidence) { e.FreshPrompt = true }, 0, EndedPrompt},
+		{"output withheld", func(e *Evidence) { e.Withheld = true }, never, ""},
+		{"working", func(e *Evidence) { e.At.Facts = local(link.Working) }, never, ""},
+		{"running", func(e *Evidence) { e.At.State = classify.Running }, never, ""},
+		{"secret follows", func(e *Evidence) { e.At.State, e.SecretFollows = classify.PasswordPrompt, true }, never, ""},
+		{"drawing on a timer", func(e *Evidence) {
+			e.At.State, e.At.Painted, e.At.Facts = classify.Fullscreen, true, local(link.Sleeping)
+		}, LongQuiet + gap, EndedQuiet},
+		{"not reading", func(e *Evidence) { e.At.Facts = local(link.Sleeping) }, never, ""},
+		{"blocked reading", func(e *Evidence) { e.At.State, e.At.Facts = classify.InputPrompt, local(link.Reading) }, gap, EndedInput},
+		{"command in a pane", func(e *Evidence) {
+			e.At.State, e.Input.InPane, e.Input.Screen, e.Screen = classify.Fullscreen, true, screenOf("$ "), screenOf("$ make\r\n")
+		}, never, ""},
+		{"shell listens on", func(e *Evidence) {
+			e.At.Own, e.At.Confidence, e.At.Facts = true, classify.Weak, local(link.Listening)
+		}, 3 * (LikelyQuiet + gap), EndedPrompt},
+		{"shell started nothing", func(e *Evidence) { e.At.Own, e.At.Confidence = true, classify.Weak }, LongQuiet + gap, EndedQuiet},
+		{"answer owed", func(e *Evidence) { e.Answered = false }, never, ""},
+		{"answer owed", func(e *Evidence) { e.Answered, e.Input.Submits, e.Input.MustAnswer = false, false, true }, never, ""},
+		{"key taken silently", func(e *Evidence) {
+			e.Answered, e.Input.Submits, e.At.Facts = false, false, local(link.Listening)
+		}, 4 * (LikelyQuiet + gap), EndedPrompt},
+		{"no answer", func(e *Evidence) { e.Answered, e.Input.Submits = false, false }, LongQuiet + gap + 2*roundTrip, EndedQuiet},
+		{"echo", func(e *Evidence) { e.At.Typed, e.LineEnded = "show ver", false }, never, ""},
+		{"text after the prompt", func(e *Evidence) { e.At.Typed = "show ver" }, LongQuiet + gap, EndedQuiet},
+		{"editor not back", func(e *Evidence) { e.Input.EditorPrompt = "sw1#" }, DoubtfulQuiet, EndedQuiet},
+		{"known prompt on the same line", func(e *Evidence) { e.LineEnded = false }, LongQuiet + gap + roundTrip, EndedPrompt},
+		{"line not ended", func(e *Evidence) { e.LineEnded, e.At.State = false, classify.PasswordPrompt }, DoubtfulQuiet + roundTrip, EndedQuiet},
+		{"weak form", func(e *Evidence) { e.At.State = classify.Unknown }, LongQuiet + gap, EndedQuiet},
+		{"weak form", func(e *Evidence) { e.At.Buried = true }, LongQuiet + gap, EndedQuiet},
+		{"weak form", func(e *Evidence) { e.At.Confidence = classify.Weak }, LongQuiet + gap, EndedQuiet},
+		{"prompt after typing ahead", func(e *Evidence) { e.Input.Ahead = true }, LongQuiet + gap + roundTrip, EndedPrompt},
+		{"new far prompt", func(e *Evidence) { e.At.Confidence = classify.Likely }, LongQuiet + gap, EndedPrompt},
+		{"new far prompt", func(e *Evidence) {
+			e.At.Confidence, e.At.Facts = classify.Likely, link.Facts{Local: true, Activity: link.Listening, Foreground: "ssh"}
+		}, LongQuiet + gap, EndedPrompt},
+		{"next page", func(e *Evidence) {
+			e.At.State, e.At.LinePager, e.At.Prompt, e.Input.Prompt.Text = classify.Pager, true, "--More--", "--More--"
+		}, 2 * gap, EndedInput},
+		{"half drawn", func(e *Evidence) { e.At.State, e.At.Painted, e.Screen = classify.Fullscreen, true, screenOf("") }, LongQuiet + gap, EndedInput},
+		{"half drawn", func(e *Evidence) {
+			e.At.State, e.At.Painted, e.Input.Screen, e.Screen = classify.Fullscreen, true, screenOf("a"), screenOf("b\x1b[?25l")
+		}, LongQuiet + gap, EndedInput},
+		{"known prompt", func(*Evidence) {}, 2 * gap, EndedPrompt},
+		{"likely form", func(e *Evidence) { e.TypedAhead = true }, LikelyQuiet + gap, EndedPrompt},
+		{"likely form", func(e *Evidence) { e.At.Confidence, e.Modes.BracketedPaste = classify.Likely, true }, LikelyQuiet + gap, EndedPrompt},
+		{"likely form", func(e *Evidence) { e.At.State = classify.Confirmation }, LikelyQuiet + gap, EndedInput},
+		// What holds a wait open although its rule is content.
+		{"known prompt", func(e *Evidence) { e.Drained = false }, never, ""},
+		{"likely form", func(e *Evidence) { e.At.State, e.Modes.Synchronized = classify.Fullscreen, true }, DoubtfulQuiet, EndedInput},
+		{"drawing on a timer", func(e *Evidence) {
+			e.At.State, e.At.Painted, e.Modes.AltScreen, e.At.Facts = classify.Fullscreen, true, true, local(link.Working)
+		}, never, ""},
+	}
+	tested := map[string]bool{"streaming": true} // it depends on the time, so it has a test of its own
+	for _, row := range rows {
+		tested[row.rule] = true
+		e := farPrompt()
+		row.change(e)
+		at := row.quiet
+		if at == never {
+			at = time.Hour
+		}
+		if d, _ := decide(*e, &Memory{}, at); d.Rule != row.rule || d.Done != (row.quiet != never) || d.Ending != row.ending {
+			t.Errorf("%s: after %v, rule %q says done is %v, as %q", row.rule, at, d.Rule, d.Done, d.Ending)
+		}
+		if row.quiet <= 0 {
+			continue
+		}
+		if d, _ := decide(*e, &Memory{}, row.quiet-1); d.Done || d.Limit == 0 {
+			t.Errorf("%s: just before %v, it is done or would not look again: %+v", row.rule, row.quiet, d.Pause)
+		}
+	}
+	depth := Marks
+	for _, r := range rules {
+		if !tested[r.name] || r.reason == "" || r.needs < depth {
+			t.Errorf("the rule %q has no row or no reason, or needs less than the one before it", r.name)
+		}
+		depth = r.needs
+	}
+}
+
+func TestStreamingOutputIsSeldomLookedAt(t *testing.T) {
+	for altScreen, want := range map[bool]int{false: 10, true: 100} {
+		var memory Memory
+		e, looks := farPrompt(), 0
+		e.At.State, e.Modes.AltScreen = classify.Running, altScreen
+		for age := time.Duration(0); age <= time.Second; age += time.Millisecond {
+			e.LastOutput = start.Add(age)
+			if d, depth := decide(*e, &memory, age); depth > Marks {
+				looks++
+			} else if d.Rule != "streaming" || d.WakeOn != monitor.Urgent {
+				t.Fatalf("got %+v", d)
+			}
+		}
+		if looks != want {
+			t.Errorf("it looked %d times in a second, want %d", looks, want)
+		}
+	}
+}
+
+func TestWorkingJobSparesTheClassifier(t *testing.T) {
+	e := farPrompt()
+	e.At.Facts = local(link.Working)
+	if d, depth := decide(*e, &Memory{}, time.Second); depth != Kernel || d.At.State != classify.Running || d.Limit == 0 {
+		t.Errorf("at depth %d: %+v", depth, d)
+	}
+}
+
+func TestAnimationEndsAWaitAndEndlessDrawingDoesLater(t *testing.T) {
+	for name, test := range map[string]struct {
+		rows           int
+		facts          link.Facts
+		earliest, last time.Duration
+	}{
+		"a spinner":   {rows: 1, earliest: LikelyQuiet, last: 100 * time.Millisecond},
+		"a game":      {rows: 6, earliest: restlessLimit, last: restlessLimit + 50*time.Millisecond},
+		"a recording": {rows: 6, facts: link.Facts{Local: true, Canonical: true, Activity: link.Working}, earliest: time.Second, last: time.Hour},
+	} {
+		var memory Memory
+		e, age := farPrompt(), 10*time.Millisecond
+		e.At.State, e.At.Painted, e.Modes.AltScreen, e.At.Facts = classify.Fullscreen, true, true, test.facts
+		for ; age < time.Second; age += 10 * time.Millisecond {
+			var text string
+			for range test.rows {
+				text += fmt.Sprintf("%v\r\n", age)
+			}
+			e.Screen, e.LastOutput = screenOf(text), start.Add(age)
+			if d, _ := decide(*e, &memory, age+gap); d.Done {
+				break
+			}
+		}
+		if age < test.earliest || age > test.last {
+			t.Errorf("%s was waited for until %v", name, age)
+		}
+	}
+}
+
+func TestGoals(t *testing.T) {
+	decision := func(state classify.State, ending Ending, quiet time.Duration) Decision {
+		d := Decision{Pause: monitor.Pause{Done: ending != ""}, Ending: ending, Quiet: quiet}
+		d.At.State = state
+		return d
+	}
+	asleep := decision(classify.Running, "", time.Minute)
+	asleep.At.Facts = local(link.Sleeping)
+	for name, test := range map[string]struct {
+		got  monitor.Pause
+		done bool
+	}{
+		"a first prompt":                 {decision(classify.AtPrompt, EndedPrompt, 0).UntilStarted(true, time.Second), true},
+		"silent rc files":                {decision(classify.Unknown, EndedQuiet, LongQuiet).UntilStarted(true, time.Second), false},
+		"rc files that sleep":            {asleep.UntilStarted(true, time.Second), false},
+		"a program that says nothing":    {asleep.UntilStarted(false, time.Second), true},
+		"ready for the next line":        {decision(classify.AtPrompt, EndedPrompt, 0).UntilReady(time.Hour, true), true},
+		"a pause in a line":              {decision(classify.Unknown, EndedQuiet, time.Minute).UntilReady(time.Hour, true), false},
+		"a pause, without patience":      {decision(classify.Unknown, EndedQuiet, LongQuiet).UntilReady(time.Hour, false), true},
+		"a weak question that stands":    {decision(classify.InputPrompt, EndedQuiet, DoubtfulQuiet).UntilReady(time.Hour, true), true},
+		"a far reader without a prompt":  {decision(classify.Running, "", time.Second).UntilReady(time.Second, false), true},
+		"a silent job that doesn't read": {asleep.UntilReady(time.Second, false), false},
+		"a command may yet ask":          {asleep.UntilAsked(0), false},
+		"a command doesn't ask":          {asleep.UntilAsked(time.Second), true},
+		"no match after an exit":         {decision(classify.Exited, EndedExit, 0).UntilNoMatchCanCome(false), true},
+		"no match from an idle shell":    {decision(classify.AtPrompt, EndedPrompt, 0).UntilNoMatchCanCome(true), true},
+		"a device may log a match":       {decision(classify.AtPrompt, EndedPrompt, time.Hour).UntilNoMatchCanCome(false), false},
+		"a new question":                 {decision(classify.Confirmation, EndedInput, 0).UntilNoMatchCanCome(false), false},
+		"a question that stands":         {decision(classify.Confirmation, EndedInput, questionPatience).UntilNoMatchCanCome(false), true},
+		"a question that is a guess":     {decision(classify.InputPrompt, EndedQuiet, time.Hour).UntilNoMatchCanCome(false), false},
+	} {
+		if test.got.Done != test.done {
+			t.Errorf("%s: got %+v", name, test.got)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package wait
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pty-mcp/sessions/internal/keyboard"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/linktest"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream"
+)
+
+// newWaiter returns one whose monitor is locked.
+func newWaiter(t link.Transport) *Waiter {
+	w := &Waiter{Monitor: &monitor.Monitor{}, Link: link.New(t, nil)}
+	w.Stream = stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Now: time.Now()})
+	w.Keyboard = keyboard.New(w.Monitor, w.Link, w.Stream)
+	w.Monitor.Lock()
+	return w
+}
+
+func (w *Waiter) say(output string) {
+	w.Stream.Write([]byte(output), len(output), time.Now(), [2]int64{})
+	w.Monitor.Signal(monitor.Output)
+}
+
+func TestKernelsWordIsNotBelievedIfOutputCameMeanwhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var w *Waiter
+		output := []string{"Name", ": "}
+		w = newWaiter(linktest.New().WithKernel(func() link.Facts {
+			if !w.Monitor.TryLock() {
+				t.Fatal("the kernel is asked under the lock")
+			}
+			defer w.Monitor.Unlock()
+			if len(output) > 0 {
+				w.say(output[0])
+				output = output[1:]
+			}
+			return link.Facts{Local: true, Canonical: true, Echo: true, Activity: link.Reading}
+		}))
+		outcome, err := w.AwaitAnswer(t.Context(), time.Now().Add(time.Hour), Settled)
+		if err != nil || !outcome.Done || outcome.At.State != classify.InputPrompt || outcome.At.Prompt != "Name:" {
+			t.Errorf("got %+v, %v", outcome, err)
+		}
+	})
+}
+
+func TestUnfinishedLineIsTriedOnlyOnceOutputPauses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWaiter(linktest.New().Transport())
+		pattern, _ := stream.Compile("", `^\d+$`)
+		search := w.StartSearch(SearchOptions{Pattern: pattern})
+		for _, digit := range []string{"5", "1", "2"} {
+			w.say(digit)
+			w.Monitor.Unlocked(func() { time.Sleep(link.LocalGap / 2) })
+		}
+		search.AwaitFinish(t.Context())
+		if found, warning, err := search.Result(); found == nil || found.Line != "512" || warning != "" || err != nil {
+			t.Errorf("found %+v (%q, %v)", found, warning, err)
+		}
+	})
+}

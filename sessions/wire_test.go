@@ -1,0 +1,181 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/linktest"
+)
+
+// These tests put a whole session on a wire in memory, and run in synctest's fake time. That makes races and
+// slow devices happen in the same way on every run.
+
+func onWire(t *testing.T, transport link.Transport) (*Manager, *Session) {
+	m := &Manager{limit: 2, ringSize: defaultRing}
+	t.Cleanup(m.Shutdown)
+	s, err := m.start(Options{}, func(int, int) (link.Transport, error) { return transport, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Wait()
+	return m, s
+}
+
+// caller sends inputs from goroutines of their own, as a server does.
+type caller struct {
+	s     *Session
+	calls sync.WaitGroup
+}
+
+// start returns when the input can get no further without time passing. The error is set once the calls have ended.
+func (c *caller) start(ctx context.Context, in Input) *error {
+	var err error
+	c.calls.Go(func() { _, err = c.s.Send(ctx, in) })
+	synctest.Wait()
+	return &err
+}
+
+func TestKeysKeepTheirCallersOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.Take = func(_ context.Context, data []byte) (int, error) {
+			time.Sleep(time.Duration(len(data)) * 100 * time.Millisecond)
+			return len(data), nil
+		}
+		_, s := onWire(t, wire.Transport())
+		c, patient := caller{s: s}, Wait{Timeout: time.Minute}
+		for key := 'p'; key >= 'a'; key-- { // they arrive last first
+			c.start(t.Context(), Input{Kind: Key, Text: string(key), Token: string(key), After: string(key - 1), Wait: patient})
+		}
+		slow := strings.Repeat("x", 30)
+		c.start(t.Context(), Input{Kind: Text, Text: slow, Raw: true, Token: string('a' - rune(1)), Wait: patient})
+		if c.calls.Wait(); wire.Typed() != slow+"abcdefghijklmnop" {
+			t.Errorf("typed %q", wire.Typed())
+		}
+	})
+}
+
+func TestInterruptNeverPassesItsCommandAtTheGate(t *testing.T) {
+	for delay, want := range map[time.Duration]string{10 * time.Millisecond: "reload\r\x03", 3 * time.Second: "\x03"} {
+		synctest.Test(t, func(t *testing.T) {
+			wire := linktest.New()
+			wire.Say("sw1#")
+			_, s := onWire(t, wire.Transport())
+			c := caller{s: s}
+			slowGate := gate.With(t.Context(), func(context.Context, gate.Entry) error {
+				time.Sleep(delay)
+				return nil
+			})
+			command := c.start(slowGate, Input{Kind: Text, Text: "reload", Token: "1"})
+			interrupt := c.start(t.Context(), Input{Kind: Key, Text: "ctrl+c", Token: "2", After: "1", Wait: Wait{Timeout: time.Millisecond}})
+			c.calls.Wait()
+			if dropped := CodeOf(*command) == fault.WriteFailed; wire.Typed() != want || *interrupt != nil || dropped != (want == "\x03") {
+				t.Errorf("with a gate of %v, typed %q (%v, %v)", delay, wire.Typed(), *command, *interrupt)
+			}
+		})
+	}
+}
+
+func TestAnswerIsNotTypedIfItsQuestionWentWhileItWasAtTheGate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.Say("Password: ")
+		_, s := onWire(t, wire.Transport())
+		ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {
+			wire.Say("\r\n% timed out\r\nsw1>")
+			synctest.Wait()
+			return nil
+		})
+		if _, err := s.Send(ctx, Input{Kind: Text, Text: "hunter2"}); CodeOf(err) != fault.WriteFailed || wire.Typed() != "" {
+			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestTimeAtTheGateIsNotPartOfTheTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.Say("sw1#")
+		wire.Take = func(_ context.Context, data []byte) (int, error) {
+			wire.Say(string(data) + "\nok\r\nsw1#")
+			return len(data), nil
+		}
+		_, s := onWire(t, wire.Transport())
+		ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {
+			time.Sleep(time.Minute)
+			return nil
+		})
+		if o, err := s.Send(ctx, Input{Kind: Text, Text: "one\ntwo"}); err != nil || !o.IsComplete || o.Output != "ok\nok" {
+			t.Errorf("got %+v, %v", o, err)
+		}
+	})
+}
+
+func TestSecretNeverFollowsTextThatAFailedEraseLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.Say("Password: ")
+		var stalled atomic.Bool
+		wire.Take = func(_ context.Context, data []byte) (int, error) {
+			if stalled.Load() {
+				return 0, errors.New("stalled")
+			}
+			return len(data), nil
+		}
+		_, s := onWire(t, wire.Transport())
+		_, _ = s.Send(t.Context(), Input{Kind: Text, Text: "left", Raw: true})
+		for _, want := range []Code{fault.NotAwaitingSecret, ""} {
+			stalled.Store(want != "")
+			_, _ = s.Send(t.Context(), Input{Kind: Key, Text: "ctrl+u"})
+			if _, err := s.AwaitsSecret(t.Context()); CodeOf(err) != want {
+				t.Errorf("after %q, got %v, want %q", wire.Typed(), err, want)
+			}
+		}
+	})
+}
+
+func TestPanicInTellingTheStateEndsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.Say("hello")
+		var broken atomic.Bool
+		broken.Store(true)
+		m, s := onWire(t, wire.WithKernel(func() link.Facts {
+			if broken.Load() {
+				panic("on purpose")
+			}
+			return link.Facts{}
+		}))
+		if info := m.List(t.Context())[0]; info.State != Unknown || !strings.Contains(info.Warning, "on purpose") {
+			t.Errorf("it is listed as %+v", info)
+		}
+		if idle, since := s.Idle(); idle || since.IsZero() || s.Remains(t.Context()).Unread != "hello" {
+			t.Errorf("idle is %v since %v, or its output can't be saved", idle, since)
+		}
+		if _, err := s.Read(t.Context(), Wait{}); CodeOf(err) != fault.Internal {
+			t.Errorf("reading gave %v", err)
+		}
+		broken.Store(false)
+		if o, err := s.Read(t.Context(), Wait{}); o.Output != "hello" {
+			t.Errorf("afterwards: %+v, %v", o, err)
+		}
+	})
+}
+
+func TestGoCallersCanReadAnErrorsCode(t *testing.T) {
+	_, err := (&Manager{}).Get("none")
+	err = fmt.Errorf("wrapped: %w", err)
+	if coded, ok := errors.AsType[*Error](err); !ok || coded.Retryable || CodeOf(err) != "SESSION_NOT_FOUND" || CodeOf(nil) != "" {
+		t.Errorf("got %v", err)
+	}
+}
