@@ -68,7 +68,7 @@ func stagedSecretIsSentOnce(t *testing.T, s Term) {
 	s.Unseen()
 }
 
-func shownPromptIsNotMasked(t *testing.T, s Term) {
+func shownPromptIsNotMasked(_ *testing.T, s Term) {
 	const prompt = "walnut-9 password:" // it starts as the Password does
 	s.Line("for i in 1 2; do read -rsp '" + prompt + " ' p; echo; echo $p; done").Is(sessions.PasswordPrompt)
 	r := s.Answer().Unread().Is(sessions.PasswordPrompt)
