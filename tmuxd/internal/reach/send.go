@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"time"
-	"unicode/utf8"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
@@ -61,10 +60,9 @@ func (x *proxy) askBlind(ctx context.Context, g gate.Gate, in sessions.Input) er
 		return context.Cause(ctx)
 	}
 	mayBeReadingSecret := err != nil || info.AwaitingSecret || info.SecretHalfTyped
-	isNamedKey := in.Kind == sessions.Key && utf8.RuneCountInString(in.Text) > 1
 	err = g(ctx, gate.Entry{
 		Line: 1, Text: in.Text, Blind: true, State: string(info.State), Prompt: info.LastPrompt,
-		Hidden: mayBeReadingSecret && in.Kind != sessions.Option && !isNamedKey,
+		Hidden: mayBeReadingSecret && in.MayHoldPassword(),
 	})
 	return cmp.Or(context.Cause(ctx), err)
 }
