@@ -24,7 +24,7 @@ type auditor struct {
 	id string
 	// gated is set once an input has reached the gate.
 	gated bool
-	lines redact.Lines
+	lines *redact.Lines
 	// passwords were left out of the records, and must be left out of the outcome too.
 	passwords []string
 	// cols is the window's width.
@@ -79,6 +79,7 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 // runInput records each line of an input from the session's gate, where it is known what the line will be typed at.
 // Nothing here may wait before the input has reached its session, since later inputs wait for that.
 func (a *auditor) runInput(ctx context.Context, c *call, in sessions.Input) (any, error) {
+	a.lines = redact.NewLines(in.Text)
 	isInterrupt := in.Kind == sessions.Key && order.KindOfKey(in.Text) == order.Interrupt
 	result, err := c.tool.run(gate.With(ctx, func(ctx context.Context, e gate.Entry) error {
 		if !a.gated {

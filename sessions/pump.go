@@ -89,7 +89,7 @@ func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error 
 		if len(data) > 0 || received > 0 {
 			p.awaitWrite(data, received)
 		}
-		if holding != p.stream.Withheld() || flush {
+		if wasHolding := !p.withheldAt.IsZero(); holding != wasHolding || flush {
 			p.setWithheld(holding)
 		}
 		return nil

@@ -72,7 +72,7 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 			return m, err
 		}
 		m.Status = statusOf(s.waiter.AwaitQuickLook())
-		m.ExitCode, m.Cursor = s.stream.Exit().Code, s.stream.End()
+		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
 		m.Warn(warning)
 		s.warn(&m.Notes, taken)
 		if found == nil {

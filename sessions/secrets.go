@@ -177,6 +177,7 @@ func (s *Session) keepStaged(staged *keyboard.StagedSecret) {
 		s.keyboard.Unstage().Value.Zero()
 	}
 	if err != nil {
+		s.reader.SecretNotSent()
 		s.reader.Warn("sending the prepared secret failed: " + err.Error())
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/link/linktest"
 )
@@ -87,17 +88,91 @@ func TestInterruptNeverPassesItsCommandAtTheGate(t *testing.T) {
 }
 
 func TestAnswerIsNotTypedIfItsQuestionWentWhileItWasAtTheGate(t *testing.T) {
+	for _, test := range []struct {
+		question, then string
+		in             Input
+		typed          string
+	}{
+		{"Password: ", "\r\n% timed out\r\nsw1>", Input{Kind: Text, Text: "hunter2"}, ""},
+		{"Delete a1? [y/n] ", "\r\nDelete a2? [y/n] ", Input{Kind: Text, Text: "y"}, ""},
+		{"Proceed? [confirm]", "\r\nsw1#", Input{Kind: Key, Text: "enter"}, ""},
+		{"Proceed? [confirm]", "\r\nsw1#", Input{Kind: Key, Text: "ctrl+c"}, "\x03"},
+		{"Hit any key to stop autoboot:  3 ", "\b\b2 ", Input{Kind: Key, Text: "x"}, "x"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			wire := linktest.New()
+			wire.Say(test.question)
+			_, s := onWire(t, wire.Transport())
+			ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {
+				wire.Say(test.then)
+				synctest.Wait()
+				return nil
+			})
+			if _, err := s.Send(ctx, test.in); (CodeOf(err) == fault.WriteFailed) != (test.typed == "") || wire.Typed() != test.typed {
+				t.Errorf("at %q, typed %q (%v)", test.question, wire.Typed(), err)
+			}
+		})
+	}
+}
+
+func TestLinesThatWaitForABusyProgramMakeWayForAKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		_, s := onWire(t, wire.WithKernel(func() link.Facts { return link.Facts{Local: true, Activity: link.Sleeping} }))
+		c := caller{s: s}
+		lines := c.start(t.Context(), Input{Kind: Text, Text: "a\nb", Wait: Wait{Timeout: time.Minute}})
+		key := c.start(t.Context(), Input{Kind: Key, Text: "ctrl+z"})
+		if c.calls.Wait(); wire.Typed() != "\x1a" || CodeOf(*lines) != fault.WriteFailed || *key != nil {
+			t.Errorf("typed %q (%v, %v)", wire.Typed(), *lines, *key)
+		}
+	})
+}
+
+func TestOutputThatWaitsForAStalledTapIsNotSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		_, s := onWire(t, wire.Transport())
+		go func() { _ = s.Tap(t.Context(), 0, func(Chunk) error { <-t.Context().Done(); return nil }) }()
+		synctest.Wait()
+		go func() {
+			for range 2 * defaultRing / 4000 {
+				wire.Say(strings.Repeat("word ", 800))
+			}
+			wire.Say("\r\nsw1#")
+		}()
+		if o, err := s.Read(t.Context(), Wait{Timeout: time.Minute}); err != nil || o.State != AtPrompt {
+			t.Errorf("it ended as %s, in the state %s (%v)", o.WaitEnded, o.State, err)
+		}
+	})
+}
+
+func TestSearchThatFindsNothingSaysWhereToGoOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		// The line comes just after the search has ended, while the kernel is asked for the state.
+		_, s := onWire(t, wire.WithKernel(sync.OnceValue(func() link.Facts {
+			wire.Say("event\r\n")
+			synctest.Wait()
+			return link.Facts{}
+		})))
+		first, _ := s.Search(t.Context(), SearchRequest{Pattern: "event"})
+		if next, err := s.Search(t.Context(), SearchRequest{Pattern: "event", Since: &first.Cursor}); first.Matched || !next.Matched {
+			t.Errorf("got %+v, then %+v (%v)", first, next, err)
+		}
+	})
+}
+
+func TestSecretThatCouldNotBeWrittenIsNotSaidToBeSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wire := linktest.New()
 		wire.Say("Password: ")
+		wire.Take = func(context.Context, []byte) (int, error) { return 0, errors.New("stalled") }
 		_, s := onWire(t, wire.Transport())
-		ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {
-			wire.Say("\r\n% timed out\r\nsw1>")
-			synctest.Wait()
-			return nil
-		})
-		if _, err := s.Send(ctx, Input{Kind: Text, Text: "hunter2"}); CodeOf(err) != fault.WriteFailed || wire.Typed() != "" {
-			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		value, _ := secret.New([]byte("hunter2"))
+		_ = s.StageSecret(t.Context(), SecretRequest{Value: value, AutoSend: true})
+		time.Sleep(time.Second)
+		if o, err := s.Read(t.Context(), Wait{}); o.SecretSent || !strings.Contains(o.Warning, "stalled") {
+			t.Errorf("got %+v, %v", o, err)
 		}
 	})
 }

@@ -12,10 +12,32 @@ var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
 
 var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
 
-// Lines redacts the lines of one input by their place. The zero value is ready.
+// Lines redacts the lines of one input by their place.
 type Lines struct {
+	// ofKeys holds the lines that belong to a private key, which no line shows by itself.
+	ofKeys map[string]bool
 	// suspect is how many more lone words may be passwords.
 	suspect int
+}
+
+// NewLines prepares for the parts of an input.
+func NewLines(input string) *Lines {
+	l := &Lines{ofKeys: map[string]bool{}}
+	if !strings.Contains(input, "PRIVATE KEY") {
+		return l
+	}
+	input = lineBreak.ReplaceAllString(input, "\n")
+	for _, r := range rules() {
+		if r.hints[0] != keyHint {
+			continue
+		}
+		for _, key := range r.pattern.FindAllString(input, -1) {
+			for line := range strings.SplitSeq(key, "\n") {
+				l.ofKeys[strings.TrimSpace(line)] = line != "" && !strings.Contains(line, "-----")
+			}
+		}
+	}
+	return l
 }
 
 // Next redacts the next part of the input. Its first line goes if it is hidden, which means typed at a password prompt,
@@ -31,6 +53,8 @@ func (l *Lines) Next(part string, hidden, blind bool) (redacted, password string
 		case i == 0 && hidden:
 			password, line, l.suspect = line, mark, 2
 		case i > 0 && i == len(breaks) && line == "": // the part ends with its line
+		case l.ofKeys[word]:
+			line = mark
 		case lone && (l.suspect > 0 || blind && i > 0):
 			line, l.suspect = mark, max(0, l.suspect-1)
 		case asksForPassword().MatchString(line):

@@ -18,7 +18,9 @@ const (
 	value = `(?:` + quoted + `|(?:\\.|["']\w|[^\s"'\\])+)`
 	// jsonValue stops where JSON does, so that the fields after it stay readable.
 	jsonValue = quoted + `|[^\s,}\]]+`
-	keyLabel  = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
+	// keyHint is the hint of the rules for private keys, the only ones that span lines.
+	keyHint  = "private key"
+	keyLabel = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 )
 
 // rule keeps its pattern's groups 1 and 2, and redacts what lies between. It is tried only if a hint occurs.
@@ -32,9 +34,9 @@ var rules = sync.OnceValue(func() []rule {
 	r := func(pattern string, hints ...string) rule { return rule{hints, regexp.MustCompile(pattern)} }
 	return []rule{
 		// A key whose end was cut off runs to the end of the text.
-		r(`(?s)()-----BEGIN `+keyLabel+`.*?(?:-----END `+keyLabel+`|\z)()`, "private key"),
+		r(`(?s)()-----BEGIN `+keyLabel+`.*?(?:-----END `+keyLabel+`|\z)()`, keyHint),
 		// One whose start was cut off is the base64 before its end.
-		r(`(?m)()(?:^[A-Za-z0-9+/=]+[ \r]*\n|[A-Za-z0-9+/=]+\\n)*[A-Za-z0-9+/=]*-----END `+keyLabel+`()`, "private key"),
+		r(`(?m)()(?:^[A-Za-z0-9+/=]+[ \r]*\n|[A-Za-z0-9+/=]+\\n)*[A-Za-z0-9+/=]*-----END `+keyLabel+`()`, keyHint),
 		r(`(?i)(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|digest|negotiate|apikey)[ \t]+)[^\s"'\\]+()`, "authorization"),
 		r(`(://[^\s/:@"']*:)[^\s/"']+(@)`, "://"),
 		r(`(?i)(`+name+`\\?["'][ \t]*(?::|=>?)[ \t]*)(?:`+jsonValue+`)()`, names...),

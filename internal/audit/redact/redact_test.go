@@ -41,9 +41,11 @@ func TestLines(t *testing.T) {
 		{parts: []string{"cd /\nls\nenable\rS3CR3T\nshow run\nexit"}, want: "cd /\nls\nenable\r#\nshow run\nexit"},
 		{parts: []string{"su<Enter>", "S3CR3T<CR>"}, want: "su<Enter>#<CR>"},
 		{parts: []string{"S3 <CR3T\ntouch x"}, want: "#\ntouch x", password: "S3 <CR3T"},
+		{parts: []string{"-----BEGIN RSA PRIVATE KEY-----\n", "S3CR3T\n", "-----END RSA PRIVATE KEY-----\n", "ls"}, want: "-----BEGIN RSA PRIVATE KEY-----\n#\n-----END RSA PRIVATE KEY-----\nls"},
+		{parts: []string{"cut here:<CR>", "S3CR3T<CR>", "-----END PRIVATE KEY-----"}, want: "cut here:<CR>#<CR>-----END PRIVATE KEY-----"},
 		{parts: []string{"./deploy\nS3CR3T\ntouch x"}, blind: true, want: "./deploy\n#\ntouch x"},
 	} {
-		var lines Lines
+		lines := NewLines(strings.Join(c.parts, ""))
 		var got, passwords string
 		for _, part := range c.parts {
 			redacted, password := lines.Next(part, c.password != "", c.blind)

@@ -16,8 +16,8 @@ type Entry struct {
 	// State and Prompt say what the terminal is waiting for.
 	State  string `json:"state,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
-	// Blind is set if Text is a whole input for a daemon that is too old to ask line by line.
-	// Any later line may then be typed at a password prompt.
+	// Blind is set if the later lines of Text are typed without being asked about, so any of them may meet a password
+	// prompt. That is so for raw text, and for a daemon that is too old to ask line by line.
 	Blind bool `json:"blind,omitempty"`
 }
 

@@ -159,10 +159,16 @@ func (q *Queue) skipMissing(p *Place) {
 	if !slices.Contains(q.early, p) {
 		return
 	}
+	interrupting := p.kind == Interrupt
 	for range q.early { // bounded, since a broken client's tokens may form a circle
-		if earlier := withToken(q.early, p.after); earlier != nil {
-			p = earlier
+		earlier := withToken(q.early, p.after)
+		if earlier == nil {
+			break
 		}
+		if interrupting && earlier.kind != Interrupt { // it must not run without the one before it, just because ctrl+c is in a hurry
+			earlier.stop(ErrInterrupted)
+		}
+		p = earlier
 	}
 	q.skipped = remember(q.skipped, p.after)
 	q.placeFollowers(p.after)
@@ -285,6 +291,15 @@ func (p *Place) Follows() string {
 		return q.line[i-1].token
 	}
 	return ""
+}
+
+// HoldsUpAKey reports whether a single key is waiting for this input to begin.
+func (p *Place) HoldsUpAKey() bool {
+	q := p.queue
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	next := slices.Index(q.line, p) + 1
+	return !p.begun && 0 < next && next < len(q.line) && !q.line[next].takesTurn()
 }
 
 // DuringAnotherTurn reports whether another input has typed and is still waiting for its answer.

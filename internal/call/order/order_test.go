@@ -113,6 +113,14 @@ func TestInterruptFollowsItsCommandOrDropsIt(t *testing.T) {
 	})
 }
 
+func TestInterruptThatGivesUpOnOneInputDropsThoseAfterIt(t *testing.T) {
+	inFakeTime(t, func(x *terminal) {
+		x.send(input{token: "shutdown", after: "interface"})
+		x.send(input{token: "^C", after: "shutdown", kind: Interrupt})
+		x.want("^C ", map[string]error{"shutdown": ErrInterrupted})
+	})
+}
+
 func TestInterruptStopsAWriteThatKeysAreStuckBehind(t *testing.T) {
 	var q Queue
 	typing, turn := q.Join(t.Context(), "", "", Turn)

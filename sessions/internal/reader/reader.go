@@ -55,6 +55,9 @@ func (r *Reader) Tell(e Events) {
 	r.events.SecretSent = r.events.SecretSent || e.SecretSent
 }
 
+// SecretNotSent takes back that event, if it has not been told yet.
+func (r *Reader) SecretNotSent() { r.events.SecretSent = false }
+
 // Warn adds a warning for the next answer, unless it is empty.
 func (r *Reader) Warn(text string) {
 	if text != "" && len(r.warnings) < maxWarnings {

@@ -31,7 +31,7 @@ var rules = []rule{
 		decide:  atOnce(EndedPrompt),
 	},
 	{
-		name: "output withheld", reason: "The screen lacks output that may be a secret's echo.",
+		name: "output withheld", reason: "The screen lacks output that may be a secret's echo, or that waits for a slow follower.",
 		applies: func(q *inquiry) bool { return q.Withheld },
 		decide:  notYet,
 	},

@@ -60,7 +60,7 @@ type Evidence struct {
 	FreshPrompt bool
 	// TypedAhead is set while input that was typed ahead may follow the latest prompt.
 	TypedAhead bool
-	// Withheld is set while the masker holds output back.
+	// Withheld is set while output is held back.
 	Withheld bool
 	// Answered is set if output has come since the input's last key, and LineEnded if a new line has since its first.
 	Answered, LineEnded bool
@@ -111,6 +111,9 @@ func Decide(e *Evidence, m *Memory, now time.Time) Decision {
 		*m = Memory{input: e.Input, at: m.at}
 	}
 	q := &inquiry{Evidence: e, memory: m, now: now, quiet: now.Sub(e.lastActivity())}
+	if e.Withheld {
+		q.quiet = 0
+	}
 	for _, r := range rules {
 		if r.needs > e.Depth {
 			if q.streaming() {

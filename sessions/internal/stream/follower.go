@@ -54,6 +54,7 @@ func (s *Stream) MakeRoom(n int) bool {
 	for f := range s.followers {
 		for f.inTheWay(n) {
 			if f.setAside == nil || !f.setAside() {
+				s.blocked = true
 				return false
 			}
 		}

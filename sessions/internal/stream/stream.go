@@ -43,7 +43,9 @@ type Stream struct {
 	received   int64
 	lastOutput time.Time
 	withheld   bool
-	exit       *Exit
+	// blocked is set from when MakeRoom has said no until the output is written.
+	blocked bool
+	exit    *Exit
 }
 
 // Exit says how a program ended.
@@ -68,7 +70,7 @@ func New(c Config) *Stream {
 // Write takes output of at most half the ring. received is how many bytes the transport gave for it. The output after
 // each pin stays readable for a while even if the ring overwrites it. Write reports whether our own shell has just prompted.
 func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) (prompted bool) {
-	s.received += int64(received)
+	s.received, s.blocked = s.received+int64(received), false
 	s.lastOutput = now
 	if s.last.AnsweredAt.IsZero() {
 		s.last.AnsweredAt = now
@@ -89,8 +91,9 @@ func (s *Stream) Resize(rows, cols int) {
 // SetWithheld says whether output is being held back because it may be a secret's echo.
 func (s *Stream) SetWithheld(withheld bool) { s.withheld = withheld }
 
-// Withheld reports whether the screen lacks the latest output.
-func (s *Stream) Withheld() bool { return s.withheld }
+// Withheld reports whether the screen lacks the latest output, because of a secret or a slow follower.
+// The terminal is then not quiet, however long ago the last output seems.
+func (s *Stream) Withheld() bool { return s.withheld || s.blocked }
 
 // Finish says that the program has ended and all its output has been written.
 func (s *Stream) Finish(e Exit) { s.exit = &e }
@@ -120,6 +123,9 @@ func (s *Stream) LastOutput() time.Time { return s.lastOutput }
 
 // Quiet returns how long there has been neither output nor input.
 func (s *Stream) Quiet(now time.Time) time.Duration {
+	if s.Withheld() {
+		return 0
+	}
 	return min(now.Sub(s.lastOutput), now.Sub(s.last.At))
 }
 

@@ -24,6 +24,7 @@ var signals = map[string]string{
 // Key presses the key with a name.
 func (t *Typist) Key(name string) error {
 	if signal := strings.ToLower(strings.TrimSpace(name)); signals[signal] != "" {
+		t.stops = true
 		at, err := t.pass(1, name, t.AwaitQuickLook())
 		if err != nil {
 			return err
@@ -35,6 +36,7 @@ func (t *Typist) Key(name string) error {
 		return fault.New(fault.InvalidParams, "key: %v; use a name such as enter, escape, up, f5 or ctrl+c", err)
 	}
 	if t.Keyboard.Key(key).Bytes == stream.Interrupt {
+		t.stops = true
 		t.awaitShellInterruptible()
 		t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
 	}
@@ -145,7 +147,9 @@ func (t *Typist) encodeStep(step notation.Step, at stream.Situation) (stream.Key
 // awaitNextKey lets the program take one key before it is sent the next.
 func (t *Typist) awaitNextKey(previous, next notation.Step, at stream.Situation) (stream.Situation, error) {
 	mayStopCommand := next.Signal != "" || next.Key != nil && next.Key.Mod&vt.Ctrl != 0
-	isEnter := func(step notation.Step) bool { return step.Key != nil && *step.Key == vt.Key{Name: "enter"} }
+	isEnter := func(step notation.Step) bool {
+		return step.Key != nil && strings.Trim(t.Keyboard.Key(*step.Key).Bytes, "\r\n") == ""
+	}
 	switch {
 	case isEnter(previous) && at.State == classify.AtPrompt && !at.Painted && !mayStopCommand: // a busy device would drop what follows
 		return t.awaitReady(forever, true)

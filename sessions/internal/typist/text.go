@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/keyboard"
@@ -55,7 +56,7 @@ func (t *Typist) Text(in Text) error {
 	pasteModeDue := wantsPaste && at.Own && !t.Stream.Modes().BracketedPaste // zsh turns it on a moment after its prompt
 	if len(lines) > 1 && at.Facts.Busy() || pasteModeDue {
 		t.Stream.DoubtPrompt()
-		if at, err = t.awaitReady(forever, false); err != nil {
+		if at, err = t.awaitFirstReady(); err != nil {
 			return err
 		}
 	}
@@ -75,6 +76,29 @@ func (t *Typist) Text(in Text) error {
 		return err
 	}
 	return t.line(text, at)
+}
+
+// awaitFirstReady waits for a busy program before anything has been typed. A key that is sent meanwhile may be what
+// the program needs, or be meant to stop it, and must not pass this input. So this input makes way.
+func (t *Typist) awaitFirstReady() (stream.Situation, error) {
+	start, makesWay := time.Now(), false
+	outcome, err := t.AwaitAnswer(t.ctx, t.Deadline, func(d settle.Decision) monitor.Pause {
+		pause := d.UntilReady(forever, false)
+		makesWay = !pause.Done && time.Since(start) > settle.LongQuiet && t.Place != nil && t.Place.HoldsUpAKey()
+		if pause.Done || makesWay {
+			return monitor.Done
+		}
+		return pause.Within(settle.LongQuiet)
+	})
+	switch {
+	case makesWay:
+		return outcome.At, fault.New(fault.WriteFailed, "a key was pressed while this input waited for the program, so nothing of it was typed; send it again if it is still wanted")
+	case !outcome.Done || err != nil || t.Stream.Exited():
+		return outcome.At, t.stopped()
+	case t.AutoPage && outcome.At.LinePager:
+		return t.awaitReady(forever, false)
+	}
+	return outcome.At, nil
 }
 
 // refuseLeftover refuses the agent's first line after a person has left part of one.
@@ -99,7 +123,8 @@ func (t *Typist) refuseLeftover() (stream.Situation, error) {
 func (t *Typist) verbatim(text string, at stream.Situation) error {
 	err := t.Keyboard.CheckLineLengths(text, at)
 	if err == nil {
-		at, err = t.pass(1, text, at)
+		// Its later lines are typed ahead, and may come to answer a password prompt.
+		at, err = t.passEntry(gate.Entry{Line: 1, Text: text, Blind: !at.Painted}, at)
 	}
 	if err != nil {
 		return err

@@ -14,7 +14,6 @@ import (
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
-	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/wait"
@@ -50,6 +49,8 @@ type Typist struct {
 	limit time.Time
 	first *stream.Input
 	sent  int
+	// stops is set for ctrl+c or a signal, which goes in wherever the terminal stands.
+	stops bool
 }
 
 // New returns a typist that stops when ctx ends.
@@ -194,32 +195,4 @@ func (t *Typist) awaitKeyboard() (stream.Situation, error) {
 		}
 	}
 	return t.AwaitQuickLook(), nil
-}
-
-// pass asks the gate whether an entry may be typed, and says where the terminal stands after that.
-func (t *Typist) pass(line int, text string, at stream.Situation) (stream.Situation, error) {
-	if t.Gate == nil {
-		return at, nil
-	}
-	entry := gate.Entry{Line: line, Text: text, Hidden: t.MayHoldPassword && t.Keyboard.ReadsPassword(at), State: string(at.State), Prompt: at.LastPrompt()}
-	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
-	var err error
-	t.Monitor.Unlocked(func() { err = t.Gate(t.ctx, entry) })
-	took := time.Since(start)
-	t.Deadline, t.limit = t.Deadline.Add(took), t.limit.Add(took)
-	switch {
-	case t.ctx.Err() != nil:
-		return at, t.stopped()
-	case err != nil:
-		return at, t.failure(err)
-	case end == t.Stream.End() && inputs == t.Stream.Inputs():
-		return at, nil
-	}
-	// An answer must not fall to whatever has come after its question.
-	now := t.AwaitQuickLook()
-	if t.MayHoldPassword && at.Is(classify.PasswordPrompt, classify.Confirmation) && now.State != at.State {
-		return now, t.failure(fault.New(fault.WriteFailed, "the terminal moved on from %q while line %d waited to be let through, so that was not typed",
-			at.LastPrompt(), line))
-	}
-	return now, nil
 }

@@ -120,6 +120,9 @@ func (s *Search) untilUnfinishedDue(now time.Time) monitor.Pause {
 // Over reports whether the search has found its line, or failed.
 func (s *Search) Over() bool { return s.found != nil || s.failure != nil }
 
+// Searched is the offset from which a later search must go on, so as to miss nothing.
+func (s *Search) Searched() int64 { return s.searched }
+
 // CaughtUp reports whether all the output so far has been tried. It signals an urgent event when that becomes so.
 func (s *Search) CaughtUp() bool { return !s.feed.Pending() && !s.untried && s.tried == s.Stream.End() }
 
