@@ -89,9 +89,11 @@ func (a *auditor) runInput(ctx context.Context, c *call, in sessions.Input) (any
 		return a.record(ctx, in, e, isInterrupt)
 	}), c)
 	if !a.gated {
-		// It typed nothing. One that never had its turn may have been meant for a password prompt that was yet to come.
+		// It typed nothing. One that never got to look at the terminal may have been meant for a password prompt that
+		// was yet to come, or has gone with its program.
 		info := a.describeSession(ctx, c.session)
-		neverLooked := fault.Is(err, fault.Timeout) || fault.Is(err, fault.WriteFailed) || info.Disconnected
+		neverLooked := fault.Is(err, fault.Timeout) || fault.Is(err, fault.WriteFailed) || info.Disconnected || !info.IsAlive ||
+			fault.Is(err, fault.SessionClosed)
 		hidden := in.MayHoldPassword() && (info.AwaitingSecret || info.SecretHalfTyped || neverLooked)
 		_ = a.record(context.WithoutCancel(ctx), in, gate.Entry{Line: 1, Text: in.Text, Hidden: hidden, Blind: true}, true) // it is only spooled
 	}

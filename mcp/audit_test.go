@@ -96,10 +96,12 @@ func TestLaterLinesAreRecordedAsTheyAreTyped(t *testing.T) {
 	c.shell("sh")
 	c.call("send_input", `{"session_id":"s","timeout_ms":60000,"input":"`+deploy+`\nS3CR3T\necho a b\npwd"}`, "got S3CR3T")
 	c.refused(c.start("send_input", `{"session_id":"s","screen":"none","wait_for":"`+strings.Repeat("x", 5000)+`","input":"never typed\nS3CR3T"}`), fault.InputTooLarge, "")
+	c.call("send_input", `{"session_id":"s","timeout_ms":60000,"input":"exit","wait_for":"never"}`, `"exited"`)
+	c.refused(c.start("send_input", `{"session_id":"s","input":"S3CR3T"}`), fault.SessionClosed, "")
 	collector.recorded(`"cmd":"[REDACTED]","raw":false,"line":2,"part_of":`)
 	collector.recorded(`"cmd":"pwd","raw":false,"line":4,"part_of":`)
 	collector.recorded(`"cmd":"never typed\n[REDACTED]"`)
-	if all := collector.recorded("INPUT_TOO_LARGE"); strings.Contains(all, "S3CR3T") {
+	if all := collector.recorded("SESSION_CLOSED"); strings.Contains(all, "S3CR3T") {
 		t.Errorf("the log is %s", all)
 	}
 }
