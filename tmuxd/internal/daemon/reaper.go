@@ -13,8 +13,12 @@ import (
 	"pty-mcp/sessions"
 )
 
-// checkpointEvery is how stale the saved screen of a daemon that is killed outright may be.
-const checkpointEvery = time.Minute
+const (
+	// checkpointEvery is how stale the saved screen of a daemon that is killed outright may be.
+	checkpointEvery = time.Minute
+	// renewEvery is how often an unchanged session is saved again, so that the next daemon doesn't find it expired.
+	renewEvery = 24 * time.Hour
+)
 
 // session is what the reaper needs of a *sessions.Session.
 type session interface {
@@ -93,7 +97,7 @@ func (r *reaper) all() map[string]*tracked {
 	return maps.Clone(r.tracked)
 }
 
-// sweep saves the sessions that have changed, reaps those that are due, and expires saved ones.
+// sweep saves or reaps the sessions that are due, and expires saved ones.
 func (r *reaper) sweep(now time.Time) {
 	for _, t := range r.all() {
 		contain(t.session, func() error { return r.check(t, now) })

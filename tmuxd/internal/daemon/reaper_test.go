@@ -107,3 +107,17 @@ func TestPanicInOneSessionAffectsNoOther(t *testing.T) {
 		t.Errorf("the records say %q and %q", b.savedAs(held), b.savedAs(broken))
 	}
 }
+
+func TestSilentSessionIsSavedAgainEachDay(t *testing.T) {
+	b := newBench(t)
+	s := b.shell()
+	b.hold(s.ID())
+	savedAfter := func(d time.Duration) time.Time {
+		b.sweep(time.Now().Add(d))
+		return termtest.Must(b.archive.read(s.ID()))(t).SavedAt
+	}
+	first, sameDay, nextDay := savedAfter(time.Hour), savedAfter(23*time.Hour), savedAfter(25*time.Hour)
+	if !sameDay.Equal(first) || !nextDay.After(first) {
+		t.Errorf("the record is dated %v, then %v, then %v", first, sameDay, nextDay)
+	}
+}

@@ -73,5 +73,6 @@ func (s *saver) freeze() {
 func (s *saver) checkpointDue(changedAt, now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return changedAt.After(s.savedAt) && now.Sub(s.savedAt) > checkpointEvery
+	age := now.Round(0).Sub(s.savedAt) // by the wall clock, as the archive counts it
+	return age > renewEvery || changedAt.After(s.savedAt) && now.Sub(s.savedAt) > checkpointEvery
 }
