@@ -37,13 +37,15 @@ type Dialer func(ctx context.Context, again bool) (io.ReadWriteCloser, error)
 
 // Client talks to one server, and reconnects whenever the link is lost. It is safe for concurrent use.
 type Client struct {
-	dial     Dialer
-	pings    bool
-	idPrefix string
-	lastID   atomic.Int64
-	life     context.Context
-	end      context.CancelFunc
-	workers  sync.WaitGroup
+	dial  Dialer
+	pings bool
+	// wallClock is in milliseconds. Unlike the monotonic clock, it counts the time in which this machine sleeps.
+	wallClock func() int64
+	idPrefix  string
+	lastID    atomic.Int64
+	life      context.Context
+	end       context.CancelFunc
+	workers   sync.WaitGroup
 
 	mu      sync.Mutex
 	link    *link // the latest, which may have been lost; nil before the first
@@ -66,6 +68,7 @@ type attempt struct {
 // NewClient returns a client that connects when it is first used. The caller must Close it.
 func NewClient(dial Dialer, pings bool) *Client {
 	c := &Client{dial: dial, pings: pings, idPrefix: rand.Text()[:12] + "-", awaited: map[string]chan struct{}{}}
+	c.wallClock = func() int64 { return time.Now().UnixMilli() }
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
 }
@@ -220,7 +223,7 @@ func (c *Client) dialAndGreet(ctx context.Context, again bool) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return awaitGreeting(ctx, stream)
+	return awaitGreeting(ctx, stream, c.wallClock)
 }
 
 // tellOutcome queues an acknowledgement or a cancellation ahead of every later request, and again after each

@@ -37,14 +37,15 @@ type Diagnoser interface{ Diagnose(printed string) error }
 
 // link is one connection of a Client. Its goroutines end when it is closed or lost.
 type link struct {
-	stream   io.ReadWriteCloser
-	reader   *bufio.Reader
-	greeting wire.Greeting
-	life     context.Context
-	end      context.CancelFunc
-	queue    chan outgoing
-	opened   time.Time
-	// heard is our clock when anything last arrived, and skew is the server's clock less ours.
+	stream    io.ReadWriteCloser
+	reader    *bufio.Reader
+	greeting  wire.Greeting
+	life      context.Context
+	end       context.CancelFunc
+	queue     chan outgoing
+	opened    time.Time
+	wallClock func() int64
+	// heard is the wall clock when anything last arrived, and skew is the server's clock less ours.
 	heard, skew atomic.Int64
 
 	mu      sync.Mutex
@@ -66,11 +67,11 @@ type pending struct {
 }
 
 // awaitGreeting makes a link of a stream once the server has spoken. It closes the stream if it fails.
-func awaitGreeting(ctx context.Context, stream io.ReadWriteCloser) (*link, error) {
+func awaitGreeting(ctx context.Context, stream io.ReadWriteCloser, wallClock func() int64) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { _ = stream.Close() })
-	l := &link{stream: stream, opened: time.Now(), queue: make(chan outgoing, maxQueued), pending: map[string]*pending{}}
+	l := &link{stream: stream, opened: time.Now(), wallClock: wallClock, queue: make(chan outgoing, maxQueued), pending: map[string]*pending{}}
 	l.reader = bufio.NewReaderSize(l, 16<<10)
 	err := l.readGreeting()
 	if !stop() {
@@ -136,7 +137,7 @@ func (l *link) alive() bool { return l != nil && l.life.Err() == nil }
 // Read notes that the server is there.
 func (l *link) Read(p []byte) (int, error) {
 	n, err := l.stream.Read(p)
-	l.heard.Store(l.clock())
+	l.heard.Store(l.wallClock())
 	return n, err
 }
 
@@ -155,7 +156,7 @@ func (l *link) close() {
 
 func (l *link) ping() {
 	defer l.close()
-	for l.clock()-l.heard.Load() < deadAfter.Milliseconds() {
+	for l.wallClock()-l.heard.Load() < deadAfter.Milliseconds() {
 		l.post(wire.Encode(wire.Request{Op: wire.OpPing}))
 		if !sleep(l.life, pingEvery) {
 			return
