@@ -27,9 +27,10 @@ const (
 // It implements sessions.Far.
 type proxy struct {
 	Remote
-	name   string
-	inputs order.Queue
-	mirror *mirror
+	name    string
+	inputs  order.Queue
+	retries retries
+	mirror  *mirror
 	// life ends when it is detached or closed. onGone is called then, once streams has ended.
 	life    context.Context
 	end     context.CancelFunc

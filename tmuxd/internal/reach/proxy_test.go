@@ -35,13 +35,22 @@ type oldDaemon struct {
 	mu     sync.Mutex
 	inputs []sessions.Input
 	opens  []wire.OpenParams
+	conn   net.Conn // the client's end
+	// down refuses connections, and deaf loses the requests on the present one.
+	down, deaf bool
 }
 
 func withOldDaemon(t *testing.T, test func(*oldDaemon)) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &oldDaemon{T: t, info: &sessions.Info{}}
 		d.client = NewClient(func(context.Context, bool) (io.ReadWriteCloser, error) {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			if d.down {
+				return nil, fault.Passing(fault.DaemonUnavailable, "the link is down")
+			}
 			near, far := net.Pipe()
+			d.conn, d.deaf = near, false
 			d.workers.Go(func() { d.serve(far) })
 			return near, nil
 		}, false)
@@ -68,6 +77,9 @@ func (d *oldDaemon) serve(conn net.Conn) {
 func (d *oldDaemon) answer(r wire.Request) (line []byte, after time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.deaf {
+		return nil, 0
+	}
 	head := wire.Response{ID: r.ID}
 	switch r.Op {
 	case wire.Info.Name:
@@ -85,6 +97,25 @@ func (d *oldDaemon) answer(r wire.Request) (line []byte, after time.Duration) {
 	}
 	return wire.Envelope(head, "result", wire.None{}), after
 }
+
+// set makes a change, once nothing more can happen without time passing.
+func (d *oldDaemon) set(change func()) {
+	synctest.Wait()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	change()
+}
+
+// cut drops the connection, and keeps the link down until mend.
+func (d *oldDaemon) cut() {
+	d.set(func() {
+		d.down = true
+		_ = d.conn.Close()
+	})
+	synctest.Wait()
+}
+
+func (d *oldDaemon) mend() { d.set(func() { d.down = false }) }
 
 func appendParams[P any](all []P, r wire.Request) []P {
 	var params P

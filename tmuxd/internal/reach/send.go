@@ -3,14 +3,18 @@ package reach
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
+	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
 )
+
+var errNotRetried = fault.New(fault.WriteFailed, "the link was lost, and this input was given up because ctrl+c came after it")
 
 // Send lines inputs up on this side too. A daemon may be too old to keep their order, and even a new one can't know
 // of an input that is still waiting for the link.
@@ -24,6 +28,14 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	err := place.Wait(arrived.Add(timeout))
 	if timeout > 0 { // the daemon judges any other
 		in.Timeout = max(timeout-time.Since(arrived), time.Millisecond)
+	}
+	if err == nil && kindOf(in) == order.Interrupt {
+		x.retries.stop()
+	}
+	ctx = rpc.RetryWhile(ctx, x.retries.allowed())
+	if err == nil { // until there is a link the input has not begun, and ctrl+c can drop it
+		err = x.client.AwaitLink(waiting, in.Timeout)
+		err = cmp.Or(context.Cause(waiting), err)
 	}
 	if g := gate.From(ctx); err == nil && g != nil && !x.client.Has(wire.FeatureGate) {
 		err = x.askBlind(waiting, g, in)
@@ -44,6 +56,32 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 		err = rpc.Uncertain(rpc.ErrClosed)
 	}
 	return o, err
+}
+
+// retries lets ctrl+c keep the inputs before it from being sent again on a new link. One that was lost on its way
+// would otherwise start after the ctrl+c. The zero value is ready.
+type retries struct {
+	mu      sync.Mutex
+	current context.Context
+	end     context.CancelCauseFunc
+}
+
+// allowed returns a context that ends at the next stop.
+func (r *retries) allowed() context.Context {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.current == nil || r.current.Err() != nil {
+		r.current, r.end = context.WithCancelCause(context.Background())
+	}
+	return r.current
+}
+
+func (r *retries) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.end != nil {
+		r.end(errNotRetried)
+	}
 }
 
 func kindOf(in sessions.Input) order.Kind {

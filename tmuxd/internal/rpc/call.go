@@ -39,6 +39,14 @@ func Call[P, R, E any](ctx context.Context, c *Client, op wire.Op[P, R, E], sess
 	return decode[R](answer)
 }
 
+type retryingKey struct{}
+
+// RetryWhile returns a context whose calls move to a new link only until retrying ends. After that, a call still
+// waits for its answer on the link that it has, but fails with retrying's cause if that link is lost.
+func RetryWhile(ctx, retrying context.Context) context.Context {
+	return context.WithValue(ctx, retryingKey{}, retrying)
+}
+
 // call is one request, through all its retries.
 type call struct {
 	client  *Client
@@ -116,10 +124,18 @@ func (k *call) exchange(ctx context.Context) (wire.Response, error) {
 			return wire.Response{}, err
 		}
 	}
-	connecting, cancel := k.withTimeout(ctx, k.patience())
+	connecting, cancel := k.withTimeout(ctx, patienceFor(k.timeout))
 	defer cancel()
+	retrying, limited := ctx.Value(retryingKey{}).(context.Context)
+	if limited {
+		defer context.AfterFunc(retrying, cancel)()
+	}
+	first := k.client.latestLink()
 	for {
 		l, err := k.client.connect(connecting, callBackOff)
+		if limited && l != first && retrying.Err() != nil {
+			err = context.Cause(retrying)
+		}
 		if err == nil {
 			err = l.require(k.needs...)
 		}
@@ -133,13 +149,13 @@ func (k *call) exchange(ctx context.Context) (wire.Response, error) {
 	}
 }
 
-// patience is how long the request may take to reach the server.
-func (k *call) patience() time.Duration { return max(k.timeout, callBackOff) }
+// patienceFor returns how long a request with a timeout may take to reach the server.
+func patienceFor(timeout time.Duration) time.Duration { return max(timeout, callBackOff) }
 
 func (k *call) exchangeOn(ctx context.Context, l *link) (wire.Response, error) {
 	head := k.head
 	if k.traits.Is(wire.TypesInput) {
-		head.Expires = l.serverClock() + k.patience().Milliseconds()
+		head.Expires = l.serverClock() + patienceFor(k.timeout).Milliseconds()
 	}
 	var onEvent func(json.RawMessage)
 	if k.gate != nil {

@@ -50,6 +50,8 @@ type Client struct {
 	mu      sync.Mutex
 	link    *link // the latest, which may have been lost; nil before the first
 	dialing *attempt
+	// linked is closed and replaced whenever a link comes up.
+	linked chan struct{}
 	// outcomes are the acknowledgements and cancellations that a lost link may not have delivered.
 	outcomes []wire.Request
 	// awaited has a channel for each request whose outcome Close waits for.
@@ -67,7 +69,7 @@ type attempt struct {
 
 // NewClient returns a client that connects when it is first used. The caller must Close it.
 func NewClient(dial Dialer, pings bool) *Client {
-	c := &Client{dial: dial, pings: pings, idPrefix: rand.Text()[:12] + "-", awaited: map[string]chan struct{}{}}
+	c := &Client{dial: dial, pings: pings, idPrefix: rand.Text()[:12] + "-", linked: make(chan struct{}), awaited: map[string]chan struct{}{}}
 	c.wallClock = func() int64 { return time.Now().UnixMilli() }
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
@@ -132,6 +134,13 @@ func (c *Client) Connect(ctx context.Context) error {
 	return err
 }
 
+// AwaitLink is Connect, for as long as a call with this timeout would try.
+func (c *Client) AwaitLink(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patienceFor(timeout))
+	defer cancel()
+	return c.Connect(ctx)
+}
+
 // Has reports whether the latest greeting listed a feature. A reconnection may reach another server, so a call
 // that depends on the feature must still name it.
 func (c *Client) Has(feature wire.Feature) bool {
@@ -142,6 +151,7 @@ func (c *Client) Has(feature wire.Feature) bool {
 func (c *Client) connect(ctx context.Context, longestPause time.Duration) (*link, error) {
 	var cause error = fault.Passing(fault.DaemonUnavailable, "the daemon could not be reached in time; try again")
 	for pause := firstBackOff; ; pause = min(2*pause, longestPause) {
+		linked := c.nextLink()
 		l, err := c.connectOnce(ctx)
 		if err == nil {
 			return l, nil
@@ -150,10 +160,23 @@ func (c *Client) connect(ctx context.Context, longestPause time.Duration) (*link
 			cause = err
 		}
 		neverConnected := c.latestLink() == nil
-		if neverConnected || !fault.From(err).Retryable || !sleep(ctx, pause) {
+		if neverConnected || !fault.From(err).Retryable || ctx.Err() != nil {
+			return nil, cause
+		}
+		select {
+		case <-time.After(pause):
+		case <-linked: // or a later request would use the link long before this one
+		case <-ctx.Done():
 			return nil, cause
 		}
 	}
+}
+
+// nextLink returns a channel that is closed when a new link comes up.
+func (c *Client) nextLink() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.linked
 }
 
 func (c *Client) connectOnce(ctx context.Context) (*link, error) {
@@ -213,6 +236,8 @@ func (c *Client) runAttempt(ctx context.Context, a *attempt) {
 		for _, r := range c.outcomes {
 			l.post(wire.Encode(r))
 		}
+		close(c.linked)
+		c.linked = make(chan struct{})
 	}
 	a.err, c.dialing = err, nil
 	close(a.done)
