@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -13,35 +14,60 @@ import (
 	"pty-mcp/tmuxd/internal/wire"
 )
 
+// unknownOffset stands for the stream's end until the daemon has said where that is.
+const unknownOffset = -1
+
 // mirror writes a persistent session's raw stream to log_file and record_file on this machine.
 type mirror struct {
 	files *capture.Files
+	// taps is set if there were files to write when it started.
+	taps bool
 	// written is the offset that the files have reached, and finished is closed when they will get no more.
 	written  atomic.Int64
 	finished chan struct{}
 }
 
 // newMirror starts at the stream's beginning, or for a session that was reattached at its present end.
-func newMirror(o sessions.Options, info sessions.Info, reattached bool) *mirror {
+// If it takes over from an earlier mirror, which must have finished, it starts where that one stopped.
+func newMirror(o sessions.Options, info sessions.Info, reattached bool, earlier *mirror) *mirror {
 	m := &mirror{finished: make(chan struct{})}
 	rows, cols := cmp.Or(info.Rows, sessions.DefaultRows), cmp.Or(info.Cols, sessions.DefaultCols)
 	if reattached {
 		m.files = o.ResumeFiles(rows, cols)
-		m.written.Store(info.Cursor)
 	} else {
 		m.files = o.OpenFiles(rows, cols)
+	}
+	m.taps = m.files.Wanted()
+	switch {
+	case !reattached || !m.taps:
+	case earlier != nil && earlier.taps && earlier.written.Load() != unknownOffset:
+		m.written.Store(earlier.written.Load())
+	case info.Disconnected:
+		m.written.Store(unknownOffset)
+		m.files.PutBack("log_file and record_file resume only once the daemon answers again, and lack what is printed until then")
+	default:
+		m.written.Store(info.Cursor)
 	}
 	return m
 }
 
 func (m *mirror) stream() rpc.Stream[wire.TapParams, sessions.Chunk] {
 	return rpc.Stream[wire.TapParams, sessions.Chunk]{
-		Params:  func() wire.TapParams { return wire.TapParams{From: m.written.Load()} },
+		Params:  m.tapParams,
 		OnEvent: m.write,
 	}
 }
 
+func (m *mirror) tapParams() wire.TapParams {
+	from := m.written.Load()
+	if from == unknownOffset {
+		from = math.MaxInt64 // a tap from beyond the end starts at the end, and its first chunk says where that is
+	}
+	return wire.TapParams{From: from}
+}
+
 func (m *mirror) write(chunk sessions.Chunk) {
+	m.written.CompareAndSwap(unknownOffset, chunk.Offset)
 	if gap := chunk.Offset - m.written.Load(); gap > 0 {
 		m.files.Missed(gap)
 	}

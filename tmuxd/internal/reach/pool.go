@@ -104,9 +104,11 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 			return nil, err
 		}
 		// An earlier attachment must have finished with its files, which may be the same ones.
-		earlier, _ := m.Get(opened.ID)
-		if far, ok := earlier.(sessions.Far); ok {
-			far.Detach()
+		var earlierMirror *mirror
+		held, _ := m.Get(opened.ID)
+		if earlier, ok := held.(*proxy); ok {
+			earlier.Detach()
+			earlierMirror = earlier.mirror
 		}
 		opened.Type, opened.Target = "remote", place.target(opened.Target)
 		_, releaseForProxy := p.acquire(place)
@@ -114,7 +116,7 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 			m.Forget(x)
 			releaseForProxy()
 		})
-		x.start(ctx, o, reattach != "")
+		x.start(ctx, o, reattach != "", earlierMirror)
 		opened.Warn(x.mirror.warning(ctx))
 		return x, nil
 	})

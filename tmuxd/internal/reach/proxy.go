@@ -51,17 +51,17 @@ func newProxy(remote Remote, opened sessions.Opened, onGone func(*proxy)) *proxy
 	return x
 }
 
-// start holds the session, and writes the files that the options ask for.
-func (x *proxy) start(ctx context.Context, o sessions.Options, reattached bool) {
+// start holds the session, and writes the files that the options ask for. earlier may be nil; see newMirror.
+func (x *proxy) start(ctx context.Context, o sessions.Options, reattached bool, earlier *mirror) {
 	info, _ := x.Info(ctx) // if the link is already down, the next call says so
-	x.mirror = newMirror(o, info, reattached)
+	x.mirror = newMirror(o, info, reattached, earlier)
 	x.streams.Go(func() {
 		followUntilEnd(x, wire.Hold, rpc.Stream[wire.None, wire.Handover]{})
 		x.ended.Store(x.life.Err() == nil)
 	})
 	x.streams.Go(func() {
 		defer x.mirror.finish()
-		if x.mirror.files.Wanted() {
+		if x.mirror.taps {
 			followUntilEnd(x, wire.Tap, x.mirror.stream())
 		}
 	})

@@ -36,6 +36,8 @@ type oldDaemon struct {
 	inputs []sessions.Input
 	opens  []wire.OpenParams
 	conn   net.Conn // the client's end
+	// printed is the session's output. A tap gets only what there is when it starts.
+	printed string
 	// down refuses connections, and deaf loses the requests on the present one.
 	down, deaf bool
 }
@@ -91,6 +93,14 @@ func (d *oldDaemon) answer(r wire.Request) (line []byte, after time.Duration) {
 		d.inputs, after = appendParams(d.inputs, r), time.Second
 	case wire.Open.Name:
 		d.opens = appendParams(d.opens, r)
+	case wire.Attach.Name:
+		return wire.Envelope(head, "result", sessions.Opened{ID: r.Session}), 0
+	case wire.Tap.Name:
+		if d.printed == "" {
+			return nil, 0
+		}
+		from := min(appendParams[wire.TapParams](nil, r)[0].From, int64(len(d.printed)))
+		return wire.Envelope(head, "event", sessions.Chunk{Offset: from, Data: []byte(d.printed[from:]), Rows: 24, Cols: 80}), 0
 	case wire.Read.Name:
 	default:
 		return nil, 0
@@ -125,7 +135,7 @@ func appendParams[P any](all []P, r wire.Request) []P {
 
 func (d *oldDaemon) proxy(o sessions.Options) *proxy {
 	x := newProxy(d.client.Session("s"), sessions.Opened{ID: "s"}, func(*proxy) {})
-	x.start(d.Context(), o, false)
+	x.start(d.Context(), o, false, nil)
 	d.Cleanup(x.Detach)
 	return x
 }
