@@ -77,6 +77,9 @@ func listSessions(ctx context.Context, c *call, _ *struct{}) ([]sessions.Summary
 }
 
 func getSessionState(ctx context.Context, c *call, _ *sessionArgs) (sessions.Info, error) {
+	if reporter, ok := c.session.(sessions.Reporter); ok {
+		return reporter.Report(ctx)
+	}
 	return c.session.Info(ctx)
 }
 

@@ -118,3 +118,13 @@ func BenchmarkDispatch(b *testing.B) {
 		c.call("list_sessions", "{}", "[]")
 	}
 }
+
+func TestLinesCanBeTypedOneAtATime(t *testing.T) {
+	c := connect(t, testService(t))
+	c.shell(testenv.Need(t, "bash"))
+	c.call("send_input", `{"session_id":"s","timeout_ms":60000,"paste":false,"input":"read n\nAda\necho hi $n"}`, `"output":"hi Ada"`)
+	c.call("send_input", `{"session_id":"s","timeout_ms":60000,"stop_on":"^%","input":"echo % no\necho more"}`,
+		`"output":"% no"`, `"stopped_at":{"line":1,"text":"echo % no"}`)
+	c.call("send_keys", `{"session_id":"s","timeout_ms":60000,"keys":"ec"}`, `"pending_input":"ec"`)
+	c.call("get_session_state", `{"session_id":"s"}`, `"pending_input":"ec"`)
+}

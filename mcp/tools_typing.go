@@ -50,13 +50,18 @@ func sendTool[Args any, Pointer interface {
 type inputArgs struct {
 	typingArgs
 	Input    string `arg:"input,required,blank" help:"Literal text; backslashes are not decoded"`
-	Raw      bool   `arg:"raw" help:"No Enter"`
-	Paste    bool   `arg:"paste"`
+	Raw      bool   `arg:"raw" help:"Exactly these bytes at once, no Enter. For keys, not for several lines"`
+	Paste    *bool  `arg:"paste" help:"true: one bracketed paste, as for an editor. false: line by line, so a line can answer the one before. Default: paste to shells, editors and Python"`
+	StopOn   string `arg:"stop_on" help:"Regexp. Go line by line, and stop after one whose output matches; use ^% for device config"`
 	AutoPage bool   `arg:"auto_page" help:"Page through --More--"`
 }
 
 func (a *inputArgs) input() sessions.Input {
-	return sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, Paste: a.Paste, AutoPage: a.AutoPage}
+	in := sessions.Input{Kind: sessions.Text, Text: a.Input, Raw: a.Raw, StopOn: a.StopOn, AutoPage: a.AutoPage}
+	if a.Paste != nil {
+		in.Paste, in.LineByLine = *a.Paste, !*a.Paste
+	}
+	return in
 }
 
 type controlArgs struct {

@@ -93,3 +93,40 @@ func TestNextLineIsNotTypedIntoAPagerAQuestionOrAPause(t *testing.T) {
 		t.Errorf("the screen is\n%s", typed)
 	}
 }
+
+func TestQuestionMarkThatIsTextGetsItsEnter(t *testing.T) {
+	device := &termtest.Device{Answer: func(*termtest.Device, string) string { return "\nsw1#" }}
+	s := device.Start(t, sessions.Options{})
+	s.Line("")
+	s.Do(sessions.Input{Text: "description really?", Wait: sessions.Wait{Timeout: time.Millisecond}})
+	device.Received(t, "", "description really?")
+}
+
+func TestLinesReachADeviceThatSaysItReadsThem(t *testing.T) {
+	for first, invitation := range map[string]string{
+		"banner motd ^":           "",
+		"crypto pki import lab":   "Enter the certificate.\nEnd with a blank line or the word \"^\" on a line by itself\n",
+		"copy running-config ftp": "busy",
+	} {
+		reading := false
+		device := &termtest.Device{Answer: func(d *termtest.Device, line string) string {
+			switch {
+			case line == first && invitation == "busy":
+				d.Say("\n")
+				d.Work(time.Second)
+			case line == first:
+				reading = true
+				return "\n" + invitation
+			case line == "^": // the next line must wait for the prompt again
+				d.Say("\n")
+				d.Work(200 * time.Millisecond)
+				reading = false
+			}
+			return map[bool]string{true: "\n", false: "\nsw1(config)#"}[reading]
+		}}
+		s := device.Start(t, sessions.Options{})
+		s.Line("")
+		s.Line(first + "\nPress any key\nStaff only\n^\nhostname lab").Is(sessions.AtPrompt)
+		device.Received(t, "", first, "Press any key", "Staff only", "^", "hostname lab")
+	}
+}

@@ -46,6 +46,12 @@ type Handle interface {
 	Close(ctx context.Context) error
 }
 
+// Reporter is a Handle that can tell its caller of a reconnection without an observation.
+type Reporter interface {
+	// Report is Info for the caller who types. It counts as having told them what Info.Reconnected says.
+	Report(ctx context.Context) (Info, error)
+}
+
 // Far is a session that another process holds, and that lives on without this one.
 type Far interface {
 	Handle
@@ -110,6 +116,10 @@ type Input struct {
 	Raw  bool      `json:"raw,omitempty"`
 	// Paste sends Text as one bracketed paste, if the program accepts one.
 	Paste bool `json:"paste,omitempty"`
+	// LineByLine types several lines one at a time, even where they would be pasted.
+	LineByLine bool `json:"line_by_line,omitempty"`
+	// StopOn is a pattern. The lines are typed one at a time, and none after one whose output matches it.
+	StopOn string `json:"stop_on,omitempty"`
 	// AutoPage answers a line pager until the output ends.
 	AutoPage bool `json:"auto_page,omitempty"`
 	// Action is what to do with an Option: "choose" (or empty), "toggle" or "highlight".

@@ -26,6 +26,7 @@ type observer struct {
 	Wait
 	notes   Notes
 	pattern *stream.Pattern
+	stopOn  *stream.Pattern
 	search  *wait.Search   // nil without a pattern
 	typist  *typist.Typist // nil for a Read
 }
@@ -172,8 +173,15 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 	if seen.Continuation {
 		seen.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
 	}
-	events := taken.TakeEvents()
-	seen.SecretSent, seen.HumanIntervened = events.SecretSent, events.HumanIntervened
+	if o.typist != nil {
+		seen.StoppedAt = o.typist.StoppedAt
+		for _, warning := range o.typist.Warnings {
+			seen.Warn(warning)
+		}
+	}
+	seen.PendingInput = s.pendingInput(at)
+	events := taken.TakeEvents(time.Now())
+	seen.SecretSent, seen.HumanIntervened, seen.Reconnected = events.SecretSent, events.HumanIntervened, events.Reconnected
 	seen.Display = s.display(at, o.Wait, taken)
 	s.warn(&seen.Notes, taken)
 }

@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/record/capture"
@@ -11,6 +12,7 @@ import (
 	"pty-mcp/sessions/internal/link/charset"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/wait"
@@ -68,7 +70,7 @@ func (s *Session) assemble(l *link.Link, output *stream.Stream, r *reader.Reader
 	s.link, s.stream, s.reader, s.monitor, s.done = l, output, r, &monitor.Monitor{}, make(chan struct{})
 	s.keyboard = keyboard.New(s.monitor, l, output)
 	s.waiter = &wait.Waiter{Monitor: s.monitor, Link: l, Stream: output, Keyboard: s.keyboard}
-	s.pump = &pump{life: s.life, link: l, files: files, monitor: s.monitor, stream: output, reader: r}
+	s.pump = &pump{life: s.life, link: l, files: files, monitor: s.monitor, stream: output, keyboard: s.keyboard, reader: r}
 }
 
 // end follows the last of the program's output.
@@ -95,8 +97,21 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 		outcome, err := s.waiter.AwaitAnswer(ctx, time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)), func(d settle.Decision) monitor.Pause {
 			return d.UntilStarted(s.stream.FirstPromptDue(), s.rcSilence())
 		})
+		if s.link.Traits().StartsShell && s.inMultiplexer(outcome.At) {
+			s.keyboard.Share()
+			s.reader.Warn("the shell's start-up files have put this session inside tmux or screen, where somebody else may be working; " +
+				"look at the screen before you type, or open a session whose command skips those files, such as \"bash --norc\"")
+		}
 		return s.opened(outcome.At, o.Client, taken), err
 	})
+}
+
+// inMultiplexer goes by the program's name, by a status line, or by a command prompt on the alternate screen.
+func (s *Session) inMultiplexer(at stream.Situation) bool {
+	if strings.HasPrefix(at.Facts.Foreground, "tmux") || at.Facts.Foreground == "screen" {
+		return true
+	}
+	return s.stream.Modes().AltScreen && (at.State == AtPrompt || classify.InMultiplexer(s.stream.Screen()))
 }
 
 // rcSilence is how long a shell's rc files may be silent where the kernel can't say that they are at work.

@@ -10,6 +10,7 @@ import (
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/record/capture"
 	"pty-mcp/internal/secret"
+	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/reader"
@@ -25,13 +26,14 @@ const (
 
 // pump carries output from the link, through the masker of secrets, to the files and the stream.
 type pump struct {
-	life    context.Context
-	link    *link.Link
-	files   *capture.Files
-	monitor *monitor.Monitor
-	stream  *stream.Stream
-	reader  *reader.Reader
-	masker  secret.Masker
+	life     context.Context
+	link     *link.Link
+	files    *capture.Files
+	monitor  *monitor.Monitor
+	stream   *stream.Stream
+	keyboard *keyboard.Keyboard
+	reader   *reader.Reader
+	masker   secret.Masker
 
 	// feeding keeps the masker's timer, a resize and the pump's own goroutine from reordering output.
 	// It is taken before the monitor.
@@ -48,7 +50,11 @@ func (p *pump) run() {
 	var err error
 	for err == nil {
 		var n int
-		if n, err = p.link.Read(buffer); n == 0 {
+		n, err = p.link.Read(buffer)
+		if errors.Is(err, link.ErrReopened) {
+			err = p.reopened()
+		}
+		if n == 0 {
 			continue
 		}
 		if failure := p.feed(p.link.Codec.Decode(buffer[:n]), n, time.Now(), false); failure != nil {
@@ -70,6 +76,22 @@ func (p *pump) run() {
 	defer p.monitor.Unlock()
 	p.stream.Finish(exit)
 	p.monitor.Signal(monitor.Rare)
+}
+
+// reopened tells every part that the far end may be another one now.
+func (p *pump) reopened() error {
+	err := p.feed(nil, 0, time.Now(), true) // what the masker holds is the old one's
+	p.feeding.Lock()
+	defer p.feeding.Unlock()
+	p.monitor.Lock()
+	defer p.monitor.Unlock()
+	p.stream.Reopened(time.Now(), p.reader.Pins())
+	if p.keyboard.Reopened() {
+		p.reader.Warn("the prepared secret was dropped, since the port may now be another device")
+	}
+	p.reader.Tell(reader.Events{Reconnected: true})
+	p.monitor.Signal(monitor.Rare)
+	return err
 }
 
 // feed masks output and passes it on. received is how many bytes the transport gave for it.

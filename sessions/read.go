@@ -73,6 +73,7 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		}
 		m.Status = statusOf(s.waiter.AwaitQuickLook())
 		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
+		m.Reconnected = s.reader.Reconnected()
 		m.Warn(warning)
 		s.warn(&m.Notes, taken)
 		if found == nil {

@@ -7,6 +7,7 @@ import (
 	"pty-mcp/sessions/internal/screen/highlight"
 	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/sessions/internal/typist"
 	"pty-mcp/vt"
 )
 
@@ -82,6 +83,10 @@ type Info struct {
 	Viewers         int  `json:"viewers,omitempty"`
 	HumanInControl  bool `json:"human_in_control,omitempty"`
 	Disconnected    bool `json:"disconnected,omitempty"`
+	// Reconnected is set from when a port has been reopened until an observation or a Report has said so.
+	Reconnected bool `json:"reconnected,omitempty"`
+	// PendingInput is text that stands on the command line, not entered.
+	PendingInput string `json:"pending_input,omitempty"`
 	Notes
 }
 
@@ -173,21 +178,27 @@ type Observation struct {
 	CursorEnd     int64  `json:"cursor_end"`
 	Cursor        int64  `json:"cursor"`
 	Status
-	IsComplete      bool   `json:"is_complete"`
-	TimedOut        bool   `json:"timed_out,omitempty"`
-	WaitEnded       Ending `json:"wait_ended"`
-	ExitCode        *int   `json:"exit_code,omitempty"`
-	Cwd             string `json:"cwd,omitempty"`
-	Continuation    bool   `json:"continuation,omitempty"`
-	SecretSent      bool   `json:"secret_sent,omitempty"`
-	HumanIntervened bool   `json:"human_intervened,omitempty"`
-	Matched         *bool  `json:"matched,omitempty"`
-	MatchLine       string `json:"match_line,omitempty"`
-	Tail            string `json:"tail,omitempty"`
+	IsComplete      bool       `json:"is_complete"`
+	TimedOut        bool       `json:"timed_out,omitempty"`
+	WaitEnded       Ending     `json:"wait_ended"`
+	ExitCode        *int       `json:"exit_code,omitempty"`
+	Cwd             string     `json:"cwd,omitempty"`
+	Continuation    bool       `json:"continuation,omitempty"`
+	PendingInput    string     `json:"pending_input,omitempty"`
+	StoppedAt       *StoppedAt `json:"stopped_at,omitempty"`
+	Reconnected     bool       `json:"reconnected,omitempty"`
+	SecretSent      bool       `json:"secret_sent,omitempty"`
+	HumanIntervened bool       `json:"human_intervened,omitempty"`
+	Matched         *bool      `json:"matched,omitempty"`
+	MatchLine       string     `json:"match_line,omitempty"`
+	Tail            string     `json:"tail,omitempty"`
 	Display
 	Notes
 	Taken
 }
+
+// StoppedAt is the line of an input whose output matched its StopOn.
+type StoppedAt = typist.StoppedAt
 
 // Page is part of the transcript.
 type Page struct {
@@ -208,6 +219,7 @@ type Match struct {
 	Tail        string `json:"tail,omitempty"`
 	Cursor      int64  `json:"cursor"`
 	IsTruncated bool   `json:"is_truncated,omitempty"`
+	Reconnected bool   `json:"reconnected,omitempty"`
 	Status
 	ExitCode *int `json:"exit_code,omitempty"`
 	Notes
@@ -226,7 +238,8 @@ type ScreenView struct {
 	Scrollback   string     `json:"scrollback,omitempty"`
 	Cells        *vt.Screen `json:"cells,omitempty"`
 	Status
-	Matched  *bool `json:"matched,omitempty"`
-	TimedOut bool  `json:"timed_out,omitempty"`
+	Matched     *bool `json:"matched,omitempty"`
+	TimedOut    bool  `json:"timed_out,omitempty"`
+	Reconnected bool  `json:"reconnected,omitempty"`
 	Notes
 }

@@ -38,6 +38,7 @@ func (s *Session) Screen(ctx context.Context, req ScreenRequest) (ScreenView, er
 		at := s.waiter.AwaitQuickLook()
 		screen := cmp.Or(matching, s.stream.Screen())
 		s.describeScreen(&view, screen, at, req)
+		view.Reconnected = s.reader.Reconnected()
 		view.Version = taken.Show(screen, req.Client)
 		s.warn(&view.Notes, taken)
 		return view, nil

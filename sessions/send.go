@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"regexp"
+	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
@@ -17,7 +18,7 @@ import (
 
 // Send implements Handle.
 func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
-	deadline := deadlineAfter(in.Timeout, defaultTimeout)
+	arrived, deadline := time.Now(), deadlineAfter(in.Timeout, defaultTimeout)
 	o, err := s.checkInput(in)
 	// Even an input that is refused joins the queue, since the next may be waiting for it to arrive.
 	kind := order.Turn
@@ -39,6 +40,10 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
 			return Observation{}, err
 		}
+		if hasText := in.Kind == Option || in.Text != "" && in.MayHoldPassword(); hasText && s.reader.RefusesInput(arrived, time.Now()) {
+			return Observation{}, fault.New(fault.NotAtPrompt, "the port was reopened, and may now be another device, so nothing was typed; "+
+				"send an empty input to see its prompt, and then this again")
+		}
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadline, AutoPage: in.AutoPage, Gate: gate.From(ctx), Place: place, MayHoldPassword: in.MayHoldPassword(),
@@ -49,7 +54,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 				return nil
 			},
 		})
-		if err := typeInput(o.typist, in); err != nil {
+		if err := typeInput(o.typist, in, o.stopOn); err != nil {
 			return Observation{}, err
 		}
 		// An input may have had nothing to type. Later keys need not wait for it, and it has nothing to fear from being dropped.
@@ -68,19 +73,26 @@ func (s *Session) checkInput(in Input) (*observer, error) {
 		return nil, err
 	case len(in.Text) > MaxInput:
 		return nil, fault.New(fault.InputTooLarge, "the input is %d bytes and the limit is %d; send it in parts", len(in.Text), MaxInput)
+	case in.StopOn != "" && (in.Raw || in.Paste):
+		return nil, fault.New(fault.InvalidParams, "stop_on types lines one at a time, so it can't go with raw or paste; leave those out")
 	case in.Kind == Option:
 		return o, nil
 	case in.Kind == Text && escapeSpelling.MatchString(in.Text):
 		o.notes.Warn("backslashes and ^ are typed as they are; to press a key such as ctrl+c, use send_control")
 	}
+	if in.StopOn != "" {
+		if o.stopOn, err = compilePattern("stop_on", "", in.StopOn, &o.notes); err != nil {
+			return nil, err
+		}
+	}
 	_, err = s.link.Codec.Encode([]byte(in.Text))
 	return o, err
 }
 
-func typeInput(t *typist.Typist, in Input) error {
+func typeInput(t *typist.Typist, in Input, stopOn *stream.Pattern) error {
 	switch in.Kind {
 	case Text:
-		return t.Text(typist.Text{Text: in.Text, Raw: in.Raw, Paste: in.Paste})
+		return t.Text(typist.Text{Text: in.Text, Raw: in.Raw, Paste: in.Paste, LineByLine: in.LineByLine, StopOn: stopOn, LastLineMayRunOn: in.For != ""})
 	case Key:
 		return t.Key(in.Text)
 	case Keys:

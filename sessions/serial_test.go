@@ -6,11 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/creack/pty"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
@@ -22,17 +19,7 @@ import (
 func TestSerialConformance(t *testing.T) {
 	termtest.Conformance(t, func(t *testing.T) termtest.Term {
 		testenv.Home(t)
-		var relaying sync.WaitGroup
-		t.Cleanup(relaying.Wait)
-		wire := termtest.NewWire(t)
-		s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
-		shell := exec.Command("bash")
-		shell.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
-		console := termtest.Must(pty.StartWithSize(shell, &pty.Winsize{Rows: 40, Cols: 120}))(t)
-		relaying.Go(func() { _, _ = io.Copy(wire, console) })
-		relaying.Go(func() { _, _ = io.Copy(console, wire) })
-		t.Cleanup(func() { _, _, _ = shell.Process.Kill(), shell.Wait(), console.Close() })
-		return s.Await(sessions.AtPrompt)
+		return termtest.OnConsole(t, exec.Command("bash")).Await(sessions.AtPrompt)
 	})
 }
 
@@ -83,6 +70,8 @@ func TestSerialPortIsReopened(t *testing.T) {
 	}
 	plug(second)
 	testenv.Eventually(t, "the return", func() bool { return !s.Now().Disconnected })
+	_, err = s.Try(sessions.Input{Text: "meant for the first"})
+	termtest.Refused(t, fault.NotAtPrompt, err)
 	s.Do(sessions.Input{Text: "hello", Wait: sessions.Wait{Timeout: time.Millisecond}})
 	got := make([]byte, 7)
 	if _, err := io.ReadFull(second, got); err != nil || string(got) != "hello\r\n" {

@@ -10,6 +10,7 @@ import (
 
 	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
@@ -19,7 +20,10 @@ import (
 	"pty-mcp/vt"
 )
 
-const defaultTimeout = 5 * time.Second
+const (
+	defaultTimeout  = 5 * time.Second
+	maxPendingInput = 1000
+)
 
 // Session is one terminal. It checks each request, hands it to the parts that own the state, and makes the result.
 //
@@ -150,12 +154,31 @@ func (s *Session) Info(context.Context) (Info, error) {
 	return s.awaitInfo(), nil
 }
 
+// Report implements Reporter.
+func (s *Session) Report(ctx context.Context) (Info, error) {
+	if info, _ := s.Info(ctx); !info.Reconnected { // asking is no use of the session, so it leaves last_used alone
+		return info, nil
+	}
+	return answer(ctx, s, func(taken *reader.Receipt) (Info, error) {
+		info := s.awaitInfo()
+		taken.TakeReconnected(time.Now())
+		return info, nil
+	})
+}
+
+func (s *Session) pendingInput(at stream.Situation) string {
+	before, after := s.keyboard.Pending(at)
+	return runes.Last(before+after, maxPendingInput)
+}
+
 // awaitInfo describes the session even if its state can't be told, so that a list of many survives a bug in one.
 func (s *Session) awaitInfo() Info {
 	var at stream.Situation
+	var pending string
 	at.State = Unknown
 	failure := fault.Guard("telling the state", func() error {
 		at = s.waiter.AwaitLook()
+		pending = s.pendingInput(at)
 		return nil
 	})
 	traits := s.link.Traits()
@@ -165,7 +188,7 @@ func (s *Session) awaitInfo() Info {
 		Cursor: s.stream.End(), Rows: rows, Cols: cols, CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed),
 		ExitCode: s.stream.ExitCodeSince(0, at), Cwd: s.stream.Cwd(at), Foreground: at.Facts.Foreground,
 		SecretHalfTyped: s.keyboard.PasswordHalfTyped(at), Viewers: s.audience.viewers, HumanInControl: s.keyboard.PersonInControl(),
-		Disconnected: s.link.Disconnected(),
+		Disconnected: s.link.Disconnected(), Reconnected: s.reader.Reconnected(), PendingInput: pending,
 	}
 	if failure != nil {
 		info.Warn(failure.Error())

@@ -14,11 +14,15 @@ import (
 	"pty-mcp/sessions"
 )
 
-// eachShell runs a test in every shell that has integration. PTY_MCP_TEST_BASH names further bashes.
+// eachShell runs a test in every shell that has integration. PTY_MCP_TEST_SHELLS names other versions.
 func eachShell(t *testing.T, test func(t *testing.T, s termtest.Term, shell string)) {
-	for _, shell := range append([]string{"bash", "zsh", "fish"}, filepath.SplitList(os.Getenv("PTY_MCP_TEST_BASH"))...) {
+	for _, shell := range shells() {
 		t.Run(filepath.Base(shell), func(t *testing.T) { test(t, program(t, shell, ""), filepath.Base(shell)) })
 	}
+}
+
+func shells() []string {
+	return append([]string{"bash", "zsh", "fish"}, filepath.SplitList(os.Getenv("PTY_MCP_TEST_SHELLS"))...)
 }
 
 func TestExitCodesFoldersAndBounds(t *testing.T) {

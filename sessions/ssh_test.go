@@ -2,12 +2,14 @@ package sessions_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 	"testing"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/testkit/sshtest"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
@@ -110,4 +112,24 @@ func TestBreakOverSSH(t *testing.T) {
 		return 0
 	})
 	overSSH(t, termtest.Manager(t), "console", "port1").Do(sessions.Input{Kind: sessions.Key, Text: "break", Wait: sessions.Wait{For: "break"}}).Prints("[break]")
+}
+
+func TestHereDocumentToAFarShellTakesFewRoundTrips(t *testing.T) {
+	dash := testenv.Need(t, "dash")
+	file := testenv.Home(t) + "/h"
+	sshtest.Serve(t, "lab", sshtest.Shell)
+	s := overSSH(t, termtest.Manager(t), "lab", dash).Await(sessions.AtPrompt)
+	body := termtest.Numbers(300) + "\n> a\n\tb > c\n\n" + termtest.Numbers(700)
+	writes := 0
+	ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {
+		writes++
+		return nil
+	})
+	o, err := s.Send(ctx, sessions.Input{Kind: sessions.Text, Text: "cat >" + file + " <<'E'\n" + body + "\nE\necho done", Wait: termtest.Patient})
+	if err != nil || o.Output != "done" || o.State != sessions.AtPrompt || writes > 10 {
+		t.Errorf("%d writes gave %s, %v", writes, termtest.Show(o), err)
+	}
+	if got := testenv.Read(t, file); got != body+"\n" {
+		t.Errorf("the file holds %q", got)
+	}
 }

@@ -24,6 +24,7 @@ const (
 	SessionClosed       Code = "SESSION_CLOSED"
 	SessionLimitReached Code = "SESSION_LIMIT_REACHED"
 	HumanInControl      Code = "HUMAN_IN_CONTROL"
+	NotAtPrompt         Code = "NOT_AT_PROMPT"
 
 	PTYOpenFailed      Code = "PTY_OPEN_FAILED"
 	SerialOpenFailed   Code = "SERIAL_OPEN_FAILED"

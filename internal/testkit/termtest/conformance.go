@@ -188,6 +188,43 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		s.Unread().Prints("")
 	},
 	"the gate sees each line where it is typed": gateSeesEachLine,
+	"text on the line is shown, and the line that ran": func(_ *testing.T, s Term) {
+		r := s.Keys("echo a ")
+		r.Check(r.PendingInput == "echo a " && s.Now().PendingInput == "echo a ", "the pending text")
+		r = s.Line("b").Prints("a b")
+		r.Check(r.PendingInput == "" && strings.Contains(r.Warning, `"echo a b"`), "the whole line in a warning")
+		r = s.Keys("<Up><Left*2>")
+		r.Check(r.PendingInput == "echo a b", "the line from the history")
+		r = s.Line("x").Prints("ax b")
+		r.Check(strings.Contains(r.Warning, `"echo ax b"`), "the whole line in a warning")
+		s.Line("read -rp 'Password: ' p").Is(sessions.PasswordPrompt)
+		r = s.Keys("half")
+		r.Check(r.PendingInput == "" && s.Now().PendingInput == "", "nothing pending at a password prompt")
+	},
+	"an Escape or an unread reply joins no command": func(_ *testing.T, s Term) {
+		for _, mode := range []string{"emacs", "vi"} {
+			s.Line("set -o " + mode)
+			s.Key("escape")
+			s.Line("echo after").Prints("after")
+			s.Line(`printf '\033[c\033[6n'; sleep 0.2; echo`)
+			s.Line("echo clean").Prints("clean")
+		}
+	},
+	"a command is not typed into a pager or a pause": func(t *testing.T, s Term) {
+		for prompt, state := range map[string]sessions.State{"--More--": sessions.Pager, "Press any key to continue": sessions.Confirmation} {
+			s.Line("read -rsn1 -p '" + prompt + "'; echo").Is(state)
+			_, err := s.Try(sessions.Input{Text: "xecho mangled"})
+			Refused(t, fault.NotAtPrompt, err)
+			s.Key("q").Is(sessions.AtPrompt)
+		}
+	},
+	"stop_on ends a block, and line by line answers a question": func(_ *testing.T, s Term) {
+		r := s.Do(sessions.Input{Text: "echo one # ERR\necho ERR two\necho three", StopOn: `ERR|\$`}).Prints("one\nERR two")
+		r.Check(r.StoppedAt != nil && *r.StoppedAt == sessions.StoppedAt{Line: 2, Text: "echo ERR two"}, "the line that stopped it")
+		r = s.Do(sessions.Input{Text: "read -r name\nAda\necho hello $name", LineByLine: true}).Prints("hello Ada")
+		r.Check(r.StoppedAt == nil, "no stop")
+		s.Do(sessions.Input{Text: "head -n2 | tr a-z A-Z\none\ntwo", LineByLine: true}).Prints("ONE\nTWO")
+	},
 	"closing ends it": func(t *testing.T, s Term) {
 		if err := s.Close(t.Context()); err != nil {
 			t.Fatal(err)

@@ -2,7 +2,9 @@ package termtest
 
 import (
 	"bufio"
+	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -128,4 +130,29 @@ func (d *Device) Received(t testing.TB, want ...string) {
 	if !slices.Equal(got, want) {
 		t.Fatalf("the device received %q, want %q", got, want)
 	}
+}
+
+// OnConsole runs a program at the far end of a serial line, as a board's console has it, until the test ends.
+func OnConsole(t testing.TB, program *exec.Cmd) Term {
+	t.Helper()
+	var relaying sync.WaitGroup
+	t.Cleanup(relaying.Wait)
+	wire := NewWire(t)
+	s := Serial(t, sessions.Options{}, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
+	program.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
+	console := Must(pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120}))(t)
+	relaying.Go(func() { _, _ = io.Copy(wire, console) })
+	relaying.Go(func() { _, _ = io.Copy(console, wire) })
+	t.Cleanup(func() { _, _, _ = program.Process.Kill(), program.Wait(), console.Close() })
+	return s
+}
+
+// WhileStopped keeps a process from running while it does something.
+func WhileStopped(t testing.TB, pid int, do func()) {
+	t.Helper()
+	if err := unix.Kill(pid, unix.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = unix.Kill(pid, unix.SIGCONT) }()
+	do()
 }

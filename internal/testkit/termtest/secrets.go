@@ -76,7 +76,6 @@ func shownPromptIsNotMasked(_ *testing.T, s Term) {
 }
 
 func gateSeesEachLine(t *testing.T, s Term) {
-	s.Line("bind 'set enable-bracketed-paste off'") // or the lines would go in as one paste
 	for kind, lines := range map[sessions.InputKind][]string{
 		sessions.Text: {askAndRepeat, "pw", "echo refused"},
 		sessions.Keys: {askAndRepeat + "<Enter>", "pw<Enter>", "echo refused<Enter>"},
@@ -89,7 +88,7 @@ func gateSeesEachLine(t *testing.T, s Term) {
 			return nil
 		})
 		text := strings.ReplaceAll(strings.Join(lines, "\n"), ">\n", ">")
-		_, err := s.Send(ctx, sessions.Input{Kind: kind, Text: text, Wait: Patient})
+		_, err := s.Send(ctx, sessions.Input{Kind: kind, Text: text, LineByLine: true, Wait: Patient})
 		if e := Refused(t, fault.WriteFailed, err); !strings.Contains(e.Message, "not this one") {
 			t.Errorf("the refusal says %q", e.Message)
 		}

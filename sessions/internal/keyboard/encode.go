@@ -40,12 +40,13 @@ func Verbatim(text string) stream.Keys {
 
 var pastedLineBreaks = strings.NewReplacer("\r\n", "\r", "\n", "\r")
 
-// Paste returns text as a bracketed paste.
-func Paste(text string) (stream.Keys, error) {
+// Paste returns text as a bracketed paste. start opens it, unless that is empty.
+func Paste(start, text string) (stream.Keys, error) {
+	start = cmp.Or(start, pasteStart)
 	if strings.Contains(text, pasteEnd) {
 		return stream.Keys{}, fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
 	}
-	return stream.Keys{Bytes: pasteStart + pastedLineBreaks.Replace(text) + pasteEnd, Text: text, Pasted: true}, nil
+	return stream.Keys{Bytes: start + pastedLineBreaks.Replace(text) + pasteEnd, Text: text, PasteStart: start}, nil
 }
 
 // CheckLineLengths refuses text with a line that the terminal's line mode would silently cut.

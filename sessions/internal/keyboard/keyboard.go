@@ -51,10 +51,14 @@ type Keyboard struct {
 	line        Line
 	mayHaveJobs bool
 	// handovers counts each taking and each handing back of control, so it is odd while a person has it.
-	handovers int
-	closed    bool
-	replies   replies
-	staged    *StagedSecret
+	handovers  int
+	reopenings int
+	// shared is set inside a multiplexer that we didn't start, and toldOfText is the latest text of somebody else's there.
+	shared     bool
+	toldOfText string
+	closed     bool
+	replies    replies
+	staged     *StagedSecret
 }
 
 // New returns a keyboard on which nothing has been typed.
@@ -76,6 +80,8 @@ type Intent struct {
 	At stream.Situation
 	// Admit is asked when nothing else stands in the way. An error keeps the keys from being typed.
 	Admit func() error
+
+	closesPaste bool
 }
 
 // Write types until it is done or ctx ends. It returns how many bytes went in, and the input that they belong to.
@@ -83,6 +89,9 @@ func (k *Keyboard) Write(ctx context.Context, w Intent) (in *stream.Input, n int
 	in, n, err = k.write(ctx, w)
 	if n > 0 {
 		k.line = k.line.after(w, n)
+		if w.endsLine(n) {
+			k.ForgetReplies()
+		}
 		k.mayHaveJobs = k.mayHaveJobs || w.Source != Secret && startsJob.Match(w.Data[:n])
 	}
 	if err != nil && in != nil && !w.endsLine(n) {
@@ -196,8 +205,13 @@ func (k *Keyboard) Ended() bool { return k.closed || k.stream.Exited() }
 // Line returns what stands on the line.
 func (k *Keyboard) Line() Line { return k.line }
 
-// LineTaken says that the program has acted on what was typed, without waiting for Enter.
-func (k *Keyboard) LineTaken() { k.line.Typed, k.line.PartOfPassword = 0, false }
+// LineTaken says that the line is empty without an Enter, since the program has acted on it or it has been erased.
+// An open paste or Esc stays, as neither shows.
+func (k *Keyboard) LineTaken() {
+	if l := k.line; l.PasteEnd == "" {
+		k.line = Line{PersonTyped: l.PersonTyped, Escape: l.Escape}
+	}
+}
 
 // LeftoverTold says that the agent has been told of what a person may have left on the line.
 func (k *Keyboard) LeftoverTold() { k.line.PersonTyped = false }

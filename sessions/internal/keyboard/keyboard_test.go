@@ -50,7 +50,7 @@ func (r *rig) send(source Source, keys stream.Keys, state classify.State) error 
 }
 
 func TestLineFollowsTheBytesThatWentIn(t *testing.T) {
-	paste, _ := Paste("a\nb")
+	paste, _ := Paste("", "a\nb")
 	paste.Bytes, paste.Submits = paste.Bytes+"\r", true
 	for name, test := range map[string]struct {
 		state   classify.State
@@ -59,14 +59,21 @@ func TestLineFollowsTheBytesThatWentIn(t *testing.T) {
 		want    Line
 		submits bool
 	}{
-		"ctrl+u":                      {classify.PasswordPrompt, stream.Keys{Bytes: eraseLine}, 1, Line{}, false},
-		"ctrl+u that fails":           {classify.PasswordPrompt, stream.Keys{Bytes: eraseLine}, 0, Line{PartOfPassword: true}, false},
+		"ctrl+u":                      {classify.PasswordPrompt, stream.Keys{Bytes: EraseLine}, 1, Line{}, false},
+		"ctrl+u that fails":           {classify.PasswordPrompt, stream.Keys{Bytes: EraseLine}, 0, Line{PartOfPassword: true, Edited: true}, false},
 		"Enter at a password":         {classify.PasswordPrompt, Verbatim("\r"), 1, Line{}, true},
-		"Enter that fails":            {classify.PasswordPrompt, Verbatim("\r"), 0, Line{PartOfPassword: true}, false},
+		"Enter that fails":            {classify.PasswordPrompt, Verbatim("\r"), 0, Line{PartOfPassword: true, Edited: true}, false},
 		"a command":                   {classify.AtPrompt, Verbatim("ls\r"), 3, Line{}, true},
-		"a command without its Enter": {classify.AtPrompt, Verbatim("ls\r"), 2, Line{Typed: 4}, false},
-		"one line and a half":         {classify.AtPrompt, Verbatim("ls\rpwd\r"), 4, Line{Typed: 1}, true},
-		"a paste that is cut off":     {classify.AtPrompt, paste, 9, Line{Typed: 3}, false},
+		"more text":                   {classify.AtPrompt, Verbatim("c "), 2, Line{Typed: 4, Text: "abc "}, false},
+		"Tab":                         {classify.AtPrompt, stream.Keys{Bytes: "\t"}, 1, Line{Typed: 3, Edited: true}, false},
+		"Home":                        {classify.AtPrompt, stream.Keys{Bytes: "\x01"}, 1, Line{Typed: 3, Edited: true, Moved: true}, false},
+		"Escape":                      {classify.AtPrompt, stream.Keys{Bytes: escape}, 1, Line{Typed: 3, Edited: true, Escape: true}, false},
+		"a command without its Enter": {classify.AtPrompt, Verbatim("ls\r"), 2, Line{Typed: 4, Edited: true, Leftover: CutLine, AtPrompt: true}, false},
+		"one line and a half":         {classify.AtPrompt, Verbatim("ls\rpwd\r"), 4, Line{Typed: 1, Edited: true, Leftover: CutLine, AtPrompt: true}, true},
+		"a paste cut in its start":    {classify.AtPrompt, paste, 2, Line{Typed: 4, Edited: true, Leftover: CutPaste, AtPrompt: true, PasteEnd: "200~" + pasteEnd}, false},
+		"a paste cut in its text":     {classify.AtPrompt, paste, 9, Line{Typed: 3, Edited: true, Leftover: CutPaste, AtPrompt: true, PasteEnd: pasteEnd}, false},
+		"a paste cut in its end":      {classify.AtPrompt, paste, 13, Line{Typed: 7, Edited: true, Leftover: CutPaste, AtPrompt: true, PasteEnd: "1~"}, false},
+		"a paste without its Enter":   {classify.AtPrompt, paste, 15, Line{Typed: 9, Edited: true, Leftover: CutPaste, AtPrompt: true}, false},
 	} {
 		r := newRig(t)
 		if err := r.send(Agent, Verbatim("ab"), test.state); err != nil {
@@ -77,7 +84,7 @@ func TestLineFollowsTheBytesThatWentIn(t *testing.T) {
 		err := r.send(Agent, test.keys, test.state)
 		last := r.stream.Last()
 		if r.Line() != test.want || last.Submits != test.submits || (last == first) != (test.room == 0) {
-			t.Errorf("%s (%v): the line is %+v, and the latest input %+v", name, err, r.Line(), last)
+			t.Errorf("%s (%v): the line is %+v, and the latest input submits: %v", name, err, r.Line(), last.Submits)
 		}
 	}
 }

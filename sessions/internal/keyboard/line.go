@@ -2,6 +2,8 @@ package keyboard
 
 import (
 	"bytes"
+	"strings"
+	"unicode"
 
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/stream"
@@ -10,46 +12,142 @@ import (
 const (
 	// lineEnders are the bytes after which nothing stands on the line: Enter in either form, and ctrl+c.
 	lineEnders = "\r\n" + stream.Interrupt
-	eraseLine  = "\x15"
+	// EraseLine is ctrl+u.
+	EraseLine = "\x15"
+	escape    = "\x1b"
+	// maxLineText bounds the text that is remembered of a line.
+	maxLineText = 4 << 10
+)
+
+// Leftover is something on the line that the agent didn't mean to leave there. It must never become part of a command.
+type Leftover int
+
+const (
+	// NoLeftover means that all of the line is the agent's or a person's own.
+	NoLeftover Leftover = iota
+	// CutLine is the start of a line whose typing was stopped.
+	CutLine
+	// CutPaste is the start of a paste whose typing was stopped.
+	CutPaste
+	// Unwanted is what the agent has no use for, such as a line that a device has answered with help and shown again.
+	Unwanted
 )
 
 // Line is what has been typed and not yet entered. Only bytes that went in advance it.
 type Line struct {
 	// Typed counts the bytes since the last Enter.
 	Typed int
-	// PartOfPassword is set if some of them went to a password prompt.
+	// Text is what they spell, unless Edited is set. It never holds a password.
+	Text string
+	// Edited is set once a key has been more than text, so that only the screen can say what stands there.
+	// Moved is set if that key moved the cursor back, and Searching while it has opened a search of the history.
+	Edited, Moved, Searching bool
+	// PartOfPassword is set if some of the bytes went to a password prompt.
 	PartOfPassword bool
 	// PersonTyped is set from a person's key until the agent's next line.
 	PersonTyped bool
+
+	Leftover Leftover
+	// AtPrompt is set if the leftover was typed at a command prompt.
+	AtPrompt bool
+	// PasteEnd is what must be typed to close a paste that is still open.
+	PasteEnd string
+	// Escape is set if the last key was a lone Esc, outside a full-screen program. A line editor then waits for the rest of it, or has left insert mode.
+	Escape bool
 }
+
+// OnlyEscape reports whether nothing has been typed but a lone Esc.
+func (l Line) OnlyEscape() bool { return l.Escape && l.Typed <= 1 }
 
 // after returns the line once the first n bytes of a write have gone in.
 func (l Line) after(w Intent, n int) Line {
 	wentIn, endsLine := w.Data[:n], w.endsLine(n)
-	if endsLine {
-		l.Typed = 0
+	l.PersonTyped = l.PersonTyped || w.Source == Person
+	switch {
+	case w.closesPaste:
+		l.PasteEnd = l.PasteEnd[n:]
+		return l
+	case l.PasteEnd != "": // whatever it was, it has become part of the paste
+		return l
+	case w.At.State == classify.Pager && l.Leftover == Unwanted: // the keys are the pager's, and the line under it stays
+		return l
+	case endsLine, string(wentIn) == EraseLine && !l.Moved:
+		l = Line{PersonTyped: l.PersonTyped}
 	}
-	if w.goesOnLine() {
-		l.Typed += n - 1 - bytes.LastIndexAny(wentIn, lineEnders)
+	// Only raw text can go on after its last Enter.
+	leavesText := !endsLine || w.Keys.PasteStart == "" && w.Keys.Enter == ""
+	if leavesText && string(wentIn) != EraseLine && w.goesOnLine() {
+		l = l.with(w, wentIn[bytes.LastIndexAny(wentIn, lineEnders)+1:], n == len(w.Data))
 	}
 	switch {
-	case endsLine, string(wentIn) == eraseLine, w.At.State == classify.AtPrompt:
+	case endsLine, w.At.State == classify.AtPrompt:
 		l.PartOfPassword = false
 	case w.Source == Secret, w.At.State == classify.PasswordPrompt && w.Keys.Text != "":
-		l.PartOfPassword = true
+		l.PartOfPassword, l.Text, l.Edited = true, "", true
 	}
-	l.PersonTyped = l.PersonTyped || w.Source == Person
+	whole := n == len(w.Data) && !w.More
+	l.Escape = whole && (w.At.State == classify.AtPrompt || !w.At.Painted) && bytes.HasSuffix(wentIn, []byte(escape))
+	switch {
+	case whole:
+	case w.Keys.PasteStart != "":
+		l.Leftover, l.PasteEnd = CutPaste, w.restOfPaste(n)
+	case w.Keys.Submits && !bytes.ContainsAny(wentIn[n-1:], lineEnders):
+		l.Leftover = CutLine
+	}
+	l.AtPrompt = l.AtPrompt || l.Leftover != NoLeftover && w.At.State == classify.AtPrompt
+	return l
+}
+
+// movesBack holds the keys after which an editor's cursor may be inside the line: left and home in their forms, ctrl+a, ctrl+b and alt+b.
+var movesBack = []string{"\x1b[D", "\x1bOD", "\x1b[1;", "\x1b[H", "\x1bOH", "\x1b[1~", "\x01", "\x02", "\x1bb"}
+
+// with adds bytes that stay on the line.
+func (l Line) with(w Intent, added []byte, whole bool) Line {
+	if len(added) == 0 && w.Keys.PasteStart == "" {
+		return l
+	}
+	l.Typed += max(len(added), 1)
+	text := w.Keys.Text
+	if w.Keys.PasteStart == "" {
+		text = text[strings.LastIndexAny(text, lineEnders)+1:]
+	}
+	isText := text != "" && (w.Keys.PasteStart != "" || !strings.ContainsFunc(text, unicode.IsControl))
+	hidden := w.Source == Secret || w.At.Facts.Canonical && !w.At.Facts.Echo
+	if l.Edited || !isText || hidden || !whole || w.More || w.Continues != nil || len(l.Text)+len(text) > maxLineText {
+		l.Text, l.Edited = "", true
+	} else {
+		l.Text += text
+	}
+	for _, key := range movesBack {
+		l.Moved = l.Moved || strings.HasPrefix(w.Keys.Bytes, key)
+	}
+	if !isText {
+		l.Searching = w.Keys.Bytes == "\x12" || w.Keys.Bytes == "\x13" // ctrl+r and ctrl+s
+	}
 	return l
 }
 
 // endsLine reports whether the first n bytes of a write enter or abandon a line. A line break inside a paste doesn't.
 func (w Intent) endsLine(n int) bool {
 	whole := n == len(w.Data) && !w.More
-	return w.Keys.Submits && (whole || !w.Keys.Pasted && bytes.ContainsAny(w.Data[:n], lineEnders))
+	return w.Keys.Submits && (whole || w.Keys.PasteStart == "" && bytes.ContainsAny(w.Data[:n], lineEnders))
 }
 
 // goesOnLine reports whether the keys collect on a line. Elsewhere a program acts on each as it comes.
 func (w Intent) goesOnLine() bool {
-	answersTypedMenu := w.At.State == classify.Menu && !w.At.Painted && w.Keys.Text != "" && !w.Keys.Submits
-	return w.At.Is(classify.AtPrompt, classify.Running) || w.At.Facts.Canonical || answersTypedMenu
+	at := w.At
+	answersQuestion := !at.Painted && w.Keys.Text != "" && (at.State == classify.Menu && !w.Keys.Submits || at.State == classify.InputPrompt && !at.Facts.Local)
+	return at.Is(classify.AtPrompt, classify.Running) || at.Facts.Canonical || answersQuestion
+}
+
+// restOfPaste returns what closes a paste of which n bytes went in, without any more of its text.
+func (w Intent) restOfPaste(n int) string {
+	end := bytes.LastIndex(w.Data, []byte(pasteEnd))
+	switch start := w.Keys.PasteStart; {
+	case end < 0 || n >= end+len(pasteEnd): // this write is the Enter after it, or got as far as that
+		return ""
+	case n < len(start):
+		return start[n:] + pasteEnd
+	}
+	return pasteEnd[max(0, n-end):]
 }

@@ -67,6 +67,9 @@ type Pace struct {
 	RoundTrip time.Duration
 }
 
+// ErrReopened is how a Reconnecter's Read says that its far end is back. It takes no write until it is read again.
+var ErrReopened = errors.New("the far end is back")
+
 // Reconnecter is a Transport that outlives the loss of its far end.
 type Reconnecter interface {
 	Disconnected() bool

@@ -6,6 +6,7 @@ package reader
 
 import (
 	"slices"
+	"time"
 
 	"pty-mcp/vt"
 )
@@ -15,7 +16,7 @@ const maxWarnings = 16
 
 // Events are what the next observation must tell.
 type Events struct {
-	HumanIntervened, SecretSent bool
+	HumanIntervened, SecretSent, Reconnected bool
 }
 
 // Reader is the position that a session's callers share, since one that reattaches goes on where the last left off.
@@ -24,6 +25,9 @@ type Reader struct {
 	events   Events
 	warnings []string
 	screens  screens
+	// refused is set once an input has been refused because of a reconnection, and toldAt is when that was last told.
+	refused bool
+	toldAt  time.Time
 	// open holds the receipts that have taken output, until they are committed or undone.
 	open []*Receipt
 }
@@ -53,6 +57,22 @@ func (r *Reader) Rewind(offset int64) {
 func (r *Reader) Tell(e Events) {
 	r.events.HumanIntervened = r.events.HumanIntervened || e.HumanIntervened
 	r.events.SecretSent = r.events.SecretSent || e.SecretSent
+	if e.Reconnected {
+		r.events.Reconnected, r.refused = true, false
+	}
+}
+
+// Reconnected reports whether a reconnection has yet to be told.
+func (r *Reader) Reconnected() bool { return r.events.Reconnected }
+
+// RefusesInput reports whether an input that arrived at some time was made without knowing of a reconnection.
+// Refusing it tells the caller, so later ones pass.
+func (r *Reader) RefusesInput(arrived, now time.Time) bool {
+	if r.events.Reconnected && !r.refused {
+		r.refused, r.toldAt = true, now
+		return true
+	}
+	return arrived.Before(r.toldAt)
 }
 
 // SecretNotSent takes back that event, if it has not been told yet.
@@ -100,9 +120,21 @@ func (c *Receipt) TakeOutput(to int64) (from int64) {
 }
 
 // TakeEvents returns the events that have not been told.
-func (c *Receipt) TakeEvents() Events {
+func (c *Receipt) TakeEvents(now time.Time) Events {
+	reconnected := c.TakeReconnected(now)
 	c.events, c.reader.events = c.reader.events, Events{}
+	c.events.Reconnected = reconnected
 	return c.events
+}
+
+// TakeReconnected is TakeEvents for that event alone.
+func (c *Receipt) TakeReconnected(now time.Time) bool {
+	r := c.reader
+	if r.events.Reconnected && !r.refused {
+		r.toldAt = now
+	}
+	c.events.Reconnected, r.events.Reconnected = r.events.Reconnected, false
+	return c.events.Reconnected
 }
 
 // TakeWarnings returns the warnings that have not been told.

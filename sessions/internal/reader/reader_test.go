@@ -3,6 +3,7 @@ package reader
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"pty-mcp/vt"
 )
@@ -23,7 +24,7 @@ func TestUndoPutsEverythingBack(t *testing.T) {
 	take := func() (*Receipt, bool) {
 		c := r.Begin()
 		c.Show(screenOf("a"), "me")
-		return c, c.TakeOutput(20) == 5 && c.TakeEvents().HumanIntervened && slices.Equal(c.TakeWarnings(), []string{"the disk is full"})
+		return c, c.TakeOutput(20) == 5 && c.TakeEvents(time.Time{}).HumanIntervened && slices.Equal(c.TakeWarnings(), []string{"the disk is full"})
 	}
 	lost, _ := take()
 	if r.Pins() != [2]int64{20, 5} {
@@ -36,7 +37,7 @@ func TestUndoPutsEverythingBack(t *testing.T) {
 	if delivered.Commit(); !again || r.Pins() != [2]int64{20, 20} || r.LastSeenBy("me") == nil {
 		t.Errorf("the next answer had it all: %v; the pins are %v", again, r.Pins())
 	}
-	if next := r.Begin(); next.TakeEvents().HumanIntervened || len(next.TakeWarnings()) > 0 || !next.Empty() {
+	if next := r.Begin(); next.TakeEvents(time.Time{}).HumanIntervened || len(next.TakeWarnings()) > 0 || !next.Empty() {
 		t.Error("a notice was told twice")
 	}
 }

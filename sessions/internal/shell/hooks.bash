@@ -2,6 +2,19 @@
 # The prompts refer to the marks by variable, so that an exported PS1 gives a child shell none.
 __pm_n=0 __pm_sent= __pm_seen= __pm_starts=
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then __pm_starts=';starts'; fi # it has PS0
+
+# Keys of our own insert a command and run it, so that the person's bindings can't change it. ble.sh has an editor of its own.
+__pm_editor=
+if [[ -z ${BLE_VERSION-} ]]; then
+	__pm_editor=';editor=quoted'
+	if [[ -n $__pm_starts ]]; then __pm_editor=';editor=bound'; fi
+	for __pm_map in emacs vi-insert vi-command; do
+		bind -m "$__pm_map" '"\e[7771~": accept-line' || __pm_editor=
+		if [[ -n $__pm_starts ]]; then bind -m "$__pm_map" '"\e[7770~": bracketed-paste-begin' || __pm_editor=; fi
+	done 2>/dev/null
+	unset __pm_map
+fi
+
 __pm_a=$'\001\e]133;A;key=@KEY@\a\002' __pm_b=$'\001\e]133;B;key=@KEY@\a\002'
 __pm_more=$'\001\e]133;B;key=@KEY@;more\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 
@@ -13,7 +26,7 @@ __pm_done() {
 		dir=${dir//\%/%25} dir=${dir//$'\a'/%07} dir=${dir//$'\e'/%1B} dir=${dir//$'\n'/%0A} dir=${dir//$'\t'/%09}
 	fi
 	__pm_n=$((__pm_n + 1)) __pm_sent=1
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a%s' "$dir" "$status" "$__pm_n" "$__pm_starts$jobs" "${2-}" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a%s' "$dir" "$status" "$__pm_n" "$__pm_starts$__pm_editor$jobs" "${2-}" >/dev/tty
 	unset HISTFILE
 	return "$status"
 }
@@ -38,6 +51,7 @@ __pm_ready() {
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE=
 	if [[ $__pm_seen == "${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}" ]]; then return 0; fi
+	shopt -u cdspell # it would go to a folder that wasn't asked for
 	__pm_wrap PS1 __pm_a __pm_b
 	__pm_wrap PS2 __pm_a __pm_more
 	__pm_wrap PS0 '' __pm_c

@@ -7,11 +7,16 @@ __pm_done() {
 	local dir=${PWD//\%/%25} jobs=
 	dir=${${${${dir//$'\a'/%07}//$'\e'/%1B}//$'\n'/%0A}//$'\t'/%09}
 	if (( ${#jobstates} )); then jobs=';jobs'; fi
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts%s\a' "$dir" $code $((++__pm_n)) "$jobs" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=bound%s\a' "$dir" $code $((++__pm_n)) "$jobs" >/dev/tty
 }
 
 # Runs after the user's hooks, which may have set the prompts.
 __pm_ready() {
+	unsetopt correct correct_all # they would offer to change a command
+	__pm_prepare
+}
+
+__pm_prepare() {
 	local open='%{' close='%}'
 	if [[ ! -o prompt_percent ]]; then open= close=; fi
 	emulate -L zsh -o no_xtrace
@@ -20,6 +25,9 @@ __pm_ready() {
 	PS1=$a${${PS1//"$a"/}//"$b"/}$b
 	PS2=$a${${PS2//"$a"/}//"$more"/}$more
 	unset HISTFILE
+	# Keys of our own insert a command and run it with zsh's builtin widgets, which the person's can't replace.
+	local map
+	for map in main vicmd; do bindkey -M $map '^[[7770~' .bracketed-paste '^[[7771~' .accept-line; done 2>/dev/null
 	__pm_install
 }
 

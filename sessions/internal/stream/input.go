@@ -19,7 +19,12 @@ type Keys struct {
 	Text string
 	// Submits is set if they end a line or abandon one. The Enter may follow in a later write.
 	Submits bool
-	Pasted  bool
+	// PasteStart is what Bytes start with if they are a paste.
+	PasteStart string
+	// Enter is what they end with, if that is a key of our shell's hooks.
+	Enter string
+	// Unseen is set if all that they draw is echo, until EndUnseen. Erases is set if they only take text off the line.
+	Unseen, Erases bool
 	// MustAnswer is set if the program is sure to answer, so that silence means that it hasn't yet.
 	MustAnswer bool
 	// Binary bytes are not text in any encoding.
@@ -35,6 +40,8 @@ type Input struct {
 	LastKey int64
 
 	Submits, MustAnswer bool
+	// Settled is set once a wait has seen the terminal answer it.
+	Settled bool
 	// Escape is set for a lone Esc.
 	Escape bool
 	// AtLine is set if it was typed at a prompt or a question among ordinary lines.
@@ -79,16 +86,23 @@ func (s *Stream) Inputs() int64 { return s.inputs }
 func (s *Stream) BeginInput(k Keys, at Situation, byPerson bool, now time.Time) *Input {
 	in := s.describe(k, at, now)
 	in.previous, in.submission, in.typedAhead = s.last, s.shell.submitted, s.shell.typedAhead
+	if k.Unseen || k.Erases { // the text that is to go is no output either
+		in.Prompt = ClosingPrompt{Text: at.ClosingPrompt().Text, above: at.Above, drawn: true}
+	}
 	switch {
 	case in.OnDrawing:
 		s.cuts.add(cut{offset: in.Offset, kind: drawingPiece, input: in})
+	case k.Unseen:
+		s.cuts.add(cut{offset: in.Offset, kind: hiddenPiece, input: in})
+	case k.Erases:
+		s.cuts.add(cut{offset: in.Offset, kind: betweenPiece, input: in})
 	case !byPerson: // the agent should see what a person typed, so that echo is left in the output
 		s.cuts.add(cut{offset: in.Offset, kind: echoPiece, input: in})
 	}
 	s.tape.Checkpoint(s.term)
 	s.shown.add(at)
 
-	severalLines := !k.Pasted && strings.Count(k.Text, "\r")+strings.Count(k.Text, "\n") > 1
+	severalLines := k.PasteStart == "" && strings.Count(k.Text, "\r")+strings.Count(k.Text, "\n") > 1
 	s.shell.typedAhead = s.shell.typedAhead || severalLines || k.isAhead(at)
 	if k.Submits {
 		command := strings.TrimSpace(k.Text)
@@ -128,7 +142,7 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 		in.EditorPrompt = at.Prompt
 		runsScript := at.Kind == classify.Shell || at.Kind == classify.REPL
 		marksOutput := at.Own && s.shell.marksStart
-		if k.Pasted && k.Submits && runsScript && !marksOutput {
+		if k.PasteStart != "" && k.Submits && runsScript && !marksOutput {
 			in.pasteEnds = in.Offset + int64(8*len(k.Bytes)) + 4096
 		}
 	}

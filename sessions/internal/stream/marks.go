@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/vt"
 )
 
@@ -20,6 +21,8 @@ type shellMarks struct {
 	sequence int
 	// marksStart is set if the shell marks a command's start, which bash before 4.4 can't.
 	marksStart bool
+	// editor is how it takes a command literally.
+	editor shell.Editor
 	// jobs is set if the shell had any at its latest prompt.
 	jobs bool
 	// refusal is the submission that fish would not run, if any. It prompts again without ending a command.
@@ -137,6 +140,7 @@ func (s *Stream) noteOwnMark(mark vt.Mark) {
 		m.own.done.cwd = directoryOf(m.directory)
 		m.sequence, m.jobs, m.refusal = n, slices.Contains(mark.Args, "jobs"), nil
 		m.submitted.hasCommand, m.marksStart = false, slices.Contains(mark.Args, "starts")
+		m.editor = shell.EditorNamed(markValue(mark, "editor="))
 		s.cuts.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "news"):
 		if m.finished() {

@@ -129,10 +129,11 @@ func (s *Stream) atForeignPrompt(at Situation, cursorLine string) Situation {
 
 // Settled learns from the situation in which a wait has ended.
 func (s *Stream) Settled(at Situation) {
-	s.shell.typedAhead = false
+	s.shell.typedAhead, s.closing = false, at.ClosingPrompt()
 	if at.State == classify.AtPrompt {
-		s.shell.firstPromptDue = false
+		s.shell.firstPromptDue, s.promptKind = false, at.Kind
 	}
+	s.last.Settled = true
 	if at.Marked && !at.Own {
 		s.cutForeignPrompt()
 	}
@@ -141,6 +142,9 @@ func (s *Stream) Settled(at Situation) {
 	}
 	s.shown.add(at)
 }
+
+// PromptKind is the kind of the latest command prompt at which a wait has ended.
+func (s *Stream) PromptKind() classify.Kind { return s.promptKind }
 
 // cutForeignPrompt takes a foreign shell's marks as the bounds of its prompt, now that it is believed.
 func (s *Stream) cutForeignPrompt() {

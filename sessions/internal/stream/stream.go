@@ -29,13 +29,16 @@ type Config struct {
 
 // Stream is one terminal's output.
 type Stream struct {
-	term      *vt.Terminal
-	tape      *tape.Tape
-	cuts      cuts
-	shell     shellMarks
-	prompts   classify.Prompts
-	shown     shownPrompts
-	followers map[*Follower]struct{}
+	term    *vt.Terminal
+	tape    *tape.Tape
+	cuts    cuts
+	shell   shellMarks
+	prompts classify.Prompts
+	shown   shownPrompts
+	// closing is the prompt at which the latest wait ended, and promptKind the kind of the latest command prompt.
+	closing    ClosingPrompt
+	promptKind classify.Kind
+	followers  map[*Follower]struct{}
 
 	last   *Input
 	inputs int64

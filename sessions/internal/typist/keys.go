@@ -40,7 +40,7 @@ func (t *Typist) Key(name string) error {
 		t.awaitShellInterruptible()
 		t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
 	}
-	at, err := t.awaitKeyboard()
+	at, err := t.awaitLineForKey(t.Keyboard.Key(key))
 	if err == nil {
 		at, err = t.pass(1, name, at)
 	}
@@ -72,7 +72,7 @@ func (t *Typist) Keys(sequence string) error {
 	if err != nil {
 		return fault.New(fault.InvalidParams, "keys: %v; nothing was typed", err)
 	}
-	at, err := t.awaitKeyboard()
+	at, err := t.awaitOwnLine(false)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (t *Typist) Keys(sequence string) error {
 			return err
 		}
 	}
-	line, passed := 0, 0
+	line, passed, hasText := 0, 0, false
 	for i, step := range steps {
 		if i > 0 {
 			at, err = t.awaitNextKey(steps[i-1], step, at)
@@ -89,7 +89,13 @@ func (t *Typist) Keys(sequence string) error {
 		if err == nil && i == passed {
 			source, count := t.firstLine(steps[i:])
 			line, passed = line+1, i+count
-			at, err = t.pass(line, source, at)
+			if at, err = t.awaitLaterLine(i > 0, at); err == nil {
+				at, err = t.pass(line, source, at)
+			}
+		}
+		hasText = hasText || step.Text != ""
+		if err == nil && hasText && t.isEnter(step) {
+			t.warnOfWholeLine("", at)
 		}
 		if err == nil {
 			err = t.step(step, at)
@@ -144,18 +150,19 @@ func (t *Typist) encodeStep(step notation.Step, at stream.Situation) (stream.Key
 	return stream.Keys{Bytes: string(press) + string(release), Binary: true}, nil
 }
 
+func (t *Typist) isEnter(step notation.Step) bool {
+	return step.Key != nil && strings.Trim(t.Keyboard.Key(*step.Key).Bytes, "\r\n") == ""
+}
+
 // awaitNextKey lets the program take one key before it is sent the next.
 func (t *Typist) awaitNextKey(previous, next notation.Step, at stream.Situation) (stream.Situation, error) {
 	mayStopCommand := next.Signal != "" || next.Key != nil && next.Key.Mod&vt.Ctrl != 0
-	isEnter := func(step notation.Step) bool {
-		return step.Key != nil && strings.Trim(t.Keyboard.Key(*step.Key).Bytes, "\r\n") == ""
-	}
 	switch {
-	case isEnter(previous) && at.State == classify.AtPrompt && !at.Painted && !mayStopCommand: // a busy device would drop what follows
+	case t.isEnter(previous) && at.State == classify.AtPrompt && !at.Painted && !mayStopCommand: // a busy device would drop what follows
 		return t.awaitReady(forever, true)
-	case isEnter(previous) && !t.Stream.Modes().AltScreen: // it may start a program that sets other modes
+	case t.isEnter(previous) && !t.Stream.Modes().AltScreen: // it may start a program that sets other modes
 		return t.awaitBriefly(time.Second), nil
-	case isEnter(next) && previous.Text != "" && t.detectsBursts(at):
+	case t.isEnter(next) && previous.Text != "" && t.detectsBursts(at):
 		t.pauseAfterKeys(burstPause)
 	default:
 		t.pauseAfterKeys(link.LocalGap)

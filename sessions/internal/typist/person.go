@@ -26,7 +26,7 @@ func (t *Typist) PersonPaste(text string) (err error) {
 	at := t.AwaitQuickLook()
 	var keys stream.Keys
 	if t.Stream.Modes().BracketedPaste {
-		keys, err = keyboard.Paste(text)
+		keys, err = keyboard.Paste("", text)
 	} else {
 		keys = keyboard.Verbatim(strings.NewReplacer("\r\n", t.Link.Enter(), "\n", t.Link.Enter()).Replace(text))
 		err = t.Keyboard.CheckLineLengths(keys.Text, at)

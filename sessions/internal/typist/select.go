@@ -25,7 +25,10 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if strings.TrimSpace(want) == "" {
 		return fault.New(fault.InvalidParams, "option must be a key or a label")
 	}
-	at, err := t.pass(1, want, t.awaitBriefly(settle.LongQuiet)) // the menu may still be on its way
+	at, err := t.awaitOwnLine(false)
+	if err == nil {
+		at, err = t.pass(1, want, t.awaitBriefly(settle.LongQuiet)) // the menu may still be on its way
+	}
 	if err != nil {
 		return err
 	}
@@ -69,7 +72,7 @@ func (t *Typist) typeOption(m *menu.Menu, want string, action chooser.Action, at
 	case t.Keyboard.Line().Typed > 0, endsInKey:
 		return fault.New(fault.NoMenu, "something is already typed at this menu's prompt (%.80q); erase it with send_keys first", line)
 	case at.Facts.Canonical:
-		return t.line(option.Key, at)
+		return t.lastLine(option.Key, at)
 	}
 	if err := t.press(stream.Keys{Bytes: option.Key, Text: option.Key}, at); err != nil {
 		return err

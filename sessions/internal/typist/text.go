@@ -1,19 +1,19 @@
 package typist
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/keyboard"
-	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream"
 )
 
@@ -29,17 +29,27 @@ type Text struct {
 	Text string
 	// Raw leaves out the Enter.
 	Raw bool
-	// Paste sends it as one bracketed paste, if the program accepts one.
-	Paste bool
+	// Paste sends it as one bracketed paste, if the program accepts one. LineByLine never does.
+	Paste, LineByLine bool
+	// StopOn, unless nil, stops the input after a line whose output matches.
+	StopOn *stream.Pattern
+	// LastLineMayRunOn is set if the caller waits for a pattern, so that the last line's end is not waited for here.
+	LastLineMayRunOn bool
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Text types text, and Enter unless it is raw.
 func (t *Typist) Text(in Text) error {
-	at, err := t.awaitKeyboard()
+	at, err := t.awaitOwnLine(!in.Raw)
 	if err == nil && t.Keyboard.Line().PersonTyped {
-		at, err = t.refuseLeftover()
+		at, err = t.refusePersonsText()
+	}
+	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
+	text, closesBlock := strings.CutSuffix(lineBreaks.Replace(in.Text), "\n")
+	lines := strings.Split(text, "\n")
+	if err == nil && !in.Raw {
+		err = refusePlace(lines[0], at)
 	}
 	switch {
 	case err != nil:
@@ -47,35 +57,50 @@ func (t *Typist) Text(in Text) error {
 	case in.Paste && t.Stream.Modes().BracketedPaste:
 		return t.paste(in.Text, in.Text, !in.Raw, at)
 	case in.Raw:
+		if len(lines) > 1 {
+			t.warn("raw text with several lines goes in as keys, without waiting between them, so an editor may indent it and a busy program drop some; " +
+				"use paste, or leave raw out")
+		}
 		return t.verbatim(in.Text, at)
 	}
-	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
-	text, closesBlock := strings.CutSuffix(lineBreaks.Replace(in.Text), "\n")
-	lines := strings.Split(text, "\n")
-	wantsPaste := len(lines) > 1 || at.State == classify.AtPrompt && strings.Contains(text, "\t")
-	pasteModeDue := wantsPaste && at.Own && !t.Stream.Modes().BracketedPaste // zsh turns it on a moment after its prompt
+	mayPaste := len(lines) > 1 && !in.LineByLine && in.StopOn == nil
+	// zsh turns pasting on a moment after its prompt.
+	pasteModeDue := mayPaste && at.Own && !t.Stream.Modes().BracketedPaste
 	if len(lines) > 1 && at.Facts.Busy() || pasteModeDue {
 		t.Stream.DoubtPrompt()
 		if at, err = t.awaitFirstReady(); err != nil {
 			return err
 		}
 	}
-	if err := t.Keyboard.CheckLineLengths(text, at); err != nil {
+	if at, err = t.awaitPromptForHelp(lines[0], at); err != nil {
+		return err
+	}
+	if err := cmp.Or(refusePlace(lines[0], at), t.Keyboard.CheckLineLengths(text, at)); err != nil {
 		return err
 	}
 	switch {
-	case wantsPaste && t.Stream.Modes().BracketedPaste:
+	case mayPaste && t.Stream.Modes().BracketedPaste && runsPasteAsScript(at):
 		if closesBlock && at.Kind == classify.REPL {
 			text += "\n"
 		}
 		return t.paste(in.Text, text, true, at)
-	case len(lines) > 1:
-		return t.lineByLine(lines, closesBlock, at)
+	case len(lines) > 1 || in.StopOn != nil:
+		return t.lineByLine(in, lines, closesBlock && len(lines) > 1, at)
 	}
 	if at, err = t.pass(1, in.Text, at); err != nil {
 		return err
 	}
-	return t.line(text, at)
+	return t.lastLine(text, at)
+}
+
+// scriptPrompt is that of an interpreter which runs a paste statement by statement, and would indent typed lines by
+// itself. A lone sign may also be a box for a message, which typed lines would send one by one.
+var scriptPrompt = regexp.MustCompile(`^(>>>|\.\.\.|In \[\d+\]:|(irb|pry|\[\d+\] pry)\(.*|julia>|[^\pL\d]{1,2})$`)
+
+// runsPasteAsScript reports whether several lines may go in as one paste. Debuggers, database clients and devices
+// would take that for one command.
+func runsPasteAsScript(at stream.Situation) bool {
+	return at.State != classify.AtPrompt || at.Kind == classify.Shell || scriptPrompt.MatchString(at.Prompt)
 }
 
 // awaitFirstReady waits for a busy program before anything has been typed. A key that is sent meanwhile may be what
@@ -101,24 +126,7 @@ func (t *Typist) awaitFirstReady() (stream.Situation, error) {
 	return outcome.At, nil
 }
 
-// refuseLeftover refuses the agent's first line after a person has left part of one.
-func (t *Typist) refuseLeftover() (stream.Situation, error) {
-	t.Keyboard.LeftoverTold()
-	at, what := t.awaitBriefly(settle.LongQuiet), "some text" // its echo may be on the way
-	t.allowLeastTime()
-	switch {
-	case at.State == classify.AtPrompt && at.Typed != "":
-		what = fmt.Sprintf("%q", runes.Last(at.Typed, stream.MaxPrompt))
-	case at.State == classify.AtPrompt || at.Painted || t.Keyboard.Line().Typed == 0:
-		return at, nil
-	case at.State != classify.PasswordPrompt && (at.Facts.Echo || !at.Facts.Local):
-		screen := t.Stream.Screen()
-		what = fmt.Sprintf("text in %q", screen.Lines[screen.CursorRow].String())
-	}
-	// It is not retryable: repeating the call blindly would run the two together.
-	return at, &fault.Error{Code: fault.HumanInControl, Message: "a person left " + what + " typed but not entered, so nothing was typed; " +
-		"clear it with send_control ctrl+u or ctrl+c, or send again to add to it"}
-}
+func (t *Typist) warn(text string) { t.Warnings = append(t.Warnings, text) }
 
 func (t *Typist) verbatim(text string, at stream.Situation) error {
 	err := t.Keyboard.CheckLineLengths(text, at)
@@ -129,12 +137,15 @@ func (t *Typist) verbatim(text string, at stream.Situation) error {
 	if err != nil {
 		return err
 	}
+	if strings.ContainsAny(text, "\r\n") && strings.Trim(text, "\r\n") != "" {
+		t.warnOfWholeLine(text, at)
+	}
 	return t.press(keyboard.Verbatim(text), at)
 }
 
 // paste sends text as one bracketed paste. given is how the caller wrote it.
 func (t *Typist) paste(given, text string, enter bool, at stream.Situation) error {
-	keys, err := keyboard.Paste(text)
+	_, err := keyboard.Paste("", text)
 	if err == nil {
 		at, err = t.pass(1, given, at)
 	}
@@ -143,26 +154,78 @@ func (t *Typist) paste(given, text string, enter bool, at stream.Situation) erro
 		return err
 	case !t.Stream.Modes().BracketedPaste:
 		return fault.Passing(fault.WriteFailed, "the program stopped taking pastes while the input waited to be let through, so nothing was typed")
-	case enter:
-		return t.enter(keys, at)
 	}
-	return t.press(keys, at)
-}
-
-// line types one line and Enter.
-func (t *Typist) line(text string, at stream.Situation) error {
-	keys := stream.Keys{Bytes: text, Text: text}
-	if at.State == classify.AtPrompt && !at.Facts.Canonical && (at.Kind == classify.Shell || at.Kind == classify.REPL) {
-		keys.Bytes = strings.ReplaceAll(text, "\t", quoteNext+"\t") // a bare tab would complete
+	editor := t.editor(at)
+	keys, _ := keyboard.Paste(editor.PasteStart, text) // it has been checked
+	if !enter {
+		return t.press(keys, at)
 	}
+	t.warnOfWholeLine(text, at)
+	keys.Enter = editor.Enter
 	return t.enter(keys, at)
 }
+
+// editor returns the way past the person's key bindings in our own shell. A search of the history wants keys.
+func (t *Typist) editor(at stream.Situation) shell.Editor {
+	if t.Keyboard.Line().Searching {
+		return shell.Editor{}
+	}
+	return t.Stream.Editor(at)
+}
+
+// lastLine is line for one that nothing follows, so that help is as good an answer as any.
+func (t *Typist) lastLine(text string, at stream.Situation) error {
+	_, err := t.line(text, at)
+	return err
+}
+
+// line types one line and Enter. entered is false if a device answered a ? in it, so that it did not run.
+func (t *Typist) line(text string, at stream.Situation) (entered bool, err error) {
+	if at.State == classify.Pager && t.Keyboard.Line().Leftover == keyboard.Unwanted && len(text) == 1 {
+		// The pager takes the key by itself, and the Enter would run what stands under it.
+		return true, t.press(keyboard.Verbatim(text), at)
+	}
+	keys := t.lineKeys(text, at)
+	if keys.PasteStart == "" && keys.Enter == "" && nextHelpKey(keys.Bytes, at) >= 0 {
+		return t.lineWithHelpKey(keys, at)
+	}
+	if text != "" {
+		t.warnOfWholeLine(text, at)
+	}
+	return true, t.enter(keys, at)
+}
+
+// lineKeys returns the keys that put a text on the line as it is. Control characters in it are meant as keys.
+func (t *Typist) lineKeys(text string, at stream.Situation) stream.Keys {
+	keys := stream.Keys{Bytes: text, Text: text}
+	if at.State != classify.AtPrompt || at.Facts.Canonical {
+		return keys
+	}
+	hasKeys := strings.ContainsFunc(text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) })
+	editor := t.editor(at)
+	switch {
+	case hasKeys:
+		editor = shell.Editor{}
+	case text == "":
+	case editor.PasteStart != "", strings.Contains(text, "\t") && t.Stream.Modes().BracketedPaste:
+		keys, _ = keyboard.Paste(editor.PasteStart, text) // only a control character could be refused
+	case editor.QuotesKeys:
+		keys.Bytes = asciiCharacter.ReplaceAllString(text, quoteNext+"$0")
+	}
+	if keys.Bytes == text && (at.Kind == classify.Shell || at.Kind == classify.REPL) {
+		keys.Bytes = strings.ReplaceAll(text, "\t", quoteNext+"\t") // a bare tab would complete
+	}
+	keys.Enter = editor.Enter
+	return keys
+}
+
+var asciiCharacter = regexp.MustCompile(`[[:ascii:]]`)
 
 // enter types keys with an Enter after them.
 func (t *Typist) enter(keys stream.Keys, at stream.Situation) error {
 	keys.Submits = true
 	if keys.Bytes == "" || !t.detectsBursts(at) {
-		keys.Bytes += t.Link.Enter()
+		keys.Bytes += cmp.Or(keys.Enter, t.Link.Enter())
 		return t.press(keys, at)
 	}
 	w, err := t.pressPart(keys, at, true)
@@ -172,96 +235,4 @@ func (t *Typist) enter(keys stream.Keys, at stream.Situation) error {
 	t.pauseAfterKeys(burstPause)
 	w.Data, w.More = []byte(t.Link.Enter()), false
 	return t.write(&w)
-}
-
-// lineByLine types each line when the program is ready for it, since many drop what comes early.
-// closesBlock adds an empty line if the last one leaves a block open.
-func (t *Typist) lineByLine(lines []string, closesBlock bool, at stream.Situation) (err error) {
-	if closesBlock {
-		lines = append(lines, "")
-	}
-	promptless, patient := false, at.State == classify.AtPrompt
-	for i, line := range lines {
-		switch {
-		case i == 0:
-		case promptless:
-			at, err = t.awaitEcho()
-		case i == 1 && at.State == classify.Running && at.Facts.Activity != link.Sleeping:
-			// A far program that was reading without a prompt will not show one between lines either.
-			at, err = t.awaitReady(settle.DoubtfulQuiet, false)
-			promptless = at.State == classify.Running
-		default:
-			at, err = t.awaitReady(forever, patient)
-		}
-		if err != nil || closesBlock && i == len(lines)-1 && !at.Continuation {
-			return err
-		}
-		if err = t.checkLaterLine(i+1, line, at); err == nil {
-			at, err = t.pass(i+1, line, at)
-		}
-		if err == nil && t.Gate != nil { // the terminal may have moved on meanwhile
-			err = t.checkLaterLine(i+1, line, at)
-		}
-		if err == nil {
-			err = t.line(line, at)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkLaterLine refuses a line after the first that the terminal would take for something else, or cut.
-func (t *Typist) checkLaterLine(number int, line string, at stream.Situation) error {
-	if number == 1 {
-		return nil
-	}
-	if !answers(line, at) {
-		return t.failure(fmt.Errorf("the terminal stopped at %q (%s), which line %d doesn't answer, so it and the rest were not sent",
-			at.LastPrompt(), at.State, number))
-	}
-	if err := t.Keyboard.CheckLineLengths(line, at); err != nil {
-		return t.failure(err)
-	}
-	return nil
-}
-
-var shortAnswer = regexp.MustCompile(`^(?i:\S{0,3}|confirm|quit)$`)
-
-// answers reports whether a line can have been meant for what is being asked. A command typed into a pager
-// loses its first letter, and "no shutdown" becomes something else.
-func answers(line string, at stream.Situation) bool {
-	switch at.State {
-	case classify.Pager:
-		return !at.LinePager || len(line) <= 1
-	case classify.Confirmation:
-		return shortAnswer.MatchString(strings.TrimSpace(line))
-	case classify.PasswordPrompt:
-		return !strings.Contains(line, " ")
-	}
-	return true
-}
-
-// awaitEcho paces lines for a far program that gives no sign of being ready.
-func (t *Typist) awaitEcho() (stream.Situation, error) {
-	pace := t.Link.Pace()
-	t.await(2*pace.Gap+pace.RoundTrip, func(time.Time) monitor.Pause {
-		return monitor.Pause{Done: t.Stream.Exited(), WakeOn: monitor.Rare}
-	})
-	return t.awaitKeyboard()
-}
-
-var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
-
-// TurnPage answers a line pager.
-func (t *Typist) TurnPage(at stream.Situation) error {
-	key := stream.Keys{Bytes: " ", MustAnswer: true}
-	switch {
-	case strings.Contains(at.Prompt, "(END)"): // it has shown everything, and stays until it is told to quit
-		key.Bytes = "q"
-	case at.Facts.Canonical, wantsEnter.MatchString(at.Prompt) && !strings.Contains(strings.ToLower(at.Prompt), "space"):
-		key.Bytes = t.Link.Enter()
-	}
-	return t.press(key, at)
 }

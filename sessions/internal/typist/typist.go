@@ -7,6 +7,7 @@ package typist
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"pty-mcp/internal/call/gate"
@@ -51,17 +52,30 @@ type Typist struct {
 	sent  int
 	// stops is set for ctrl+c or a signal, which goes in wherever the terminal stands.
 	stops bool
+	// reopenings is the keyboard's count as the input began.
+	reopenings int
+	// lineNumber and lineCount say how far an input of several lines has got.
+	lineNumber, lineCount int
+	// pending is the agent's own text that stood on the line, until it has been entered.
+	pending bool
+
+	// Warnings and StoppedAt are for the answer.
+	Warnings  []string
+	StoppedAt *StoppedAt
 }
 
 // New returns a typist that stops when ctx ends.
 func New(ctx context.Context, w *wait.Waiter, o Options) *Typist {
-	t := &Typist{Waiter: w, Options: o, ctx: ctx, limit: o.Deadline}
+	t := &Typist{Waiter: w, Options: o, ctx: ctx, limit: o.Deadline, reopenings: w.Keyboard.Reopenings()}
 	t.allowLeastTime()
 	return t
 }
 
-func (t *Typist) allowLeastTime() {
-	if least := time.Now().Add(leastTime); t.limit.Before(least) {
+func (t *Typist) allowLeastTime() { t.allow(leastTime) }
+
+// allow lets the typing go on for d, whatever the deadline.
+func (t *Typist) allow(d time.Duration) {
+	if least := time.Now().Add(d); t.limit.Before(least) {
 		t.limit = least
 	}
 }
@@ -104,10 +118,15 @@ func (t *Typist) write(w *keyboard.Intent) error {
 	return nil
 }
 
+var errReopened = fault.New(fault.NotAtPrompt, "the port was reopened meanwhile, and may now be another device")
+
 // sign fills in who is typing, and by what right.
 func (t *Typist) sign(w keyboard.Intent) keyboard.Intent {
 	w.Source = t.Source
 	w.Admit = func() error {
+		if t.reopenings != t.Keyboard.Reopenings() {
+			return errReopened
+		}
 		if t.Place != nil {
 			if err := t.Place.Begin(); err != nil {
 				return err
@@ -135,6 +154,9 @@ func (t *Typist) failure(err error) error {
 		err = errors.New("ctrl+c stopped the typing")
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the program did not take the rest within timeout_ms")
+	}
+	if t.lineCount > 1 {
+		err = fmt.Errorf("at line %d of %d %w", t.lineNumber, t.lineCount, err)
 	}
 	e := fault.New(fault.WriteFailed, "%d bytes went in, then %v; look at the screen before sending more, and don't repeat what went in", t.sent, err)
 	e.Retryable = t.sent == 0
@@ -171,12 +193,16 @@ func (t *Typist) awaitBriefly(d time.Duration) stream.Situation {
 
 // awaitReady waits for the program to ask for more, turning pages on the way if it should. See Decision.UntilReady.
 func (t *Typist) awaitReady(silence time.Duration, patient bool) (stream.Situation, error) {
+	return t.awaitGoal(t.AutoPage, func(d settle.Decision) monitor.Pause { return d.UntilReady(silence, patient) })
+}
+
+func (t *Typist) awaitGoal(turnPages bool, goal wait.Goal) (stream.Situation, error) {
 	for {
-		outcome, err := t.AwaitAnswer(t.ctx, t.Deadline, func(d settle.Decision) monitor.Pause { return d.UntilReady(silence, patient) })
+		outcome, err := t.AwaitAnswer(t.ctx, t.Deadline, goal)
 		if !outcome.Done || err != nil || t.Stream.Exited() {
 			return outcome.At, t.stopped()
 		}
-		if !t.AutoPage || !outcome.At.LinePager {
+		if !turnPages || !outcome.At.LinePager {
 			return outcome.At, nil
 		}
 		if err := t.TurnPage(outcome.At); err != nil {

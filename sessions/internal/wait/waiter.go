@@ -70,8 +70,14 @@ func (w *Waiter) awaitAnswer(ctx context.Context, deadline time.Time, goal Goal,
 
 func (w *Waiter) learn(at stream.Situation) {
 	w.Stream.Settled(at)
-	editorIsEmpty := at.State == classify.AtPrompt && at.Typed == "" && at.Facts.Activity == link.Reading && !at.Facts.Canonical
-	if editorIsEmpty {
+	last, line := w.Stream.Last(), w.Keyboard.Line()
+	if at.Typed != "" || line.Leftover != keyboard.NoLeftover || line.Moved {
+		return
+	}
+	editorIsEmpty := at.State == classify.AtPrompt && at.Facts.Activity == link.Reading && !at.Facts.Canonical
+	// A program that acts on a key by itself goes on to a new line, and asks anew.
+	keyWasTaken := last.AtLine && !last.Submits && w.Stream.LineEndedSince(last) && !at.Facts.Local && !at.Buried && at.Prompt != "" && !line.Edited
+	if editorIsEmpty || keyWasTaken {
 		w.Keyboard.LineTaken()
 	}
 }

@@ -174,6 +174,16 @@ func (x *proxy) Info(ctx context.Context) (sessions.Info, error) {
 	return info, nil
 }
 
+// Report implements sessions.Reporter. The daemon need be asked again only if there is something to be told.
+func (x *proxy) Report(ctx context.Context) (sessions.Info, error) {
+	info, err := x.Info(ctx)
+	if info.Reconnected && !info.Disconnected {
+		// If this fails, the next input is refused once more than it need be.
+		_, _ = rpc.Call(ctx, x.client, wire.Report, x.id, wire.None{}, time.Second, wire.FeatureLines)
+	}
+	return info, err
+}
+
 func (x *proxy) Close(ctx context.Context) error {
 	if err := x.Remote.Close(ctx); err != nil && !fault.Is(err, fault.SessionNotFound) {
 		return err

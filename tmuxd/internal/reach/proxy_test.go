@@ -285,3 +285,16 @@ func TestOldDaemonIsSentOnlyLocalSpecs(t *testing.T) {
 		}
 	})
 }
+
+func TestOldDaemonIsNotGivenLinesThatItWouldPaste(t *testing.T) {
+	withOldDaemon(t, func(d *oldDaemon) {
+		remote := d.client.Session("s")
+		for _, in := range []sessions.Input{{Text: "a\nb", StopOn: "^%"}, {Text: "a\nb", LineByLine: true}} {
+			_, err := remote.Send(d.Context(), in)
+			termtest.Refused(d, fault.DaemonUnavailable, err)
+		}
+		if _, err := remote.Send(d.Context(), sessions.Input{Text: "a\n", LineByLine: true}); err != nil || len(d.inputs) != 1 {
+			d.Errorf("one line gave %v, and the daemon got %+v", err, d.inputs)
+		}
+	})
+}

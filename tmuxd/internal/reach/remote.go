@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"pty-mcp/sessions"
@@ -27,7 +28,12 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if in.For != "" {
 		timeout += cmp.Or(in.ForTimeout, 2*defaultTimeout)
 	}
-	return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout)
+	var needs []wire.Feature
+	// An older daemon would paste the lines, and run them all.
+	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
+		needs = append(needs, wire.FeatureLines)
+	}
+	return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout, needs...)
 }
 
 // Read implements sessions.Handle.

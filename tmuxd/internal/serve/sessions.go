@@ -38,6 +38,7 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	})
 	handle(v, wire.Attach, attach)
 	handle(v, wire.Info, info)
+	handle(v, wire.Report, report)
 	handle(v, wire.Resize, resize)
 	handle(v, wire.Close, v.closeSession)
 	handle(v, wire.Hold, v.hold)
@@ -93,6 +94,10 @@ func attach(ctx context.Context, x exchange, s *sessions.Session, o sessions.Opt
 
 func info(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (sessions.Info, error) {
 	return s.Info(ctx)
+}
+
+func report(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (sessions.Info, error) {
+	return s.Report(ctx)
 }
 
 func resize(ctx context.Context, _ exchange, s *sessions.Session, size wire.Size) (wire.None, error) {

@@ -24,6 +24,8 @@ const (
 	FeatureGate Feature = "gate"
 	// FeatureKeep says that Request.Keep is obeyed.
 	FeatureKeep Feature = "keep"
+	// FeatureLines says that Send obeys StopOn and LineByLine, and that there is Report.
+	FeatureLines Feature = "lines"
 )
 
 // Greeting is the server's first line.

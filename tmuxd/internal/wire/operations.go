@@ -9,6 +9,7 @@ var (
 	Open   = define[OpenParams, sessions.Opened, None]("open", Once|Consumes)
 	Attach = define[sessions.Options, sessions.Opened, None]("attach", Consumes)
 	Info   = define[None, sessions.Info, None]("info", ForViewers)
+	Report = define[None, sessions.Info, None]("report", Consumes)
 	Resize = define[Size, None, None]("resize", 0)
 	Close  = define[None, None, None]("close", Once)
 	Hold   = define[None, None, Handover]("hold", 0)

@@ -25,8 +25,11 @@ type Wire struct {
 // New returns an open wire.
 func New() *Wire { return &Wire{output: make(chan string, 64), closed: make(chan struct{})} }
 
-// Say makes output, which must fit one read.
+// Say makes output, which must fit one read and not be empty.
 func (w *Wire) Say(text string) { w.output <- text }
+
+// Reopen makes the far end come back, as after a loss.
+func (w *Wire) Reopen() { w.output <- "" }
 
 // Typed returns all that has gone in.
 func (w *Wire) Typed() string {
@@ -47,6 +50,9 @@ func (t transport) ExitCode() (int, bool) { return 0, false }
 func (t transport) Read(p []byte) (int, error) {
 	select {
 	case text := <-t.wire.output:
+		if text == "" {
+			return 0, link.ErrReopened
+		}
 		return copy(p, text), nil
 	case <-t.wire.closed:
 		return 0, io.EOF

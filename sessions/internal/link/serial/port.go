@@ -53,6 +53,8 @@ type Port struct {
 
 	mu      sync.Mutex
 	current *device // nil while disconnected
+	// unannounced is set from when the device is back until the reader has had time to hear of it.
+	unannounced bool
 }
 
 // Open opens the port. The caller must Close it.
@@ -104,7 +106,16 @@ func (p *Port) Traits() link.Traits { return p.traits }
 func (p *Port) device() *device {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.unannounced {
+		return nil
+	}
 	return p.current
+}
+
+func (p *Port) setUnannounced(unannounced bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unannounced = unannounced
 }
 
 // replace makes d the device, unless the port has been closed.
@@ -122,6 +133,7 @@ func (p *Port) replace(d *device) {
 
 // Read implements link.Transport. While the device is away, it keeps trying to reopen it.
 func (p *Port) Read(buffer []byte) (int, error) {
+	p.setUnannounced(false)
 	for {
 		if d := p.device(); d != nil {
 			if n, _ := d.data.Read(buffer); n > 0 {
@@ -133,7 +145,9 @@ func (p *Port) Read(buffer []byte) (int, error) {
 			return 0, io.EOF
 		}
 		if d, err := openDevice(p.name, &p.mode); err == nil {
+			p.setUnannounced(true)
 			p.replace(d)
+			return 0, link.ErrReopened
 		}
 	}
 }

@@ -13,6 +13,13 @@ type rule func(*view) (Verdict, bool)
 // Classify is a pure function of its input.
 func Classify(in Input) Verdict {
 	v := newView(in)
+	found := v.classify()
+	found.Pause = v.pauses(found)
+	return found
+}
+
+func (v *view) classify() Verdict {
+	in := v.Input
 	if !in.Screen.AltScreen && !in.Facts.Busy() {
 		// On the main screen a prompt at the cursor means that whatever drew there has left.
 		if found, ok := v.clearPrompt(); ok && (v.after == "" || !in.Screen.CursorHidden) {

@@ -83,6 +83,8 @@ type Verdict struct {
 
 	// LinePager is set for a marker such as --More-- at the end of scrolling output, which a space answers.
 	LinePager bool
+	// Pause is set at a countdown, or a request for any key. That key is swallowed, and the rest of a line would not be.
+	Pause bool
 	// Painted is set if a program draws the screen by moving the cursor about, on either screen,
 	// so that what it sends is not output.
 	Painted bool

@@ -17,6 +17,8 @@ type view struct {
 	top int
 	// before is that line up to the cursor, with its spaces; text is the same trimmed; after is the rest, trimmed.
 	before, text, after string
+	// rest is after with its spaces.
+	rest string
 	// bottom is the last row that belongs to the program, and not to a multiplexer's status line.
 	bottom      int
 	multiplexed bool
@@ -54,6 +56,7 @@ func newView(in Input) *view {
 		}
 		v.after, _, _ = strings.Cut(v.after, "│")
 	}
+	v.rest = v.after
 	v.text, v.after = strings.TrimSpace(v.before), strings.TrimSpace(v.after)
 	return v
 }

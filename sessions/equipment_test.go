@@ -1,0 +1,101 @@
+package sessions_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
+	"pty-mcp/sessions"
+)
+
+// These tests run a real routing suite and a real boot loader, each at the far end of a serial line.
+
+func needFile(t *testing.T, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		testenv.Missing(t, path+" is not installed")
+	}
+	return path
+}
+
+// frrScript runs zebra, bgpd and vtysh in namespaces of their own, which end with it.
+const frrScript = `set -e
+mount -t tmpfs none /run; mount -t tmpfs none /var/tmp
+D=/run/frr; mkdir $D; chown frr:frr $D; touch $D/vtysh.conf
+for N in zebra bgpd; do
+	touch $D/$N.conf; /usr/lib/frr/$N -d -f $D/$N.conf -i $D/$N.pid -z $D/zs --vty_socket $D >/dev/null 2>&1
+	until [ -S $D/$N.vty ]; do sleep 0.05; done
+done
+VTYSH_PAGER='more -e' exec vtysh --vty_socket $D --config_dir $D`
+
+func frr(t *testing.T) termtest.Term {
+	testenv.Need(t, "vtysh")
+	needFile(t, "/usr/lib/frr/bgpd")
+	isolate := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c"}
+	if os.Geteuid() != 0 || exec.Command(testenv.Need(t, "unshare"), append(isolate, "true")...).Run() != nil {
+		testenv.Missing(t, "FRR needs root, and namespaces to run in")
+	}
+	testenv.Home(t)
+	return termtest.OnConsole(t, exec.Command("unshare", append(isolate, frrScript)...)).Await(sessions.AtPrompt)
+}
+
+func TestFRR(t *testing.T) {
+	s := frr(t)
+	config := func() string {
+		return s.Do(sessions.Input{Text: "do show running-config", AutoPage: true}).Is(sessions.AtPrompt).Output
+	}
+	s.Line("configure terminal\nrouter bgp 65001\nneighbor 192.0.2.1 remote-as 65002\nexit")
+
+	for _, line := range []string{"no router bgp ?", "no router bgp ? ", "no router bgp ? 65001"} {
+		r := s.Line(line).Is(sessions.AtPrompt)
+		r.Check(strings.Contains(r.Output, "AS number") && !strings.Contains(r.Output, "no router") && r.PendingInput == "", "the help alone, and an empty line")
+		r.Check((r.Warning != "") == strings.HasSuffix(line, "1"), "a warning only if the line was meant to run")
+	}
+	if got := config(); !strings.Contains(got, "router bgp 65001") {
+		t.Fatalf("asking for help changed the configuration:\n%s", got)
+	}
+
+	r := s.Do(sessions.Input{Text: "interface eth0\ndescription uplink\ninterfce eth1\nshutdown", StopOn: "^%"})
+	r.Check(r.StoppedAt != nil && *r.StoppedAt == sessions.StoppedAt{Line: 3, Text: "interfce eth1"} && strings.Contains(r.Output, "Unknown command"), "a stop at the typo")
+	if got := config(); strings.Contains(got, "shutdown") || !strings.Contains(got, "description uplink") {
+		t.Fatalf("the configuration is\n%s", got)
+	}
+
+	for i := range 20 { // enough for several pages
+		s.Line(fmt.Sprintf("interface eth%d\ndescription port", i))
+	}
+	s.Line("end")
+	s.Line("show running-config").Is(sessions.Pager)
+	_, err := s.Try(sessions.Input{Text: "show ip route"})
+	termtest.Refused(t, fault.NotAtPrompt, err)
+	s.Line("q").Is(sessions.AtPrompt)
+	if screen := *s.Shows("").Screen; strings.Contains(screen, "Unknown command") {
+		t.Errorf("part of a command ran:\n%s", screen)
+	}
+}
+
+func TestUBootCountdown(t *testing.T) {
+	qemu := exec.Command(testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
+		"-monitor", "none", "-serial", "stdio", "-bios", needFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin"))
+	testenv.Home(t)
+	s := termtest.OnConsole(t, qemu)
+	s.Shows("stop autoboot")
+	// The countdown lasts two seconds, which a busy machine must not use up.
+	termtest.WhileStopped(t, qemu.Process.Pid, func() {
+		_, err := s.Try(sessions.Input{Text: "reset"})
+		termtest.Refused(t, fault.NotAtPrompt, err)
+	})
+	s.Await(sessions.Confirmation).Line("").Is(sessions.AtPrompt)
+	s.Line("echo whole").Prints("whole")
+	if r := s.Line("?"); !strings.Contains(r.Output, "bootm") {
+		t.Errorf("? is a command here, and gave %s", termtest.Show(r.Observation))
+	}
+	if page := termtest.Must(s.Page(t.Context(), sessions.PageRequest{MaxBytes: 1 << 16}))(t); strings.Contains(page.Output, "Unknown command") {
+		t.Errorf("part of a command ran:\n%s", page.Output)
+	}
+}

@@ -1,0 +1,24 @@
+package shell
+
+// Editor says how to give a command to a shell with our hooks, so that the person's key bindings, widgets and
+// abbreviations can't change it. The zero value is a shell that offers no such way.
+type Editor struct {
+	// PasteStart opens text that is inserted as it is, up to the usual end of a bracketed paste.
+	PasteStart string
+	// QuotesKeys is set instead if each key must follow ctrl+v.
+	QuotesKeys bool
+	// Enter runs the line as it stands. It is empty if only the Enter key does.
+	Enter string
+}
+
+// editors are named by the hooks, in their mark of a command's end. The hooks bind these keys, which no keyboard has.
+var editors = map[string]Editor{
+	"bound": {PasteStart: "\x1b[7770~", Enter: "\x1b[7771~"},
+	// bash before 4.4 can't take a paste.
+	"quoted": {QuotesKeys: true, Enter: "\x1b[7771~"},
+	// fish 4 drops the sequences that it doesn't know, so its Enter is ctrl+^.
+	"fish": {PasteStart: "\x1b[200~", Enter: "\x1e"},
+}
+
+// EditorNamed returns the zero value for a name that it doesn't know.
+func EditorNamed(name string) Editor { return editors[name] }

@@ -1,0 +1,60 @@
+package stream
+
+import (
+	"bytes"
+	"strings"
+	"time"
+
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/shell"
+)
+
+// Editor returns the way to give our own shell a command that its key bindings can't change, if it is reading one now.
+func (s *Stream) Editor(at Situation) shell.Editor {
+	if !at.Own || at.Facts.Canonical || at.Facts.Busy() || s.shell.typedAhead {
+		return shell.Editor{}
+	}
+	return s.shell.editor
+}
+
+// EditedLine returns what the screen shows between the prompt and the cursor, and after the cursor up to any right-hand prompt.
+func (s *Stream) EditedLine(at Situation) (before, after string) {
+	before, after = classify.CursorLine(s.term.Screen())
+	if _, typed, onPrompt := strings.Cut(before, at.Prompt); onPrompt {
+		before = typed
+	}
+	after, _, _ = strings.Cut(strings.TrimRight(after, " "), "   ")
+	return strings.TrimLeft(before, " "), after
+}
+
+// Feeds counts the new lines so far.
+func (s *Stream) Feeds() int64 { return s.term.Feeds() }
+
+// maxCounted bounds the output that Count looks at.
+const maxCounted = 64 << 10
+
+// Count says how often a text occurs in the raw output that follows an offset.
+func (s *Stream) Count(from int64, text string) int {
+	return bytes.Count(s.tape.Bytes(from, from+maxCounted), []byte(text))
+}
+
+// EndUnseen takes what follows for output again, after keys whose answer was not.
+func (s *Stream) EndUnseen() {
+	if s.cuts.at(s.End(), s.End()).kind == hiddenPiece {
+		s.cuts.add(cut{offset: s.End(), kind: betweenPiece})
+	}
+}
+
+// Reopened forgets the prompts of a far end that has gone. What is there now may be another device, so it starts on a new line.
+func (s *Stream) Reopened(now time.Time, pins [2]int64) {
+	s.prompts, s.shell = classify.Prompts{}, shellMarks{}
+	s.cuts.add(cut{offset: s.End(), kind: betweenPiece, input: &Input{Prompt: s.closing}})
+	s.last = &Input{At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds()}
+	s.inputs++
+	// CAN ends any sequence that was cut off, and the rest leaves a full-screen program's screen.
+	fresh := "\x18\r\n"
+	if s.term.Modes().AltScreen {
+		fresh = "\x18\x1b[?1049l\r\n"
+	}
+	s.Write([]byte(fresh), 0, now, pins)
+}

@@ -1,0 +1,73 @@
+package typist
+
+import (
+	"regexp"
+	"strings"
+
+	"pty-mcp/sessions/internal/screen/classify"
+)
+
+// A far end that is silent after a line may be reading the next without a prompt, or be busy and about to drop it, or to
+// ask a question that it would answer. Silence can't tell these apart, so the line or its output must say that it reads.
+
+// invitationLines is how many of the last lines of output may hold an invitation.
+const invitationLines = 3
+
+var (
+	// invitation asks for text and says how to end it.
+	invitation = regexp.MustCompile(`(?is)\b(enter|type|paste|input)\b.*\b(end|ends|ending|ended|finish\w*|terminat\w+|when done)\b`)
+	// namedEnd is the way that an invitation gives.
+	namedEnd = regexp.MustCompile(`(?i)['"]([^'"\s]{1,16})['"]|\b(?:word|character) (\S{1,16})|\b(eof)\b|\b(blank|empty) line|\^d\b|\b(?:ctrl|control).d\b`)
+	// bannerCommand opens text that runs up to its delimiter, on a great many network devices.
+	bannerCommand = regexp.MustCompile(`^\s*(?:banner|header) +[\w-]+(?: +information)?(?: +(\^C|[^\w\s])(.*))?$`)
+	// stdinReader is a Unix command that is given no file, so that it reads the terminal.
+	stdinReader = regexp.MustCompile(`^\s*(?:(?:cat|head|tail|sort|uniq|wc|base64|bc|dc|\w+sum)(?: +(?:-\S*|\d+))* *(?:$|[>|;&])|(?:tee|tr|ed|while +read) [^<]*$)`)
+	// readCommand is the shell's way to read one line.
+	readCommand = regexp.MustCompile(`^\s*(?:IFS=\S* +)?read\b[^<]*$`)
+)
+
+// silentReader is a far program that takes lines without prompting for them.
+type silentReader struct {
+	// ends holds the lines after which it may stop, and delimiter a text that ends it anywhere in a line.
+	ends      []string
+	delimiter string
+	oneLine   bool
+}
+
+// findSilentReader returns the reader that a line has started, or nil. output is the end of what that printed.
+func findSilentReader(line string, kind classify.Kind, output string) *silentReader {
+	var r silentReader
+	banner := bannerCommand.FindStringSubmatch(line)
+	ends := namedEnd.FindAllStringSubmatch(output, -1)
+	switch {
+	case banner != nil && kind != classify.Shell && (banner[1] == "" || !strings.Contains(banner[2], banner[1])):
+		r.delimiter = banner[1]
+	case ends != nil && invitation.MatchString(output):
+	case kind != classify.REPL && readCommand.MatchString(line):
+		r.oneLine = true
+	case kind == classify.REPL || !stdinReader.MatchString(line):
+		return nil
+	}
+	for _, end := range ends {
+		switch word := strings.TrimRight(end[1]+end[2]+end[3], "."); {
+		case end[4] != "":
+			r.ends = append(r.ends, "")
+		case word != "":
+			r.ends = append(r.ends, strings.Trim(word, `'"`))
+		case end[1] != "":
+			r.ends = append(r.ends, end[1])
+		}
+	}
+	return &r
+}
+
+// endsAt reports whether the reader may be done after a line, so that the next must wait for a prompt.
+func (r *silentReader) endsAt(line string) bool {
+	line = strings.TrimSpace(line)
+	for _, end := range r.ends {
+		if strings.EqualFold(line, end) {
+			return true
+		}
+	}
+	return r.oneLine || r.delimiter != "" && strings.Contains(line, r.delimiter) || strings.HasSuffix(line, "\x04")
+}

@@ -1,0 +1,153 @@
+package sessions
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret"
+	"pty-mcp/sessions/internal/link/linktest"
+)
+
+// scripted puts a session on a device that shows "r1#", and answers each write with the text that is given for it.
+// It echoes any other.
+func scripted(t *testing.T, answers map[string]string) (*linktest.Wire, *Session) {
+	wire := linktest.New()
+	wire.Console = true
+	wire.Take = func(_ context.Context, data []byte) (int, error) {
+		answer, ok := answers[string(data)]
+		if !ok {
+			answer = strings.ReplaceAll(string(data), "\r", "\r\n")
+		}
+		if answer != "" {
+			wire.Say(answer)
+		}
+		return len(data), nil
+	}
+	wire.Say("r1#")
+	_, s := onWire(t, wire.Transport())
+	_, _ = s.Read(t.Context(), Wait{})
+	return wire, s
+}
+
+func text(input string) Input { return Input{Kind: Text, Text: input} }
+
+func TestNoEnterFollowsHelp(t *testing.T) {
+	const erased = "\r\x1b[Kr1#"
+	for name, test := range map[string]struct {
+		answers       map[string]string
+		output, typed string
+		warns         bool
+	}{
+		"over several pages": {
+			answers: map[string]string{"?": "?\r\n  one\r\n --More-- ", " ": "\r\x1b[K  two\r\nr1#no router ", "\x15": erased},
+			output:  "  one\n  two", typed: "no router ? \x15",
+		},
+		"from a device without ctrl+u": {
+			answers: map[string]string{"?": "\r\n  one\r\nr1#no router ", "\x15": "", strings.Repeat("\b", 12): erased},
+			output:  "  one", typed: "no router ?\x15" + strings.Repeat("\b", 12),
+		},
+		"when the ? is swallowed": {answers: map[string]string{"?": "", "\x15": erased}, typed: "no router ?\x15", warns: true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			wire, s := scripted(t, test.answers)
+			o, err := s.Send(t.Context(), text("no router ?"))
+			if err != nil || o.Output != test.output || wire.Typed() != test.typed || (o.Warning != "") != test.warns || o.PendingInput != "" {
+				t.Errorf("%s: typed %q, and got %+v, %v", name, wire.Typed(), o, err)
+			}
+		})
+	}
+}
+
+func TestHelpThatIsSlowToComeGetsNoEnter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, map[string]string{"\x15": "\r\x1b[Kr1#"})
+		time.AfterFunc(800*time.Millisecond, func() { wire.Say("\r\n  one\r\nr1#no router ") })
+		if _, err := s.Send(t.Context(), text("no router ?\nshutdown")); CodeOf(err) != fault.WriteFailed || wire.Typed() != "no router ?\x15" {
+			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestQuestionMarkIsNotTypedAheadAtABusyDevice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, nil)
+		_, _ = s.Send(t.Context(), text("write"))
+		if _, err := s.Send(t.Context(), text("no router ?")); CodeOf(err) != fault.NotAtPrompt || wire.Typed() != "write\r" {
+			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestFailureNamesTheLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s := scripted(t, map[string]string{"one\r": "one\r\nr1#"})
+		if _, err := s.Send(t.Context(), text("one\ntwo\nthree\nfour")); CodeOf(err) != fault.WriteFailed || !strings.Contains(err.Error(), "line 3 of 4") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestReopenedPortIsToldBeforeAnythingIsTyped(t *testing.T) {
+	for name, tell := range map[string]func(context.Context, *Session) bool{
+		"a refusal": func(ctx context.Context, s *Session) bool {
+			_, err := s.Send(ctx, text("write erase"))
+			o, _ := s.Read(ctx, Wait{})
+			return CodeOf(err) == fault.NotAtPrompt && o.Reconnected
+		},
+		"an empty input": func(ctx context.Context, s *Session) bool {
+			o, _ := s.Send(ctx, text(""))
+			return o.Reconnected && o.LastPrompt == "core#" && o.Output+o.EarlierOutput == ""
+		},
+		"the state": func(ctx context.Context, s *Session) bool {
+			_, _ = s.Info(ctx) // as a list or a viewer asks
+			info, _ := s.Report(ctx)
+			return info.Reconnected && info.LastPrompt == ""
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			wire, s := scripted(t, map[string]string{"\r": "\r\ncore#", "show\r": "show\r\nPassword: "})
+			value, _ := secret.New([]byte("hunter2"))
+			_ = s.StageSecret(t.Context(), SecretRequest{Value: value, AutoSend: true})
+			wire.Reopen()
+			synctest.Wait()
+			if !tell(t.Context(), s) {
+				t.Errorf("%s didn't tell of it", name)
+			}
+			if o, err := s.Send(t.Context(), text("show")); err != nil || o.Reconnected || strings.Trim(wire.Typed(), "\r") != "show" {
+				t.Errorf("after %s, typed %q and got %+v, %v", name, wire.Typed(), o, err)
+			}
+		})
+	}
+}
+
+func TestInputsThatWereUnderWayNeverReachAReopenedPort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, nil)
+		c := caller{s: s}
+		block := c.start(t.Context(), text("reload\nwrite erase"))
+		first, second := c.start(t.Context(), text("a")), c.start(t.Context(), text("b"))
+		time.Sleep(time.Second)
+		wire.Reopen()
+		wire.Say("core#")
+		c.calls.Wait()
+		if wire.Typed() != "reload\r" || CodeOf(*block) != fault.WriteFailed || CodeOf(*first) != fault.NotAtPrompt || CodeOf(*second) != fault.NotAtPrompt {
+			t.Errorf("typed %q (%v; %v; %v)", wire.Typed(), *block, *first, *second)
+		}
+	})
+}
+
+func TestShellThatTakesNoPasteGetsEachKeyQuoted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.MarkKey = "k"
+		wire.Say("\x1b]133;D;0;key=k;n=1;editor=quoted\a\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a")
+		_, s := onWire(t, wire.Transport())
+		if _, err := s.Send(t.Context(), text("jké")); err != nil || wire.Typed() != "\x16j\x16ké\x1b[7771~" {
+			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
