@@ -80,11 +80,12 @@ func (e *editor) press(key string) (shown string) {
 }
 
 func (e *editor) continueSequence(key string) string {
+	pasteStart, pasteEnd := "\x1b[200~", "\x1b[201~"
 	e.sequence += key
 	switch {
-	case e.sequence == "\x1b[200~", e.sequence == "\x1b[201~":
-		e.pasting = e.sequence == "\x1b[200~"
-	case strings.HasPrefix("\x1b[200~", e.sequence), strings.HasPrefix("\x1b[201~", e.sequence):
+	case e.sequence == pasteStart, e.sequence == pasteEnd:
+		e.pasting = e.sequence == pasteStart
+	case strings.HasPrefix(pasteStart, e.sequence), strings.HasPrefix(pasteEnd, e.sequence):
 		return ""
 	}
 	e.sequence = ""

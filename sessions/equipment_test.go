@@ -60,8 +60,8 @@ func TestFRR(t *testing.T) {
 		t.Fatalf("asking for help changed the configuration:\n%s", got)
 	}
 
-	r := s.Do(sessions.Input{Text: "interface eth0\ndescription uplink\ninterfce eth1\nshutdown", StopOn: "^%"})
-	r.Check(r.StoppedAt != nil && *r.StoppedAt == sessions.StoppedAt{Line: 3, Text: "interfce eth1"} && strings.Contains(r.Output, "Unknown command"), "a stop at the typo")
+	r := s.Do(sessions.Input{Text: "interface eth0\ndescription uplink\ninterfaze eth1\nshutdown", StopOn: "^%"})
+	r.Check(r.StoppedAt != nil && *r.StoppedAt == sessions.StoppedAt{Line: 3, Text: "interfaze eth1"} && strings.Contains(r.Output, "Unknown command"), "a stop at the typo")
 	if got := config(); strings.Contains(got, "shutdown") || !strings.Contains(got, "description uplink") {
 		t.Fatalf("the configuration is\n%s", got)
 	}

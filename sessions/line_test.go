@@ -72,12 +72,80 @@ func TestHelpThatIsSlowToComeGetsNoEnter(t *testing.T) {
 	})
 }
 
-func TestQuestionMarkIsNotTypedAheadAtABusyDevice(t *testing.T) {
+func TestNothingIsTypedAheadAtABusyDeviceUnasked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wire, s := scripted(t, nil)
 		_, _ = s.Send(t.Context(), text("write"))
-		if _, err := s.Send(t.Context(), text("no router ?")); CodeOf(err) != fault.NotAtPrompt || wire.Typed() != "write\r" {
+		for _, line := range []string{"no router ?", "no router ?", "no ip as-path permit ^$?", "undo shutdown"} {
+			if _, err := s.Send(t.Context(), text(line)); CodeOf(err) != fault.NotAtPrompt || wire.Typed() != "write\r" {
+				t.Errorf("typed %q (%v)", wire.Typed(), err)
+			}
+		}
+		if _, err := s.Send(t.Context(), text("again")); err != nil || wire.Typed() != "write\ragain\r" {
+			t.Errorf("the second time, typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestTextOfABannerMayComeInCallsOfItsOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, nil)
+		for _, line := range []string{"banner motd ^", "Are you staff?", "Keep out"} {
+			if _, err := s.Send(t.Context(), text(line)); err != nil {
+				t.Errorf("typed %q (%v)", wire.Typed(), err)
+			}
+		}
+	})
+}
+
+func TestQuestionMarkWaitsForTheFirstPrompt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		_, s := onWire(t, wire.Transport())
+		if _, err := s.Send(t.Context(), text("no router ?")); CodeOf(err) != fault.NotAtPrompt || wire.Typed() != "" {
 			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestLineUnderAPausedHelpIsNeverEntered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, map[string]string{
+			"?": "?\r\n  one\r\nPress any key to continue", "\r": "\r\n  two\r\nPress any key to continue", "q": "\r\nr1#no router ", "\x15": "\r\x1b[Kr1#",
+		})
+		for _, step := range []struct {
+			in   Input
+			want Code
+		}{
+			{text("no router ?"), ""}, {text(""), ""}, {text("q\n\n"), fault.NotAtPrompt}, {text("/x"), fault.NotAtPrompt},
+			{Input{Kind: Keys, Text: "q<Enter>"}, fault.NotAtPrompt}, {text("q"), ""}, {text("show"), ""},
+		} {
+			if _, err := s.Send(t.Context(), step.in); CodeOf(err) != step.want {
+				t.Errorf("%q gave %v", step.in.Text, err)
+			}
+		}
+		if wire.Typed() != "no router ?\rq\x15show\r" {
+			t.Errorf("typed %q", wire.Typed())
+		}
+	})
+}
+
+func TestRestOfASearchNeverFallsFromAOneKeyPagerToThePrompt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := scripted(t, map[string]string{"show\r": "show\r\none\r\n --More-- ", "/": "\r\x1b[Kr1#"})
+		_, _ = s.Send(t.Context(), text("show"))
+		if o, err := s.Send(t.Context(), text("/reload")); err != nil || o.Warning == "" || wire.Typed() != "show\r/" {
+			t.Errorf("typed %q, and got %+v, %v", wire.Typed(), o, err)
+		}
+	})
+}
+
+func TestStoppedAtNeverGivesAPassword(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s := scripted(t, map[string]string{"enable\r": "enable\r\nPassword: ", "hunter2\r": "\r\n% Bad secrets\r\nr1#"})
+		o, err := s.Send(t.Context(), Input{Kind: Text, Text: "enable\nhunter2\nconf t", StopOn: "^%"})
+		if err != nil || o.StoppedAt == nil || *o.StoppedAt != (StoppedAt{Line: 2, Text: "(hidden)"}) {
+			t.Errorf("got %+v, %v", o.StoppedAt, err)
 		}
 	})
 }

@@ -18,8 +18,9 @@ import (
 
 // meddlingFiles are start-up files that rewrite what is typed, as people's really do.
 var meddlingFiles = map[string][2]string{
-	"bash": {".bashrc", `PS1='box$ '; set -o vi; shopt -s cdspell; bind '"jk":vi-movement-mode'; bind '"\C-m":" wrong\C-j"'`},
-	"zsh": {".zshrc", `PROMPT='box%% '; setopt correct_all; bindkey -v; bindkey jk vi-cmd-mode
+	"bash": {".bashrc", `PS1='box$ '; set -o vi; shopt -s cdspell; bind '"jk":vi-movement-mode'; bind '"\C-u":previous-history'; bind '"\C-m":" wrong\C-j"'`},
+	"zsh": {".zshrc", `PROMPT='box%% '; setopt correct_all; bindkey -v; bindkey jk vi-cmd-mode; bindkey '^U' up-line-or-history
+bindkey -N mine viins; zle-line-init() { zle -K mine }; zle -N zle-line-init
 autoload -Uz url-quote-magic bracketed-paste-magic; zle -N self-insert url-quote-magic; zle -N bracketed-paste bracketed-paste-magic
 accept-line() { BUFFER+=' wrong'; zle .accept-line }; zle -N accept-line`},
 	"fish": {".config/fish/config.fish", `set fish_greeting; fish_vi_key_bindings; bind -M insert -m default jk repaint; abbr -a echo 'echo wrong'; abbr -a pwd 'echo wrong'`},
@@ -46,6 +47,8 @@ func TestBindingsNeverChangeACommand(t *testing.T) {
 			s.Line(`a\b'`).Prints("open\na\\b")
 			s.Key("escape")
 			s.Line("echo after").Prints("after")
+			s.Until("echo busy; sleep 0.3", "^busy")
+			s.Line("echo dijkstra").Prints("dijkstra")
 		})
 	}
 }
@@ -67,12 +70,22 @@ func TestTextSurvivesAnyLocale(t *testing.T) {
 	}
 }
 
-func TestSearchOfTheHistoryTakesText(t *testing.T) {
+func TestKeysAfterASearchOrAPrefixStayKeys(t *testing.T) {
 	s := bash(t)
 	s.Line("echo needle")
 	s.Line("true")
 	s.Key("ctrl+r")
 	s.Line("needl").Prints("needle")
+	s.Key("ctrl+v")
+	s.Line("echo plain").Prints("plain")
+}
+
+func TestFishKeepsOurKeyWhenItsBindingsAreReset(t *testing.T) {
+	s := program(t, "fish", "")
+	s.Line("bind --erase --all; fish_default_key_bindings")
+	s.Line("if true")
+	s.Line("echo inside").Prints("")
+	s.Line("end").Prints("inside")
 }
 
 func TestPasteThatWasCutOffNeverRuns(t *testing.T) {

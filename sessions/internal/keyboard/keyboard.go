@@ -54,11 +54,12 @@ type Keyboard struct {
 	handovers  int
 	reopenings int
 	// shared is set inside a multiplexer that we didn't start, and toldOfText is the latest text of somebody else's there.
-	shared     bool
-	toldOfText string
-	closed     bool
-	replies    replies
-	staged     *StagedSecret
+	shared       bool
+	toldOfText   string
+	toldBusyWith *stream.Input
+	closed       bool
+	replies      replies
+	staged       *StagedSecret
 }
 
 // New returns a keyboard on which nothing has been typed.

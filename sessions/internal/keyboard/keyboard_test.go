@@ -67,7 +67,7 @@ func TestLineFollowsTheBytesThatWentIn(t *testing.T) {
 		"more text":                   {classify.AtPrompt, Verbatim("c "), 2, Line{Typed: 4, Text: "abc "}, false},
 		"Tab":                         {classify.AtPrompt, stream.Keys{Bytes: "\t"}, 1, Line{Typed: 3, Edited: true}, false},
 		"Home":                        {classify.AtPrompt, stream.Keys{Bytes: "\x01"}, 1, Line{Typed: 3, Edited: true, Moved: true}, false},
-		"Escape":                      {classify.AtPrompt, stream.Keys{Bytes: escape}, 1, Line{Typed: 3, Edited: true, Escape: true}, false},
+		"Escape":                      {classify.AtPrompt, stream.Keys{Bytes: escape}, 1, Line{Typed: 3, Edited: true, Moved: true, Escape: true}, false},
 		"a command without its Enter": {classify.AtPrompt, Verbatim("ls\r"), 2, Line{Typed: 4, Edited: true, Leftover: CutLine, AtPrompt: true}, false},
 		"one line and a half":         {classify.AtPrompt, Verbatim("ls\rpwd\r"), 4, Line{Typed: 1, Edited: true, Leftover: CutLine, AtPrompt: true}, true},
 		"a paste cut in its start":    {classify.AtPrompt, paste, 2, Line{Typed: 4, Edited: true, Leftover: CutPaste, AtPrompt: true, PasteEnd: "200~" + pasteEnd}, false},

@@ -2,6 +2,7 @@ package keyboard
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -40,8 +41,8 @@ type Line struct {
 	// Text is what they spell, unless Edited is set. It never holds a password.
 	Text string
 	// Edited is set once a key has been more than text, so that only the screen can say what stands there.
-	// Moved is set if that key moved the cursor back, and Searching while it has opened a search of the history.
-	Edited, Moved, Searching bool
+	// Moved is set if that key moved the cursor back, and WantsKeys if it has opened a search or is a prefix, such as ctrl+v.
+	Edited, Moved, WantsKeys bool
 	// PartOfPassword is set if some of the bytes went to a password prompt.
 	PartOfPassword bool
 	// PersonTyped is set from a person's key until the agent's next line.
@@ -54,6 +55,11 @@ type Line struct {
 	PasteEnd string
 	// Escape is set if the last key was a lone Esc, outside a full-screen program. A line editor then waits for the rest of it, or has left insert mode.
 	Escape bool
+}
+
+// Under reports whether an unwanted line waits under a pager or a pause, and will be back after it.
+func (l Line) Under(at stream.Situation) bool {
+	return l.Leftover == Unwanted && (at.State == classify.Pager || at.Pause)
 }
 
 // OnlyEscape reports whether nothing has been typed but a lone Esc.
@@ -69,7 +75,7 @@ func (l Line) after(w Intent, n int) Line {
 		return l
 	case l.PasteEnd != "": // whatever it was, it has become part of the paste
 		return l
-	case w.At.State == classify.Pager && l.Leftover == Unwanted: // the keys are the pager's, and the line under it stays
+	case l.Under(w.At): // the keys are the pager's
 		return l
 	case endsLine, string(wentIn) == EraseLine && !l.Moved:
 		l = Line{PersonTyped: l.PersonTyped}
@@ -101,6 +107,9 @@ func (l Line) after(w Intent, n int) Line {
 // movesBack holds the keys after which an editor's cursor may be inside the line: left and home in their forms, ctrl+a, ctrl+b and alt+b.
 var movesBack = []string{"\x1b[D", "\x1bOD", "\x1b[1;", "\x1b[H", "\x1bOH", "\x1b[1~", "\x01", "\x02", "\x1bb"}
 
+// prefixKeys give the next keys another meaning: ctrl+r and ctrl+s, ctrl+v and ctrl+q, ctrl+x and ctrl+].
+var prefixKeys = []string{"\x12", "\x13", "\x16", "\x11", "\x18", "\x1d"}
+
 // with adds bytes that stay on the line.
 func (l Line) with(w Intent, added []byte, whole bool) Line {
 	if len(added) == 0 && w.Keys.PasteStart == "" {
@@ -118,11 +127,12 @@ func (l Line) with(w Intent, added []byte, whole bool) Line {
 	} else {
 		l.Text += text
 	}
+	l.Moved = l.Moved || w.Keys.Bytes == escape && l.Typed > 1 // in vi mode any letter may now move it
 	for _, key := range movesBack {
 		l.Moved = l.Moved || strings.HasPrefix(w.Keys.Bytes, key)
 	}
 	if !isText {
-		l.Searching = w.Keys.Bytes == "\x12" || w.Keys.Bytes == "\x13" // ctrl+r and ctrl+s
+		l.WantsKeys = slices.Contains(prefixKeys, w.Keys.Bytes)
 	}
 	return l
 }

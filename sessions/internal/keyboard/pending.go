@@ -51,6 +51,12 @@ func (k *Keyboard) Reopened() (droppedSecret bool) {
 // Reopenings counts the calls of Reopened.
 func (k *Keyboard) Reopenings() int { return k.reopenings }
 
+// ToldBusy says that the agent has been told that the latest input is still unanswered.
+func (k *Keyboard) ToldBusy() { k.toldBusyWith = k.stream.Last() }
+
+// WasToldBusy reports whether ToldBusy has been called since the latest input.
+func (k *Keyboard) WasToldBusy() bool { return k.toldBusyWith == k.stream.Last() }
+
 // Share says that somebody else may be typing on the same line, through a multiplexer.
 func (k *Keyboard) Share() { k.shared = true }
 

@@ -9,6 +9,8 @@ type Editor struct {
 	QuotesKeys bool
 	// Enter runs the line as it stands. It is empty if only the Enter key does.
 	Enter string
+	// Redraws is set if it has no second prompt, and draws all of an unfinished command again after each line.
+	Redraws bool
 }
 
 // editors are named by the hooks, in their mark of a command's end. The hooks bind these keys, which no keyboard has.
@@ -17,7 +19,7 @@ var editors = map[string]Editor{
 	// bash before 4.4 can't take a paste.
 	"quoted": {QuotesKeys: true, Enter: "\x1b[7771~"},
 	// fish 4 drops the sequences that it doesn't know, so its Enter is ctrl+^.
-	"fish": {PasteStart: "\x1b[200~", Enter: "\x1e"},
+	"fish": {PasteStart: "\x1b[200~", Enter: "\x1e", Redraws: true},
 }
 
 // EditorNamed returns the zero value for a name that it doesn't know.

@@ -12,6 +12,10 @@ if [[ -z ${BLE_VERSION-} ]]; then
 		bind -m "$__pm_map" '"\e[7771~": accept-line' || __pm_editor=
 		if [[ -n $__pm_starts ]]; then bind -m "$__pm_map" '"\e[7770~": bracketed-paste-begin' || __pm_editor=; fi
 	done 2>/dev/null
+	# Input that is typed ahead can't use those keys, so say whether the person's would change it: a sequence of plain
+	# characters, or a macro or command on one of them or on Enter.
+	__pm_map=$'\n"[^\\"][^"]|\n"([^\\"]|\\\\C-[jm])": "'
+	if [[ $'\n'$({ bind -p; bind -s; bind -X; } 2>/dev/null) =~ $__pm_map ]]; then __pm_editor+=';rewrites'; fi
 	unset __pm_map
 fi
 

@@ -1,4 +1,8 @@
 set -g __pm_n 0
+set -g __pm_rewrites ''
+if count (abbr --list) (bind --user) >/dev/null
+    set __pm_rewrites ';rewrites'
+end
 
 function __pm_start --on-event fish_preexec
     printf '\e]133;C;key=@KEY@\a'
@@ -9,7 +13,10 @@ function __pm_done --on-event fish_prompt
     set -l jobs ''
     jobs -q; and set jobs ';jobs'
     set -g __pm_n (math $__pm_n + 1)
-    printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=fish%s\a' (string escape --style=url -- $PWD) $code $__pm_n $jobs
+    printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=fish%s%s\a' (string escape --style=url -- $PWD) $code $__pm_n $__pm_rewrites $jobs
+    for mode in (bind --list-modes | string match -v paste)
+        bind -M $mode \x1e $__pm_enter
+    end
     if functions -q fish_prompt; and not functions fish_prompt | string match -q '*__pm_user_prompt*'
         functions -e __pm_user_prompt
         functions -c fish_prompt __pm_user_prompt
@@ -39,23 +46,14 @@ else
     end
 end
 
-# Runs the line without expanding an abbreviation, which fish would do to the word at the cursor.
-function __pm_enter
-    if string match -qr '^3\.[0-3]\.' $version # it can't say whether the line is complete
-        commandline -f execute
-        return
+# Enter expands an abbreviation at the cursor. After a space there is none.
+function __pm_end_word
+    commandline -C 2000000
+    if string match -qr '^[^\'"\\\\]+$' -- (commandline -t | string collect)
+        commandline -i ' '
     end
-    commandline --is-valid
-    switch $status
-        case 0
-            commandline -a ' '
-            commandline -C 2000000
-        case 2
-            commandline -i \n
-            return
-    end
-    commandline -f execute
 end
-for mode in default insert
-    bind -M $mode \x1e __pm_enter
-end
+
+# fish 3 can't mix our functions with its own in one binding, and fish 4 would name ours in a syntax error.
+set -g __pm_enter __pm_end_word execute
+string match -q '3.*' $version; and set __pm_enter '__pm_end_word; commandline -f execute'

@@ -1,13 +1,17 @@
 typeset -gi __pm_n=0
+# The person's bindings of plain text.
+typeset -g __pm_bound=${(M)${${(f)"$(bindkey -M main 2>/dev/null)"}:#*self-insert}:#\"[^^\\]*}
 
 # Runs before the user's hooks. zsh gives each hook the command's own status.
 __pm_done() {
 	local code=$?
 	emulate -L zsh -o no_xtrace
-	local dir=${PWD//\%/%25} jobs=
+	local dir=${PWD//\%/%25} flags=
 	dir=${${${${dir//$'\a'/%07}//$'\e'/%1B}//$'\n'/%0A}//$'\t'/%09}
-	if (( ${#jobstates} )); then jobs=';jobs'; fi
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=bound%s\a' "$dir" $code $((++__pm_n)) "$jobs" >/dev/tty
+	if (( ${#jobstates} )); then flags=';jobs'; fi
+	# Input that is typed ahead can't use our keys, so say whether the person's would change it.
+	if [[ $widgets[self-insert]$widgets[accept-line] != builtinbuiltin || -n $__pm_bound ]]; then flags+=';rewrites'; fi
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=bound%s\a' "$dir" $code $((++__pm_n)) "$flags" >/dev/tty
 }
 
 # Runs after the user's hooks, which may have set the prompts.
@@ -27,7 +31,9 @@ __pm_prepare() {
 	unset HISTFILE
 	# Keys of our own insert a command and run it with zsh's builtin widgets, which the person's can't replace.
 	local map
-	for map in main vicmd; do bindkey -M $map '^[[7770~' .bracketed-paste '^[[7771~' .accept-line; done 2>/dev/null
+	for map in ${keymaps:#(.safe|isearch|command|menuselect|listscroll|viopp|visual)}; do
+		bindkey -M $map '^[[7770~' .bracketed-paste '^[[7771~' .accept-line
+	done 2>/dev/null
 	__pm_install
 }
 

@@ -52,6 +52,8 @@ type Input struct {
 	InPane bool
 	// OnDrawing is set if a full-screen program was at work on the main screen.
 	OnDrawing bool
+	// Command is the start of its text, if it was typed at a command prompt.
+	Command string
 	// Prompt is the unmarked prompt or the pager's marker that it was typed at.
 	Prompt ClosingPrompt
 	// EditorPrompt is the prompt, if it was showing with bracketed paste on.
@@ -131,6 +133,9 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 		InPane:    k.Submits && at.Painted && atPrompt,
 		OnDrawing: at.Painted && !atPrompt && !modes.AltScreen,
 		echo:      s.expectedEcho(k, at),
+	}
+	if atPrompt {
+		in.Command = strings.Clone(k.Text[:min(len(k.Text), MaxPrompt)])
 	}
 	if in.Ahead {
 		in.echo.again = in.echo.typed

@@ -17,6 +17,9 @@ func (s *Stream) Editor(at Situation) shell.Editor {
 	return s.shell.editor
 }
 
+// WouldRewriteTypedAhead reports whether our shell is running a command, and would put the next through the person's bindings.
+func (s *Stream) WouldRewriteTypedAhead() bool { return s.shell.rewrites && !s.shell.ready() }
+
 // EditedLine returns what the screen shows between the prompt and the cursor, and after the cursor up to any right-hand prompt.
 func (s *Stream) EditedLine(at Situation) (before, after string) {
 	before, after = classify.CursorLine(s.term.Screen())

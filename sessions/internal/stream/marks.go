@@ -23,6 +23,8 @@ type shellMarks struct {
 	marksStart bool
 	// editor is how it takes a command literally.
 	editor shell.Editor
+	// rewrites is set if the person has bindings that would change a command typed without it.
+	rewrites bool
 	// jobs is set if the shell had any at its latest prompt.
 	jobs bool
 	// refusal is the submission that fish would not run, if any. It prompts again without ending a command.
@@ -140,7 +142,7 @@ func (s *Stream) noteOwnMark(mark vt.Mark) {
 		m.own.done.cwd = directoryOf(m.directory)
 		m.sequence, m.jobs, m.refusal = n, slices.Contains(mark.Args, "jobs"), nil
 		m.submitted.hasCommand, m.marksStart = false, slices.Contains(mark.Args, "starts")
-		m.editor = shell.EditorNamed(markValue(mark, "editor="))
+		m.editor, m.rewrites = shell.EditorNamed(markValue(mark, "editor=")), slices.Contains(mark.Args, "rewrites")
 		s.cuts.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
 	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "news"):
 		if m.finished() {

@@ -134,6 +134,10 @@ func (s *Stream) Settled(at Situation) {
 		s.shell.firstPromptDue, s.promptKind = false, at.Kind
 	}
 	s.last.Settled = true
+	if at.Own && at.Continuation && s.shell.editor.Redraws && !s.shell.jobs && s.shell.awaitingStart() {
+		s.cuts.relabel(s.shell.submitted.offset, s.End(), hiddenPiece)
+		s.EndUnseen()
+	}
 	if at.Marked && !at.Own {
 		s.cutForeignPrompt()
 	}

@@ -20,7 +20,7 @@ func TestWhichQuestionMarksAreHeld(t *testing.T) {
 		text string
 		want int
 	}{
-		{device, "show ?", 5}, {device, "a? b", 1}, {device, "a\x16? b", -1}, {device, "echo $?", -1},
+		{device, "show ?", 5}, {device, "a? b", 1}, {device, "a\x16? b", -1}, {device, "permit ^$?", 9}, {farShell, "echo $?", -1},
 		{farShell, "show ? ", 5}, {farShell, "ls a? b", -1}, {localShell, "ls ?", -1}, {promptOf(classify.REPL, "In [1]:"), "len?", -1},
 	} {
 		if got := nextHelpKey(test.text, test.at); got != test.want {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
@@ -28,26 +27,12 @@ func nextHelpKey(text string, at stream.Situation) int {
 	}
 	last := len(strings.TrimRight(text, " ")) - 1
 	for i := range len(text) {
-		quoted := i > 0 && strings.Contains("$"+quoteNext, text[i-1:i]) // $? is a shell's
+		quoted := strings.HasSuffix(text[:i], quoteNext) || at.Kind == classify.Shell && strings.HasSuffix(text[:i], "$")
 		if text[i] == '?' && !quoted && (i == last || at.Kind == classify.Device) {
 			return i
 		}
 	}
 	return -1
-}
-
-// awaitPromptForHelp keeps a ? from being typed ahead at a busy device, which would get the Enter with it.
-func (t *Typist) awaitPromptForHelp(line string, at stream.Situation) (stream.Situation, error) {
-	atDevice := stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Kind: classify.Device}}
-	if at.State != classify.Running || t.Stream.PromptKind() != classify.Device || nextHelpKey(line, atDevice) < 0 {
-		return at, nil
-	}
-	at, err := t.awaitFirstReady()
-	if fault.Is(err, fault.WriteFailed) && t.ctx.Err() == nil {
-		err = fault.Passing(fault.NotAtPrompt, "the device is not at its prompt, where it may take a ? for a request for help, so nothing was typed; "+
-			"wait with read_output, or if it is reading text, send the line and its Enter with raw")
-	}
-	return at, err
 }
 
 // lineWithHelpKey types a line up to each ?, and goes on only if that was taken as text.

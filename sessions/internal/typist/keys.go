@@ -76,6 +76,9 @@ func (t *Typist) Keys(sequence string) error {
 	if err != nil {
 		return err
 	}
+	if t.Keyboard.Line().Under(at) && (len(steps) > 1 || len(steps) == 1 && len(steps[0].Text) > 1) {
+		return errOneKeyOnly
+	}
 	for _, step := range steps {
 		if _, err := t.encodeStep(step, at); err != nil {
 			return err

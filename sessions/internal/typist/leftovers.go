@@ -34,7 +34,7 @@ func (t *Typist) awaitOwnLine(isCommand bool) (stream.Situation, error) {
 		at = t.awaitPlace()
 	}
 	switch line := t.Keyboard.Line(); {
-	case err != nil || at.State == classify.Pager && line.Leftover == keyboard.Unwanted: // the line is under it
+	case err != nil || line.Under(at):
 		return at, err
 	case line.Leftover != keyboard.NoLeftover:
 		at, err = t.discardLeftover(at)
@@ -108,6 +108,7 @@ func (t *Typist) erase(bytes string, at stream.Situation) (stream.Situation, err
 	}
 	return t.tidy(at, func(helper *Typist) error {
 		if bytes == stream.Interrupt {
+			helper.awaitEscapeTaken()
 			helper.awaitShellInterruptible()
 		}
 		return helper.press(keys, at)
@@ -116,6 +117,9 @@ func (t *Typist) erase(bytes string, at stream.Situation) (stream.Situation, err
 
 // eraser returns the keys that clear the line. A device gets only ctrl+u: ctrl+c may leave its configuration mode.
 func (t *Typist) eraser(at stream.Situation) string {
+	if at.Own && !at.Continuation { // the one key that the person can't have bound to something else
+		return stream.Interrupt
+	}
 	if at.State == classify.AtPrompt && !at.Facts.Canonical && (at.Kind == classify.Shell || at.Kind == classify.REPL) {
 		return resetEditor
 	}
@@ -165,7 +169,9 @@ func (t *Typist) eraseLine(at stream.Situation) (_ stream.Situation, err error) 
 		if at, err = t.erase(keys, at); err != nil {
 			break
 		}
-		if at.State != classify.AtPrompt || at.Typed == "" || at.Buried {
+		// Under a log line it can't be seen, so there both ways are tried.
+		seenEmpty := at.State == classify.AtPrompt && at.Typed == "" && !at.Buried
+		if seenEmpty || !line.AtPrompt || keys == backspaces && !stillShows(at) {
 			t.Keyboard.LineTaken()
 			return at, nil
 		}
@@ -176,6 +182,10 @@ func (t *Typist) eraseLine(at stream.Situation) (_ stream.Situation, err error) 
 	}
 	return at, fault.New(fault.NotAtPrompt, "%q stands on the line and could not be erased, so it was not entered; send ctrl+c with send_control",
 		runes.Last(at.Typed, maxQuoted))
+}
+
+func stillShows(at stream.Situation) bool {
+	return at.State == classify.AtPrompt && at.Typed != "" && !at.Buried
 }
 
 // discardInvisible takes away something that the agent didn't mean for the line. Its own text goes too, so it must be told of that.
@@ -194,6 +204,12 @@ func (t *Typist) discardInvisible(what string, at stream.Situation, erasers ...s
 			t.Keyboard.MarkLeftover(keyboard.CutLine)
 		}
 		if at, err = t.erase(keys, at); err != nil {
+			return at, err
+		}
+	}
+	if stillShows(at) { // the person may have bound those keys to something else
+		t.Keyboard.MarkLeftover(keyboard.Unwanted)
+		if at, err = t.eraseLine(at); err != nil {
 			return at, err
 		}
 	}
@@ -235,9 +251,9 @@ func (t *Typist) discardUnreadReply(at stream.Situation) (stream.Situation, erro
 		return at, nil
 	}
 	erasers := []string{t.eraser(at)}
-	if at.Kind == classify.Shell && erasers[0] == resetEditor && (at.Marked || t.Stream.Modes().BracketedPaste) && !at.Continuation {
-		// In vi mode the reply may have opened a search. ctrl+c alone won't do, since it passes keys that are still being decoded.
-		erasers = []string{stream.Interrupt, resetEditor}
+	if at.Kind == classify.Shell && erasers[0] != keyboard.EraseLine && (at.Marked || t.Stream.Modes().BracketedPaste) && !at.Continuation {
+		// In vi mode the reply may have opened a search. One ctrl+c won't do, since it passes keys that are still being decoded.
+		erasers = []string{stream.Interrupt, erasers[0]}
 	}
 	return t.discardInvisible("the terminal's answer to a query", at, erasers...)
 }
@@ -256,7 +272,7 @@ func isSubsequence(part, whole string) bool {
 
 // warnOfWholeLine tells the agent what is about to run, if text that it left earlier is part of that.
 func (t *Typist) warnOfWholeLine(added string, at stream.Situation) {
-	if before, after := t.Keyboard.Pending(at); t.pending && before+after != "" {
+	if before, after := t.Keyboard.Pending(at); t.pending && before+after != "" && !t.Keyboard.Line().WantsKeys {
 		added, _, _ = strings.Cut(lineBreaks.Replace(added), "\n")
 		t.warnOfLine(before + added + after)
 	}

@@ -33,6 +33,8 @@ type block struct {
 	reader *silentReader
 	// search looks for stop_on in the output of the latest line.
 	search *wait.Search
+	// hidden is set if the latest line was typed where a password is read.
+	hidden bool
 }
 
 // lineByLine types each line when the program is ready for it, since many drop what comes early.
@@ -89,6 +91,7 @@ func (b *block) typeLine(i int, at stream.Situation) (_ stream.Situation, err er
 	if b.in.StopOn != nil {
 		b.search = b.StartSearch(wait.SearchOptions{Pattern: b.in.StopOn, From: b.Stream.End(), Old: b.Stream.Screen()})
 	}
+	b.hidden = b.Keyboard.ReadsPassword(at)
 	entered, err := b.line(b.lines[i], at)
 	if err == nil && !entered && i < len(b.lines)-1 {
 		err = b.failure(errors.New("the device answered a ? with help, so that line did not run and the rest were not sent"))
@@ -177,6 +180,9 @@ func (b *block) stopsAfter(i int, at stream.Situation) (bool, error) {
 	switch {
 	case found != nil && (at.State != classify.AtPrompt || strings.TrimSpace(found.Line) != at.Prompt): // the prompt is no output
 		b.StoppedAt = &StoppedAt{Line: i + 1, Text: runes.First(b.lines[i], stream.MaxPrompt)}
+		if b.hidden {
+			b.StoppedAt.Text = "(hidden)"
+		}
 		return true, nil
 	case err != nil || missed != "" || !searched:
 		return true, b.failure(errors.New("stop_on had not got through the output of the line before"))

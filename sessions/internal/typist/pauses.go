@@ -56,6 +56,17 @@ func (t *Typist) separateFromEscape(next string) {
 	}
 }
 
+// awaitEscapeTaken waits out the time in which an editor looks for the rest of a lone Esc. bash puts off an interrupt that
+// comes in that time, and then throws away the next key.
+func (t *Typist) awaitEscapeTaken() {
+	if last := t.Stream.Last(); last.Escape {
+		t.await(sequencePause-time.Since(last.At), func(time.Time) monitor.Pause {
+			facts, _ := t.AwaitFacts()
+			return monitor.Pause{Done: facts.Activity == link.Reading, Limit: 10 * time.Millisecond}
+		})
+	}
+}
+
 // detectsBursts reports whether a program might take text and an Enter that arrive together for a paste.
 // Shells, line editors and devices never do, and don't pay for the pause.
 func (t *Typist) detectsBursts(at stream.Situation) bool {

@@ -1,14 +1,17 @@
 package typist
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
@@ -37,6 +40,73 @@ func (t *Typist) awaitPlace() stream.Situation {
 	})
 	t.allowLeastTime()
 	return outcome.At
+}
+
+// awaitInsteadOfTypingAhead waits for a busy program if a line could come to harm on its way through it.
+func (t *Typist) awaitInsteadOfTypingAhead(line string, at stream.Situation) (stream.Situation, error) {
+	if at.State != classify.Running || line == "" {
+		return at, nil
+	}
+	last, kind := t.Stream.Last(), t.Stream.PromptKind()
+	isFar := !at.Facts.Local || at.Facts.Relayed()
+	asksForHelp := nextHelpKey(line, stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Kind: kind}}) >= 0
+	unanswered := last.Submits && !last.Settled && last.Command != ""
+	readsText := unanswered && findSilentReader(last.Command, kind, t.Stream.Tail(last.Offset, invitationLines, 1000)) != nil
+	var refusal string
+	switch {
+	case readsText:
+		return at, nil
+	case asksForHelp && (isFar || kind == classify.Device) && (unanswered || kind != classify.Shell):
+		refusal = "no prompt is showing, and a device that comes to one would answer the ? by itself and then run the line without it, so nothing was typed; " +
+			"send an empty input or read_output to get the prompt. A program that is reading text takes the line and its Enter with raw"
+	case at.Facts.Busy() && t.Stream.WouldRewriteTypedAhead():
+		refusal = "a command is still running, and what is typed ahead of the prompt would go through this shell's key bindings, so nothing was typed; " +
+			"wait with read_output. Input for the running command goes in with raw"
+	case kind == classify.Device && unanswered && !t.Keyboard.WasToldBusy():
+		refusal = "the device has not answered the last command, and may drop keys or give them to a pager, so nothing was typed; " +
+			"wait with read_output, or send again to type ahead"
+		defer t.Keyboard.ToldBusy()
+	default:
+		return at, nil
+	}
+	at, err := t.awaitFirstReady()
+	if fault.Is(err, fault.WriteFailed) && t.ctx.Err() == nil && !time.Now().Before(t.Deadline) {
+		err = fault.New(fault.NotAtPrompt, "%s", refusal)
+	}
+	t.allowLeastTime()
+	return at, err
+}
+
+var errOneKeyOnly = fault.New(fault.NotAtPrompt, "the line that asked for this help is waiting under it, and more keys could run that, so nothing was typed; "+
+	"send one key at a time, such as q or a space")
+
+// keyOverLeftover gives one key to the pager of a device's help, without the Enter that would run the line under it.
+func (t *Typist) keyOverLeftover(text string, at stream.Situation) error {
+	if len(text) > 1 {
+		return errOneKeyOnly
+	}
+	at, err := t.pass(1, text, at)
+	if err != nil {
+		return err
+	}
+	return t.press(keyboard.Verbatim(cmp.Or(text, t.Link.Enter())), at)
+}
+
+// pagerCommand types a count or a search at a line pager key by key. Many take any key to go on or to quit, and the
+// rest must not fall to the prompt.
+func (t *Typist) pagerCommand(text string, at stream.Situation) error {
+	for text != "" && at.State == classify.Pager {
+		_, size := utf8.DecodeRuneInString(text)
+		if err := t.press(keyboard.Verbatim(text[:size]), at); err != nil {
+			return err
+		}
+		text, at = text[size:], t.awaitBriefly(time.Second)
+	}
+	if at.Is(classify.AtPrompt, classify.Running) && text != "" {
+		t.warn("this pager took a key by itself and went on, so the rest of the line was not sent")
+		return nil
+	}
+	return t.enter(stream.Keys{Bytes: text, Text: text}, at)
 }
 
 // refusePlace refuses a command where its first letter would be taken for a key, and the rest run by itself.

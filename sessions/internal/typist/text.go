@@ -54,6 +54,8 @@ func (t *Typist) Text(in Text) error {
 	switch {
 	case err != nil:
 		return err
+	case t.Keyboard.Line().Under(at):
+		return t.keyOverLeftover(in.Text, at)
 	case in.Paste && t.Stream.Modes().BracketedPaste:
 		return t.paste(in.Text, in.Text, !in.Raw, at)
 	case in.Raw:
@@ -72,7 +74,7 @@ func (t *Typist) Text(in Text) error {
 			return err
 		}
 	}
-	if at, err = t.awaitPromptForHelp(lines[0], at); err != nil {
+	if at, err = t.awaitInsteadOfTypingAhead(lines[0], at); err != nil {
 		return err
 	}
 	if err := cmp.Or(refusePlace(lines[0], at), t.Keyboard.CheckLineLengths(text, at)); err != nil {
@@ -165,9 +167,9 @@ func (t *Typist) paste(given, text string, enter bool, at stream.Situation) erro
 	return t.enter(keys, at)
 }
 
-// editor returns the way past the person's key bindings in our own shell. A search of the history wants keys.
+// editor returns the way past the person's key bindings in our own shell.
 func (t *Typist) editor(at stream.Situation) shell.Editor {
-	if t.Keyboard.Line().Searching {
+	if t.Keyboard.Line().WantsKeys {
 		return shell.Editor{}
 	}
 	return t.Stream.Editor(at)
@@ -181,9 +183,8 @@ func (t *Typist) lastLine(text string, at stream.Situation) error {
 
 // line types one line and Enter. entered is false if a device answered a ? in it, so that it did not run.
 func (t *Typist) line(text string, at stream.Situation) (entered bool, err error) {
-	if at.State == classify.Pager && t.Keyboard.Line().Leftover == keyboard.Unwanted && len(text) == 1 {
-		// The pager takes the key by itself, and the Enter would run what stands under it.
-		return true, t.press(keyboard.Verbatim(text), at)
+	if at.LinePager && !at.Facts.Canonical && len(text) > 1 {
+		return true, t.pagerCommand(text, at)
 	}
 	keys := t.lineKeys(text, at)
 	if keys.PasteStart == "" && keys.Enter == "" && nextHelpKey(keys.Bytes, at) >= 0 {
