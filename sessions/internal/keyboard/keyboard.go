@@ -207,10 +207,10 @@ func (k *Keyboard) Ended() bool { return k.closed || k.stream.Exited() }
 func (k *Keyboard) Line() Line { return k.line }
 
 // LineTaken says that the line is empty without an Enter, since the program has acted on it or it has been erased.
-// An open paste or Esc stays, as neither shows.
+// An open paste, an Esc or a prefix key stays, as none of them shows.
 func (k *Keyboard) LineTaken() {
 	if l := k.line; l.PasteEnd == "" {
-		k.line = Line{PersonTyped: l.PersonTyped, Escape: l.Escape}
+		k.line = Line{PersonTyped: l.PersonTyped, Escape: l.Escape, WantsKeys: l.WantsKeys}
 	}
 }
 
