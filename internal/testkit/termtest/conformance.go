@@ -197,7 +197,7 @@ var behaviours = map[string]func(t *testing.T, s Term){
 		r.Check(r.PendingInput == "echo a b", "the line from the history")
 		r = s.Line("x").Prints("ax b")
 		r.Check(strings.Contains(r.Warning, `"echo ax b"`), "the whole line in a warning")
-		s.Line("read -rp 'Password: ' p").Is(sessions.PasswordPrompt)
+		s.Line("read -rsp 'Password: ' p").Is(sessions.PasswordPrompt)
 		r = s.Keys("half")
 		r.Check(r.PendingInput == "" && s.Now().PendingInput == "", "nothing pending at a password prompt")
 	},

@@ -8,10 +8,11 @@ import (
 	"pty-mcp/sessions/internal/stream"
 )
 
-// Pending returns the text that stands on the command line, before and after the cursor. It is empty at a password prompt.
+// Pending returns the text that stands on the command line, before and after the cursor. It is empty at a password prompt,
+// and during a search of the history.
 func (k *Keyboard) Pending(at stream.Situation) (before, after string) {
 	l := k.line
-	if l.Typed == 0 || !at.Is(classify.AtPrompt, classify.InputPrompt) || k.ReadsPassword(at) {
+	if l.Typed == 0 || l.WantsKeys || !at.Is(classify.AtPrompt, classify.InputPrompt) || k.ReadsPassword(at) {
 		return "", ""
 	}
 	before, after = k.stream.EditedLine(at)
