@@ -214,7 +214,7 @@ func TestShellThatTakesNoPasteGetsEachKeyQuoted(t *testing.T) {
 		wire.MarkKey = "k"
 		wire.Say("\x1b]133;D;0;key=k;n=1;editor=quoted\a\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a")
 		_, s := onWire(t, wire.Transport())
-		if _, err := s.Send(t.Context(), text("jké")); err != nil || wire.Typed() != "\x16j\x16ké\x1b[7771~" {
+		if _, err := s.Send(t.Context(), text("jké")); err != nil || wire.Typed() != "\x16j\x16ké\x1ee" {
 			t.Errorf("typed %q (%v)", wire.Typed(), err)
 		}
 	})

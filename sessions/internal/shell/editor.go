@@ -13,12 +13,13 @@ type Editor struct {
 	Redraws bool
 }
 
-// editors are named by the hooks, in their mark of a command's end. The hooks bind these keys, which no keyboard has.
+// editors are named by the hooks, in their mark of a command's end. The hooks bind these keys. They start with ctrl+^,
+// which shells leave unused, and are short because an editor makes several system calls for each byte.
 var editors = map[string]Editor{
-	"bound": {PasteStart: "\x1b[7770~", Enter: "\x1b[7771~"},
+	"bound": {PasteStart: "\x1ep", Enter: "\x1ee"},
 	// bash before 4.4 can't take a paste.
-	"quoted": {QuotesKeys: true, Enter: "\x1b[7771~"},
-	// fish 4 drops the sequences that it doesn't know, so its Enter is ctrl+^.
+	"quoted": {QuotesKeys: true, Enter: "\x1ee"},
+	// fish has no command that starts a paste, so the hooks make its usual one literal.
 	"fish": {PasteStart: "\x1b[200~", Enter: "\x1e", Redraws: true},
 }
 

@@ -9,9 +9,10 @@ if [[ -z ${BLE_VERSION-} ]]; then
 	__pm_editor=';editor=quoted'
 	if [[ -n $__pm_starts ]]; then __pm_editor=';editor=bound'; fi
 	for __pm_map in emacs vi-insert vi-command; do
-		bind -m "$__pm_map" '"\e[7771~": accept-line' || __pm_editor=
-		if [[ -n $__pm_starts ]]; then bind -m "$__pm_map" '"\e[7770~": bracketed-paste-begin' || __pm_editor=; fi
+		bind -m "$__pm_map" '"\C-^e": accept-line' || __pm_editor=
+		if [[ -n $__pm_starts ]]; then bind -m "$__pm_map" '"\C-^p": bracketed-paste-begin' || __pm_editor=; fi
 	done 2>/dev/null
+	bind 'set enable-active-region off' 2>/dev/null # it would draw each command twice
 	# Input that is typed ahead can't use those keys, so say whether the person's would change it: a sequence of plain
 	# characters, or a macro or command on one of them or on Enter.
 	__pm_map=$'\n"[^\\"][^"]|\n"([^\\"]|\\\\C-[jm])": "'

@@ -32,7 +32,7 @@ __pm_prepare() {
 	# Keys of our own insert a command and run it with zsh's builtin widgets, which the person's can't replace.
 	local map
 	for map in ${keymaps:#(.safe|isearch|command|menuselect|listscroll|viopp|visual)}; do
-		bindkey -M $map '^[[7770~' .bracketed-paste '^[[7771~' .accept-line
+		bindkey -M $map '^^p' .bracketed-paste '^^e' .accept-line
 	done 2>/dev/null
 	__pm_install
 }
