@@ -97,7 +97,10 @@ func TestPasteThatWasCutOffNeverRuns(t *testing.T) {
 			// A shell that is stopped takes only as much as the terminal holds.
 			var err error
 			termtest.WhileStopped(t, pid, func() {
-				_, err = s.Try(sessions.Input{Text: strings.Repeat("touch "+ran+"; ", 10000), Wait: sessions.Wait{Timeout: time.Millisecond}})
+				testenv.Eventually(t, "part of it going in", func() bool { // on a busy machine the time may run out first
+					_, err = s.Try(sessions.Input{Text: strings.Repeat("touch "+ran+"; ", 10000), Wait: sessions.Wait{Timeout: time.Millisecond}})
+					return err == nil || !fault.From(err).Retryable
+				})
 			})
 			termtest.Refused(t, fault.WriteFailed, err)
 			if _, err = s.Try(next); next.Text != "ctrl+c" {

@@ -8,6 +8,7 @@ import (
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/keyboard"
+	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
@@ -20,6 +21,8 @@ const (
 	// resetEditor leaves a line editor empty and inserting, in emacs mode and in vi's. The first ctrl+u ends a key that
 	// is half typed. A is text in one mode and "append" in the other, and ctrl+e and ctrl+u then take all of the line.
 	resetEditor = keyboard.EraseLine + "A\x05" + keyboard.EraseLine
+	// cancelKey is ctrl+g, which does nothing on an empty line.
+	cancelKey = "\x07"
 	// maxBackspaces bounds the erasing on a device that doesn't know ctrl+u.
 	maxBackspaces = 512
 )
@@ -43,17 +46,27 @@ func (t *Typist) tidy(at stream.Situation, write func(*Typist) error) (stream.Si
 }
 
 func (t *Typist) erase(bytes string, at stream.Situation) (stream.Situation, error) {
-	keys := stream.Keys{Bytes: bytes, Erases: true}
 	if bytes == stream.Interrupt {
-		keys = stream.Keys{Bytes: bytes, Submits: true, Unseen: true}
+		return t.abandonLine(at)
 	}
-	return t.tidy(at, func(helper *Typist) error {
-		if bytes == stream.Interrupt {
-			helper.awaitEscapeTaken()
-			helper.awaitShellInterruptible()
-		}
-		return helper.press(keys, at)
+	return t.tidy(at, func(helper *Typist) error { return helper.press(stream.Keys{Bytes: bytes, Erases: true}, at) })
+}
+
+// abandonLine presses ctrl+c at a shell. bash puts off an interrupt that comes just before it starts to read, and then throws
+// away the next key. So the shell gets a moment first, and a key to throw away if it doesn't answer.
+func (t *Typist) abandonLine(at stream.Situation) (stream.Situation, error) {
+	at, err := t.tidy(at, func(helper *Typist) error {
+		helper.awaitEscapeTaken()
+		helper.await(settle.LongQuiet, func(now time.Time) monitor.Pause {
+			facts, _ := t.AwaitFacts()
+			return monitor.Pause{Done: facts.Activity == link.Reading || t.Stream.Quiet(now) >= settle.LikelyQuiet, Limit: time.Millisecond}
+		})
+		return helper.press(stream.Keys{Bytes: stream.Interrupt, Submits: true, Unseen: true}, at)
 	})
+	if err != nil || t.Stream.End() > t.Stream.Last().LastKey {
+		return at, err
+	}
+	return t.tidy(at, func(helper *Typist) error { return helper.press(stream.Keys{Bytes: cancelKey, Unseen: true}, at) })
 }
 
 // eraser returns the keys that clear the line. A device gets only ctrl+u: ctrl+c may leave its configuration mode.
