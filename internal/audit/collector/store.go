@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"pty-mcp/internal/sys/filelock"
-	"time"
 )
 
 // rememberedIDs is how many later records may come between a record and a repeat that is still dropped.

@@ -74,3 +74,6 @@ var relays = map[string]bool{
 // Relayed reports whether the foreground program stands between us and the one that takes the keys,
 // so that the facts say little about that one.
 func (f Facts) Relayed() bool { return relays[f.Foreground] }
+
+// Far reports whether the program that takes the keys is out of the kernel's sight: across a link, or behind a relay.
+func (f Facts) Far() bool { return !f.Local || f.Relayed() }

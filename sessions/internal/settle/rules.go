@@ -208,8 +208,7 @@ func (q *inquiry) textAfterPrompt() bool { return q.promptAfterEnter() && q.At.T
 
 // promptVouchedFor reports whether more than its form says that a prompt is one.
 func (q *inquiry) promptVouchedFor() bool {
-	kernelSeesIt := q.At.Facts.Local && !q.At.Facts.Relayed()
-	return q.At.Marked || q.At.Continuation || q.Modes.BracketedPaste || kernelSeesIt
+	return q.At.Marked || q.At.Continuation || q.Modes.BracketedPaste || !q.At.Facts.Far()
 }
 
 // cursorOnNewLine reports whether the cursor has gone on from where it was to the start of an empty line.

@@ -20,9 +20,8 @@ const helpPatience = time.Second
 // nextHelpKey returns the index of the first ? that the program may answer by itself, or -1. A device may do so anywhere in
 // a line. Of other programs only a few do, such as a router's Unix-like shell, so there only a final one is worth the wait.
 func nextHelpKey(text string, at stream.Situation) int {
-	seenLocally := at.Facts.Local && !at.Facts.Relayed()
 	mayBePrompt := at.State == classify.AtPrompt || at.State == classify.Unknown && !at.Painted
-	if !mayBePrompt || at.Facts.Canonical || at.Own || at.Continuation || at.Kind == classify.REPL || at.Kind == classify.Shell && seenLocally {
+	if !mayBePrompt || at.Facts.Canonical || at.Own || at.Continuation || at.Kind == classify.REPL || at.Kind == classify.Shell && !at.Facts.Far() {
 		return -1
 	}
 	last := len(strings.TrimRight(text, " ")) - 1

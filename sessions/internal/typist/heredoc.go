@@ -22,9 +22,8 @@ var opensHereDocument = regexp.MustCompile(`(?:^|[^<])<<(-?)\s*\\?['"]?([\w.-]+)
 // next line to type. The shell runs nothing before the body's end, so its lines need not each wait for a round trip.
 func (b *block) typeHereDocument(i int, at stream.Situation) (next int, err error) {
 	opening := opensHereDocument.FindStringSubmatch(b.lines[i])
-	isFar := !at.Facts.Local || at.Facts.Relayed()
 	// A console has no flow control, and may drop what comes in a burst.
-	if opening == nil || !at.Continuation || at.Kind != classify.Shell || !isFar || b.Link.Traits().Console {
+	if opening == nil || !at.Continuation || at.Kind != classify.Shell || !at.Facts.Far() || b.Link.Traits().Console {
 		return i + 1, nil
 	}
 	next = i + 1

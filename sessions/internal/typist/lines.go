@@ -129,14 +129,14 @@ func (b *block) awaitNext(i int, typedAt stream.Situation) (stream.Situation, er
 	typed := b.Stream.Last()
 	at, err := b.awaitGoal(b.AutoPage, func(d settle.Decision) monitor.Pause {
 		pause := d.UntilReady(silence, b.patient)
-		kernelKnows := d.At.Facts.Local && !d.At.Facts.Relayed() && d.At.Facts.Activity != link.Unknown
+		kernelKnows := !d.At.Facts.Far() && d.At.Facts.Activity != link.Unknown
 		switch {
 		case pause.Done || kernelKnows || typedAt.State != classify.AtPrompt:
 			return pause
 		case d.Quiet < settle.LongQuiet:
 			return pause.Within(settle.LongQuiet - d.Quiet)
 		case d.At.Is(classify.Running, classify.Unknown) && b.Stream.LineEndedSince(typed):
-			b.reader = findSilentReader(b.lines[i], typedAt.Kind, b.Stream.Tail(typed.Offset, invitationLines, 1000))
+			b.reader = b.silentReaderAfter(typed, b.lines[i], typedAt.Kind)
 		}
 		pause.Done = b.reader != nil
 		return pause

@@ -48,15 +48,14 @@ func (t *Typist) awaitInsteadOfTypingAhead(line string, at stream.Situation) (st
 		return at, nil
 	}
 	last, kind := t.Stream.Last(), t.Stream.PromptKind()
-	isFar := !at.Facts.Local || at.Facts.Relayed()
 	asksForHelp := nextHelpKey(line, stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Kind: kind}}) >= 0
 	unanswered := last.Submits && !last.Settled && last.Command != ""
-	readsText := unanswered && findSilentReader(last.Command, kind, t.Stream.Tail(last.Offset, invitationLines, 1000)) != nil
+	readsText := unanswered && t.silentReaderAfter(last, last.Command, kind) != nil
 	var refusal string
 	switch {
 	case readsText:
 		return at, nil
-	case asksForHelp && (isFar || kind == classify.Device) && (unanswered || kind != classify.Shell):
+	case asksForHelp && (at.Facts.Far() || kind == classify.Device) && (unanswered || kind != classify.Shell):
 		refusal = "no prompt is showing, and a device that comes to one would answer the ? by itself and then run the line without it, so nothing was typed; " +
 			"send an empty input or read_output to get the prompt. A program that is reading text takes the line and its Enter with raw"
 	case at.Facts.Busy() && t.Stream.WouldRewriteTypedAhead():

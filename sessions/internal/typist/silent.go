@@ -5,13 +5,17 @@ import (
 	"strings"
 
 	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream"
 )
 
 // A far end that is silent after a line may be reading the next without a prompt, or be busy and about to drop it, or to
 // ask a question that it would answer. Silence can't tell these apart, so the line or its output must say that it reads.
 
-// invitationLines is how many of the last lines of output may hold an invitation.
-const invitationLines = 3
+// An invitation is looked for in this much of the end of a line's output.
+const (
+	invitationLines = 3
+	invitationBytes = 1000
+)
 
 var (
 	// invitation asks for text and says how to end it.
@@ -32,6 +36,11 @@ type silentReader struct {
 	ends      []string
 	delimiter string
 	oneLine   bool
+}
+
+// silentReaderAfter returns the reader that a line has started since it was typed, or nil.
+func (t *Typist) silentReaderAfter(typed *stream.Input, line string, kind classify.Kind) *silentReader {
+	return findSilentReader(line, kind, t.Stream.Tail(typed.Offset, invitationLines, invitationBytes))
 }
 
 // findSilentReader returns the reader that a line has started, or nil. output is the end of what that printed.

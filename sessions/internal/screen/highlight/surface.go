@@ -26,7 +26,7 @@ func surfaces(rows [][]vt.Cell, cols int) [][]*run {
 	for y, cells := range rows {
 		at := func(x int) vt.Color {
 			if x < len(cells) {
-				return background(cells[x].Style)
+				return Background(cells[x].Style)
 			}
 			return 0
 		}
@@ -53,7 +53,8 @@ func surfaces(rows [][]vt.Cell, cols int) [][]*run {
 	return all
 }
 
-func background(s vt.Style) vt.Color {
+// Background returns the colour that shows behind a cell with a style.
+func Background(s vt.Style) vt.Color {
 	switch {
 	case !s.Has(vt.Inverse):
 		return s.BG()

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"pty-mcp/sessions/internal/screen/highlight"
 	"pty-mcp/vt"
 )
 
@@ -84,16 +85,7 @@ func (r row) style(x int) vt.Style {
 }
 
 // ground identifies the colour behind a cell.
-func (r row) ground(x int) vt.Color {
-	s := r.style(x)
-	switch {
-	case !s.Has(vt.Inverse):
-		return s.BG()
-	case s.FG() == 0:
-		return vt.DefaultForeground
-	}
-	return s.FG()
-}
+func (r row) ground(x int) vt.Color { return highlight.Background(r.style(x)) }
 
 // groundEnd returns the column at which the background of x stops.
 func (r row) groundEnd(x int) int {
