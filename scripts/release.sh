@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 PTY_MCP_VERSION=$(sed -n 's/^var Version = "\(.*\)"$/\1/p' internal/sys/version/version.go)
-export PTY_MCP_VERSION="${PTY_MCP_VERSION:?internal/version names no version}"
+export PTY_MCP_VERSION="${PTY_MCP_VERSION:?internal/sys/version names no version}"
 
 # A snapshot needs neither a tag nor a remote.
 set -- release --snapshot --clean "$@"
