@@ -118,7 +118,7 @@ func TestAnswerIsNotTypedIfItsQuestionWentWhileItWasAtTheGate(t *testing.T) {
 func TestLinesThatWaitForABusyProgramMakeWayForAKey(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wire := linktest.New()
-		_, s := onWire(t, wire.WithKernel(func() link.Facts { return link.Facts{Local: true, Activity: link.Sleeping} }))
+		_, s := onWire(t, wire.WithKernel(func() link.Facts { return link.Facts{Known: true, Activity: link.Sleeping} }))
 		c := caller{s: s}
 		lines := c.start(t.Context(), Input{Kind: Text, Text: "a\nb", Wait: Wait{Timeout: time.Minute}})
 		key := c.start(t.Context(), Input{Kind: Key, Text: "ctrl+z"})

@@ -71,7 +71,7 @@ func (k *Keyboard) mayBeLineMode(at stream.Situation) bool {
 	switch {
 	case at.Facts.Canonical:
 		return true
-	case at.Facts.Local: // a program that relays to another terminal, as ssh does, hides that one's mode
+	case at.Facts.Known: // a program that relays to another terminal, as ssh does, hides that one's mode
 		return at.Facts.Relayed() && !takesKeys && at.Is(classify.InputPrompt, classify.PasswordPrompt, classify.Running)
 	}
 	return !takesKeys

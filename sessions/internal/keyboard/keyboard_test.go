@@ -120,7 +120,7 @@ func TestWriteThatIsNotAdmittedLeavesNoTrace(t *testing.T) {
 
 func TestWhereAPasswordIsRead(t *testing.T) {
 	r := newRig(t)
-	hidden := link.Facts{Local: true, Canonical: true}
+	hidden := link.Facts{Known: true, Canonical: true}
 	quietShell, quietProgram := at(classify.AtPrompt), at(classify.Running)
 	quietShell.Facts, quietProgram.Facts = hidden, hidden
 	if !r.ReadsPassword(at(classify.PasswordPrompt)) || !r.ReadsPassword(quietProgram) || r.ReadsPassword(quietShell) || r.ReadsPassword(at(classify.Unknown)) {
@@ -128,7 +128,7 @@ func TestWhereAPasswordIsRead(t *testing.T) {
 	}
 	r.Stage(&StagedSecret{AutoSend: true})
 	printed := at(classify.PasswordPrompt)
-	printed.Facts = link.Facts{Local: true, Canonical: true, Echo: true}
+	printed.Facts = link.Facts{Known: true, Canonical: true, Echo: true}
 	if !r.WillSendSecret(at(classify.PasswordPrompt)) || r.WillSendSecret(printed) {
 		t.Error("a staged secret answers a prompt only if echo may be off")
 	}

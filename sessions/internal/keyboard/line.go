@@ -146,7 +146,7 @@ func (w Intent) endsLine(n int) bool {
 // goesOnLine reports whether the keys collect on a line. Elsewhere a program acts on each as it comes.
 func (w Intent) goesOnLine() bool {
 	at := w.At
-	answersQuestion := !at.Painted && w.Keys.Text != "" && (at.State == classify.Menu && !w.Keys.Submits || at.State == classify.InputPrompt && !at.Facts.Local)
+	answersQuestion := !at.Painted && w.Keys.Text != "" && (at.State == classify.Menu && !w.Keys.Submits || at.State == classify.InputPrompt && !at.Facts.Local())
 	return at.Is(classify.AtPrompt, classify.Running) || at.Facts.Canonical || answersQuestion
 }
 

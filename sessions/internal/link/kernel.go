@@ -1,5 +1,10 @@
 package link
 
+import (
+	"context"
+	"regexp"
+)
+
 // Kernel is a Transport that can ask the operating system about its program. It is safe for concurrent use.
 // Probe, KnownEditor, Jobs and HasChildren read /proc, so they must not be called under a session's lock.
 type Kernel interface {
@@ -17,6 +22,20 @@ type Kernel interface {
 	Jobs() (exist, known bool)
 	// HasChildren reports whether the program that we started has any, whatever they do with the terminal.
 	HasChildren() bool
+}
+
+// FarKernel is a Transport that can ask the operating system at its far end, at the cost of a round trip.
+type FarKernel interface {
+	// ProbeFar returns the facts of the terminal that a login shell is on. It must be called only once that shell has proved
+	// to be a Unix shell, since it runs a command on the host. Calls never overlap. After an error, asking again is no use.
+	ProbeFar(ctx context.Context, shell LoginShell) (Facts, error)
+}
+
+// LoginShell is what a far shell has said of itself.
+type LoginShell struct {
+	PID int
+	// TTY is the path of its terminal.
+	TTY string
 }
 
 // noKernel stands in where there is none to ask. It claims nothing.
@@ -47,10 +66,10 @@ const (
 	Reading
 )
 
-// Facts are what the kernel says about a local terminal. The zero value says nothing.
+// Facts are what a kernel says about a terminal. The zero value says nothing.
 type Facts struct {
-	// Local is set if the flags below are known.
-	Local bool
+	// Known is set if the flags below are. Remote is set if they come from a FarKernel.
+	Known, Remote bool
 	// Canonical is line mode; Echo is the driver's own echo.
 	Canonical, Echo bool
 	// LeaderInFront is set if the program that we started holds the foreground.
@@ -61,7 +80,14 @@ type Facts struct {
 	Foreground string
 	// PID is that process.
 	PID int
+	// Shell is set if it is an interactive shell that is waiting for the terminal.
+	Shell bool
 }
+
+var shellCommand = regexp.MustCompile(`^(\S*/)?(busybox\x00)?-?(ba|da|a|z|k|mk|fi|c|tc)?sh\x00(-[a-bd-z]+\x00|--(rcfile|init-file|init-command)\x00[^\x00]*\x00|--[\w-]+\x00)*$`)
+
+// IsInteractiveShell reports whether a command line, with a NUL after each word, starts a shell without a script.
+func IsInteractiveShell(commandLine []byte) bool { return shellCommand.Match(commandLine) }
 
 // Busy reports whether the job is plainly not reading the terminal.
 func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleeping }
@@ -69,11 +95,16 @@ func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleep
 // relays are programs that pass the keyboard on to a terminal of their own.
 var relays = map[string]bool{
 	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "tmux: client": true, "screen": true, "script": true, "telnet": true,
+	"dbclient": true, "doas": true, "runuser": true, "docker-compose": true, "nerdctl": true, "oc": true, "lxc": true, "incus": true, "lxc-attach": true,
+	"machinectl": true, "adb": true,
 }
 
 // Relayed reports whether the foreground program stands between us and the one that takes the keys,
 // so that the facts say little about that one.
 func (f Facts) Relayed() bool { return relays[f.Foreground] }
 
-// Far reports whether the program that takes the keys is out of the kernel's sight: across a link, or behind a relay.
-func (f Facts) Far() bool { return !f.Local || f.Relayed() }
+// Local reports whether this machine's kernel gave the facts.
+func (f Facts) Local() bool { return f.Known && !f.Remote }
+
+// Far reports whether the program that takes the keys is across a link, or behind a relay.
+func (f Facts) Far() bool { return !f.Local() || f.Relayed() }

@@ -58,7 +58,7 @@ func (d Decision) UntilNoMatchCanCome(nothingCanPrint bool) monitor.Pause {
 		return monitor.Done
 	case d.At.Asks():
 		return monitor.Pause{}.Within(questionPatience - d.Quiet)
-	case d.At.State == classify.AtPrompt && d.At.Facts.Local: // a job may end without a word
+	case d.At.State == classify.AtPrompt && d.At.Facts.Local(): // a job may end without a word
 		return monitor.Pause{Limit: LongQuiet}
 	}
 	return monitor.Pause{}

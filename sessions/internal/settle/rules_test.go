@@ -47,7 +47,7 @@ func decide(e Evidence, m *Memory, after time.Duration) (Decision, Depth) {
 	}
 }
 
-func local(activity link.Activity) link.Facts { return link.Facts{Local: true, Activity: activity} }
+func local(activity link.Activity) link.Facts { return link.Facts{Known: true, Activity: activity} }
 
 func TestEveryRule(t *testing.T) {
 	rows := []struct {
@@ -92,7 +92,7 @@ func TestEveryRule(t *testing.T) {
 		{"prompt after typing ahead", func(e *Evidence) { e.Input.Ahead = true }, LongQuiet + gap + roundTrip, EndedPrompt},
 		{"new far prompt", func(e *Evidence) { e.At.Confidence = classify.Likely }, LongQuiet + gap, EndedPrompt},
 		{"new far prompt", func(e *Evidence) {
-			e.At.Confidence, e.At.Facts = classify.Likely, link.Facts{Local: true, Activity: link.Listening, Foreground: "ssh"}
+			e.At.Confidence, e.At.Facts = classify.Likely, link.Facts{Known: true, Activity: link.Listening, Foreground: "ssh"}
 		}, LongQuiet + gap, EndedPrompt},
 		{"next page", func(e *Evidence) {
 			e.At.State, e.At.LinePager, e.At.Prompt, e.Input.Prompt.Text = classify.Pager, true, "--More--", "--More--"
@@ -175,7 +175,7 @@ func TestAnimationEndsAWaitAndEndlessDrawingDoesLater(t *testing.T) {
 	}{
 		"a spinner":   {rows: 1, earliest: LikelyQuiet, last: 100 * time.Millisecond},
 		"a game":      {rows: 6, earliest: restlessLimit, last: restlessLimit + 50*time.Millisecond},
-		"a recording": {rows: 6, facts: link.Facts{Local: true, Canonical: true, Activity: link.Working}, earliest: time.Second, last: time.Hour},
+		"a recording": {rows: 6, facts: link.Facts{Known: true, Canonical: true, Activity: link.Working}, earliest: time.Second, last: time.Hour},
 	} {
 		var memory Memory
 		e, age := farPrompt(), 10*time.Millisecond

@@ -154,7 +154,7 @@ const maxPollInterval = 40 * time.Millisecond
 
 // poll goes on waiting. The kernel sends no events, so where there is one it is asked again, ever less often.
 func (q *inquiry) poll() monitor.Pause {
-	if !q.At.Facts.Local {
+	if !q.At.Facts.Local() {
 		return monitor.Pause{}
 	}
 	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), maxPollInterval)}

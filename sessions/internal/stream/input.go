@@ -163,9 +163,9 @@ func (s *Stream) expectedEcho(k Keys, at Situation) echo {
 	e := echo{
 		prompt:  at.Prompt + at.Typed,
 		entered: k.Submits || at.Asks() && !at.LinePager,
-		open:    facts.Local && !facts.Echo && !k.Submits && !atPrompt,
+		open:    facts.Known && !facts.Echo && !k.Submits && !atPrompt,
 		expands: atPrompt && !facts.Canonical,
-		likely:  facts.Local || s.lastWasEchoed(),
+		likely:  facts.Known || s.lastWasEchoed(),
 		wide:    len(at.Prompt)+len(at.Typed)+len(k.Text) > min(cols, 72)-2,
 	}
 	if silent := facts.Canonical && !facts.Echo; !silent {

@@ -14,7 +14,7 @@ func promptOf(kind classify.Kind, prompt string) stream.Situation {
 
 func TestWhichQuestionMarksAreHeld(t *testing.T) {
 	device, farShell, localShell := promptOf(classify.Device, "r1#"), promptOf(classify.Shell, "vyos@r1:~$"), promptOf(classify.Shell, "$")
-	localShell.Facts = link.Facts{Local: true}
+	localShell.Facts = link.Facts{Known: true}
 	for _, test := range []struct {
 		at   stream.Situation
 		text string

@@ -205,7 +205,7 @@ func (t *Typist) refusePersonsText() (stream.Situation, error) {
 		what = fmt.Sprintf("%q", runes.Last(at.Typed, stream.MaxPrompt))
 	case at.State == classify.AtPrompt || at.Painted || t.Keyboard.Line().Typed == 0:
 		return at, nil
-	case at.State != classify.PasswordPrompt && (at.Facts.Echo || !at.Facts.Local):
+	case at.State != classify.PasswordPrompt && (at.Facts.Echo || !at.Facts.Known):
 		screen := t.Stream.Screen()
 		what = fmt.Sprintf("text in %q", screen.Lines[screen.CursorRow].String())
 	}

@@ -40,7 +40,7 @@ func TestKernelsWordIsNotBelievedIfOutputCameMeanwhile(t *testing.T) {
 				w.say(output[0])
 				output = output[1:]
 			}
-			return link.Facts{Local: true, Canonical: true, Echo: true, Activity: link.Reading}
+			return link.Facts{Known: true, Canonical: true, Echo: true, Activity: link.Reading}
 		}))
 		outcome, err := w.AwaitAnswer(t.Context(), time.Now().Add(time.Hour), Settled)
 		if err != nil || !outcome.Done || outcome.At.State != classify.InputPrompt || outcome.At.Prompt != "Name:" {

@@ -76,7 +76,7 @@ func (w *Waiter) learn(at stream.Situation) {
 	}
 	editorIsEmpty := at.State == classify.AtPrompt && at.Facts.Activity == link.Reading && !at.Facts.Canonical
 	// A program that acts on a key by itself goes on to a new line, and asks anew.
-	keyWasTaken := last.AtLine && !last.Submits && w.Stream.LineEndedSince(last) && !at.Facts.Local && !at.Buried && at.Prompt != "" && !line.Edited
+	keyWasTaken := last.AtLine && !last.Submits && w.Stream.LineEndedSince(last) && !at.Facts.Local() && !at.Buried && at.Prompt != "" && !line.Edited
 	if editorIsEmpty || keyWasTaken {
 		w.Keyboard.LineTaken()
 	}

@@ -25,7 +25,7 @@ func (p *PTY) Flags() link.Facts {
 	_ = link.Control(p.master, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err == nil {
-			f.Local, f.Canonical, f.Echo = true, t.Lflag&unix.ICANON != 0, t.Lflag&unix.ECHO != 0
+			f.Known, f.Canonical, f.Echo = true, t.Lflag&unix.ICANON != 0, t.Lflag&unix.ECHO != 0
 			f.LeaderInFront = p.foregroundGroup() == p.pid
 		}
 		return err
@@ -54,7 +54,7 @@ func (p *PTY) Untaken() bool { return readable(p.slave) }
 // KnownEditor implements link.Kernel.
 func (p *PTY) KnownEditor(pid int) bool {
 	line, _ := readSmall(procPath(pid, "cmdline"))
-	if shellCommand.Match(line) || editorCommand.Match(line) {
+	if link.IsInteractiveShell(line) || editorCommand.Match(line) {
 		return true
 	}
 	// An interpreter may have readline loaded and yet run a script that reads keys by itself.

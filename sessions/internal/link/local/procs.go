@@ -169,6 +169,7 @@ func (t processTable) inspect(group int, f *link.Facts) {
 	default:
 		f.Activity = link.Working
 	}
+	f.Shell = f.Activity >= link.Listening && t.isInteractiveShell(f.PID, false)
 }
 
 // isTerminal reports whether a process's descriptor is this terminal, by its own name or as /dev/tty.
@@ -225,13 +226,11 @@ func (t processTable) jobs(front int, reportsOwn bool) (exist, known bool) {
 	return false, t.present
 }
 
-var shellCommand = regexp.MustCompile(`^(\S*/)?-?(ba|da|a|z|k|mk|fi|c|tc)?sh\x00(-[a-bd-z]+\x00|--[\w-]+\x00|\S*/pty-mcp-rc-\S*\x00)*$`)
-
 // isInteractiveShell looks at a process's command line. Without /proc it returns otherwise.
 func (t processTable) isInteractiveShell(pid int, otherwise bool) bool {
 	if !t.present {
 		return otherwise
 	}
 	line, _ := readSmall(procPath(pid, "cmdline"))
-	return shellCommand.Match(line) || otherwise && bytes.Contains(line, []byte("--init-command"))
+	return link.IsInteractiveShell(line) || otherwise && bytes.Contains(line, []byte("--init-command"))
 }

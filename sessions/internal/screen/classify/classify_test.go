@@ -64,7 +64,7 @@ func TestVerdictFields(t *testing.T) {
 
 func TestKernelFacts(t *testing.T) {
 	facts := func(name string, activity link.Activity, canonical, echo bool) link.Facts {
-		return link.Facts{Local: true, Foreground: name, Activity: activity, Canonical: canonical, Echo: echo}
+		return link.Facts{Known: true, Foreground: name, Activity: activity, Canonical: canonical, Echo: echo}
 	}
 	line, hidden := facts("bash", link.Reading, true, true), facts("bash", link.Reading, true, false)
 	blind := facts("", link.Unknown, true, true)
@@ -137,7 +137,7 @@ func FuzzClassify(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, rows, cols, flags uint8) {
 		in := replay(int(rows%60)+1, int(cols)+2, data)
-		in.Facts = link.Facts{Local: flags&1 != 0, Canonical: flags&2 != 0, Echo: flags&4 != 0, Activity: link.Activity(flags >> 3 % 5)}
+		in.Facts = link.Facts{Known: flags&1 != 0, Canonical: flags&2 != 0, Echo: flags&4 != 0, Activity: link.Activity(flags >> 3 % 5)}
 		in.Seen = &Prompts{}
 		in.Seen.Learn(in, Classify(in))
 		got := Classify(in)

@@ -23,13 +23,13 @@ func (v *view) weigh(found Verdict, isClear bool) Verdict {
 	reading := f.Activity == link.Reading
 	signOnly := found.State == AtPrompt && found.Typed == "" && (endsIn(found.Prompt, "$#%") || found.Prompt == ">" && isPlainShell(f.Foreground))
 	commandPrompt := found.State == AtPrompt && (isClear || signOnly || found.Confidence == Known || found.Buried)
-	if f.Local && f.Canonical && !f.Echo && !commandPrompt {
+	if f.Known && f.Canonical && !f.Echo && !commandPrompt {
 		if hidden, ok := v.hiddenInput(found); ok {
 			return hidden
 		}
 	}
 	switch {
-	case f.Local && f.Canonical && f.Echo && f.Activity == link.Unknown:
+	case f.Known && f.Canonical && f.Echo && f.Activity == link.Unknown:
 		// Nothing says that the program is reading, and one that wanted a secret would hide it.
 		if found.State == PasswordPrompt {
 			found.State, found.Confidence = InputPrompt, Weak
