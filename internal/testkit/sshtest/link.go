@@ -1,11 +1,13 @@
 package sshtest
 
 import (
+	"bytes"
 	"context"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // listen serves loopback connections until the test ends, and returns the address.
@@ -43,13 +45,17 @@ type Link struct {
 	address string
 	// Connections and Bytes count what it has carried.
 	Connections, Bytes atomic.Int64
+	// Channels counts the channels of any kind that clients have opened. Only Serve can see them.
+	Channels atomic.Int64
 
-	mu   sync.Mutex
-	open map[net.Conn]bool
+	delay atomic.Int64 // a time.Duration
+	mu    sync.Mutex
+	open  map[net.Conn]bool
 }
 
-func newLink(t testing.TB, server string) *Link {
-	l := &Link{open: map[net.Conn]bool{}}
+func (l *Link) start(t testing.TB, server string) {
+	l.open = map[net.Conn]bool{}
+	ctx := t.Context()
 	l.address = listen(t, func(near net.Conn) {
 		far, err := net.Dial("tcp", server)
 		if err != nil {
@@ -60,23 +66,46 @@ func newLink(t testing.TB, server string) *Link {
 		l.open[near] = true
 		l.mu.Unlock()
 		var copying sync.WaitGroup
-		copying.Go(func() { l.relay(far, near) })
-		l.relay(near, far)
+		copying.Go(func() { l.relay(ctx, far, near) })
+		l.relay(ctx, near, far)
 		copying.Wait()
 	})
-	return l
 }
 
-func (l *Link) relay(to, from net.Conn) {
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := from.Read(buffer)
-		l.Bytes.Add(int64(n))
-		if _, writeErr := to.Write(buffer[:n]); err != nil || writeErr != nil {
-			_, _ = to.Close(), from.Close()
-			return
-		}
+// Delay makes every byte take this long in each direction, without lowering throughput. Call it before connecting.
+func (l *Link) Delay(oneWay time.Duration) { l.delay.Store(int64(oneWay)) }
+
+// readsInFlight bounds a relay's queue. It holds more than an SSH window, so the window is what limits a sender.
+const readsInFlight = 4096
+
+// relay copies until from ends and all that it sent is delivered, then closes both. Once ctx ends, nothing is delayed.
+func (l *Link) relay(ctx context.Context, to, from net.Conn) {
+	type chunk struct {
+		data []byte
+		due  time.Time
 	}
+	queue := make(chan chunk, readsInFlight)
+	go func() { // the loop below waits for its end
+		defer close(queue)
+		buffer := make([]byte, 32<<10)
+		for {
+			n, err := from.Read(buffer)
+			l.Bytes.Add(int64(n))
+			queue <- chunk{bytes.Clone(buffer[:n]), time.Now().Add(time.Duration(l.delay.Load()))}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	for c := range queue {
+		select {
+		case <-time.After(time.Until(c.due)):
+		case <-ctx.Done():
+		}
+		// After a failure the opposite relay closes both ends, once it has delivered what is on its way.
+		_, _ = to.Write(c.data)
+	}
+	_, _ = to.Close(), from.Close()
 }
 
 // Cut drops every connection.

@@ -1,4 +1,4 @@
-// Package sshtest gives tests SSH servers on loopback, and a link to them that can be cut.
+// Package sshtest gives tests SSH servers on loopback, and a link to them that can be delayed or cut.
 package sshtest
 
 import (
@@ -14,6 +14,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -46,6 +47,7 @@ func Serve(t testing.TB, alias string, handle Handler) *Link {
 		return nil, nil
 	}}
 	config.AddHostKey(hostKey)
+	link := new(Link)
 	address := listen(t, func(conn net.Conn) {
 		_, channels, requests, err := ssh.NewServerConn(conn, config)
 		if err != nil {
@@ -54,11 +56,12 @@ func Serve(t testing.TB, alias string, handle Handler) *Link {
 		var serving sync.WaitGroup
 		serving.Go(func() { ssh.DiscardRequests(requests) })
 		for c := range channels {
+			link.Channels.Add(1)
 			serving.Go(func() { serveSession(c, handle) })
 		}
 		serving.Wait()
 	})
-	return register(t, alias, address, hostKey.PublicKey())
+	return link.register(t, alias, address, hostKey.PublicKey())
 }
 
 func serveSession(c ssh.NewChannel, handle Handler) {
@@ -119,7 +122,7 @@ func Shell(c Channel) int {
 		_ = cmd.Run()
 		return cmd.ProcessState.ExitCode()
 	}
-	terminal, err := pty.StartWithSize(cmd, new(<-c.Sizes))
+	terminal, err := startOnTerminal(cmd, <-c.Sizes)
 	if err != nil {
 		return 127
 	}
@@ -143,6 +146,24 @@ func Shell(c Channel) int {
 	return cmd.ProcessState.ExitCode()
 }
 
+// startOnTerminal starts a command on a new terminal, with the variables that sshd sets, and returns the master.
+func startOnTerminal(cmd *exec.Cmd, size pty.Winsize) (*os.File, error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer slave.Close()
+	_ = pty.Setsize(master, &size)
+	cmd.Env = append(cmd.Env, "SSH_TTY="+slave.Name(), "SHELL=/bin/bash")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if err := cmd.Start(); err != nil {
+		_ = master.Close()
+		return nil, err
+	}
+	return master, nil
+}
+
 // Sshd starts OpenSSH's server, which the scratch home's SSH config knows by an alias.
 func Sshd(t testing.TB, alias string) *Link {
 	t.Helper()
@@ -159,18 +180,22 @@ func Sshd(t testing.TB, alias string) *Link {
 		filepath.Join(home, alias+"_host"), testenv.Write(t, filepath.Join(home, "authorized"), string(ssh.MarshalAuthorizedKey(userKey.PublicKey()))),
 		home, os.Getenv("PTY_MCP_RUNTIME_DIR"), os.Getenv("PATH")))
 	_ = os.MkdirAll("/run/sshd", 0o755) // sshd says so if it is missing
-	// One sshd for each connection, as inetd would start it, needs no free port of its own.
-	address := listen(t, func(conn net.Conn) {
+	return new(Link).register(t, alias, inetd(t, sshd, "-i", "-q", "-f", config), hostKey.PublicKey())
+}
+
+// inetd runs a server for each connection, so that it needs no free port of its own, and returns the address.
+func inetd(t testing.TB, server string, arguments ...string) string {
+	t.Helper()
+	return listen(t, func(conn net.Conn) {
 		socket, err := conn.(*net.TCPConn).File()
 		if err != nil {
 			return
 		}
-		cmd := exec.Command(sshd, "-i", "-q", "-f", config)
+		cmd := exec.Command(server, arguments...)
 		cmd.Stdin, cmd.Stdout = socket, socket
 		_ = cmd.Run()
 		_ = socket.Close()
 	})
-	return register(t, alias, address, hostKey.PublicKey())
 }
 
 func newKey(t testing.TB, name string) ssh.Signer {
@@ -185,20 +210,21 @@ func newKey(t testing.TB, name string) ssh.Signer {
 	return signer
 }
 
-// register puts a link in front of a server, and adds it to the SSH config.
-func register(t testing.TB, alias, address string, hostKey ssh.PublicKey) *Link {
+// register puts the link in front of a server, and adds it to the SSH config.
+func (l *Link) register(t testing.TB, alias, address string, hostKey ssh.PublicKey) *Link {
 	t.Helper()
-	link, home := newLink(t, address), os.Getenv("HOME")
+	l.start(t, address)
+	home := os.Getenv("HOME")
 	account, err := user.Current()
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, port, _ := net.SplitHostPort(link.address)
-	known := testenv.Write(t, filepath.Join(home, alias+"_known"), knownhosts.Line([]string{link.address}, hostKey)+"\n")
+	_, port, _ := net.SplitHostPort(l.address)
+	known := testenv.Write(t, filepath.Join(home, alias+"_known"), knownhosts.Line([]string{l.address}, hostKey)+"\n")
 	path := filepath.Join(home, "ssh_config")
 	earlier, _ := os.ReadFile(path)
 	t.Setenv("PTY_MCP_SSH_CONFIG", testenv.Write(t, path, fmt.Sprintf(
 		"%sHost %s\n HostName 127.0.0.1\n Port %s\n User %s\n IdentityFile %s\n UserKnownHostsFile %s\n",
 		earlier, alias, port, account.Username, filepath.Join(home, alias+"_user"), known)))
-	return link
+	return l
 }
