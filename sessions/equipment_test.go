@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,19 +34,28 @@ for N in zebra bgpd; do
 done
 VTYSH_PAGER='more -e' exec vtysh --vty_socket $D --config_dir $D`
 
-func frr(t *testing.T) termtest.Term {
+// frr returns the command line of a router.
+func frr(t *testing.T) []string {
 	testenv.Need(t, "vtysh")
 	needFile(t, "/usr/lib/frr/bgpd")
 	isolate := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c"}
 	if os.Geteuid() != 0 || exec.Command(testenv.Need(t, "unshare"), append(isolate, "true")...).Run() != nil {
 		testenv.Missing(t, "FRR needs root, and namespaces to run in")
 	}
-	testenv.Home(t)
-	return termtest.OnConsole(t, exec.Command("unshare", append(isolate, frrScript)...)).Await(sessions.AtPrompt)
+	return slices.Concat([]string{"unshare"}, isolate, []string{frrScript})
 }
 
+// uBoot returns the command line of a board that has nothing to boot.
+func uBoot(t *testing.T) []string {
+	return []string{testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
+		"-monitor", "none", "-serial", "stdio", "-bios", needFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin")}
+}
+
+func toCmd(words []string) *exec.Cmd { return exec.Command(words[0], words[1:]...) }
+
 func TestFRR(t *testing.T) {
-	s := frr(t)
+	testenv.Home(t)
+	s := termtest.OnConsole(t, toCmd(frr(t))).Await(sessions.AtPrompt)
 	config := func() string {
 		return s.Do(sessions.Input{Text: "do show running-config", AutoPage: true}).Is(sessions.AtPrompt).Output
 	}
@@ -80,8 +90,7 @@ func TestFRR(t *testing.T) {
 }
 
 func TestUBootCountdown(t *testing.T) {
-	qemu := exec.Command(testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
-		"-monitor", "none", "-serial", "stdio", "-bios", needFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin"))
+	qemu := toCmd(uBoot(t))
 	testenv.Home(t)
 	s := termtest.OnConsole(t, qemu)
 	s.Shows("stop autoboot")
