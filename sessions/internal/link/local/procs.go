@@ -3,7 +3,6 @@ package local
 import (
 	"bytes"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -137,38 +136,16 @@ func (t processTable) group(id int) []process {
 	return found
 }
 
-// lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
-var lenders = regexp.MustCompile(`^(ssh$|tmux|screen|emacsclient)`)
-
 // inspect fills in what a job is doing.
 func (t processTable) inspect(group int, f *link.Facts) {
 	if !t.present {
 		return
 	}
-	var seen [link.Reading + 1]bool
-	best := link.Unknown
+	var members []link.Member
 	for _, p := range t.group(group) {
-		activity := t.activity(p, f.Canonical)
-		if activity == link.Sleeping && !f.Canonical && lenders.MatchString(p.name) {
-			activity = link.Listening
-		}
-		seen[activity] = true
-		if f.PID == 0 || activity >= link.Listening && activity >= best || p.pid == group && best < link.Listening {
-			f.Foreground, f.PID = p.name, p.pid
-		}
-		best = max(best, activity)
+		members = append(members, link.Member{PID: p.pid, Name: p.name, Activity: t.activity(p, f.Canonical)})
 	}
-	switch {
-	case best == link.Reading && seen[link.Working]: // the other may be about to print
-		f.Activity = link.Listening
-	case best >= link.Listening:
-		f.Activity = best
-	case seen[link.Unknown]:
-	case best == link.Sleeping && !seen[link.Working]:
-		f.Activity = link.Sleeping
-	default:
-		f.Activity = link.Working
-	}
+	f.SetJob(group, members)
 	f.Shell = f.Activity >= link.Listening && t.isInteractiveShell(f.PID, false)
 }
 

@@ -1,0 +1,42 @@
+package link
+
+import "regexp"
+
+// Member is one process of a foreground job.
+type Member struct {
+	PID      int
+	Name     string
+	Activity Activity
+}
+
+// lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
+var lenders = regexp.MustCompile(`^(ssh$|tmux|screen|emacsclient)`)
+
+// SetJob fills in Activity, Foreground and PID from the members of a process group. Canonical must be set first.
+func (f *Facts) SetJob(group int, members []Member) {
+	var seen [Reading + 1]bool
+	best := Unknown
+	for _, m := range members {
+		activity := m.Activity
+		if activity == Sleeping && !f.Canonical && lenders.MatchString(m.Name) {
+			activity = Listening
+		}
+		seen[activity] = true
+		if f.PID == 0 || activity >= Listening && activity >= best || m.PID == group && best < Listening {
+			f.Foreground, f.PID = m.Name, m.PID
+		}
+		best = max(best, activity)
+	}
+	switch {
+	case best == Reading && seen[Working]: // the other may be about to print
+		f.Activity = Listening
+	case best >= Listening:
+		f.Activity = best
+	case seen[Unknown]:
+		f.Activity = Unknown
+	case best == Sleeping && !seen[Working]:
+		f.Activity = Sleeping
+	default:
+		f.Activity = Working
+	}
+}
