@@ -1,5 +1,5 @@
 // Package sshterm is the transport for a terminal on an SSH channel. It types nothing of its own,
-// since the far end may be a router.
+// since the far end may be a router. Once that has proved to be a Unix shell, ProbeFar asks its kernel on a second channel.
 package sshterm
 
 import (
@@ -36,7 +36,9 @@ type Terminal struct {
 	output  *io.PipeReader
 	workers sync.WaitGroup
 	// The library's calls can't be interrupted, so each runs in a goroutine, one at a time for each slot.
-	writing, requesting chan struct{}
+	writing, requesting, probing chan struct{}
+
+	prober *prober
 
 	ended chan struct{}
 	code  int // -1 if not known
@@ -63,6 +65,7 @@ func Start(ctx context.Context, c Config, rows, cols int) (*Terminal, error) {
 	defer cancel()
 	stop := context.AfterFunc(ctx, conn.Close)
 	t := &Terminal{conn: conn, writing: make(chan struct{}, 1), requesting: make(chan struct{}, 1), ended: make(chan struct{})}
+	t.probing, t.prober = make(chan struct{}, 1), newProber(conn, &t.workers)
 	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Command: command, StartsShell: command == ""}
 	reader, writer := io.Pipe()
 	t.output = reader
