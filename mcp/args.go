@@ -91,14 +91,15 @@ func (a *typingArgs) wait(c *call) sessions.Wait {
 // openArgs is what every tool that opens a session takes.
 type openArgs struct {
 	timeoutArgs
-	Name        string  `arg:"name"`
-	Rows        *int    `arg:"rows"`
-	Cols        *int    `arg:"cols"`
-	Encoding    string  `arg:"encoding"`
-	LogFile     string  `arg:"log_file"`
-	LogMaxSize  float64 `arg:"log_max_size"`
-	LogMaxFiles int     `arg:"log_max_files"`
-	RecordFile  string  `arg:"record_file"`
+	Name             string  `arg:"name"`
+	Rows             *int    `arg:"rows"`
+	Cols             *int    `arg:"cols"`
+	Encoding         string  `arg:"encoding"`
+	ShellIntegration string  `arg:"shell_integration" enum:"auto,on,off" help:"Hooks for exit codes in far or nested shells; off by default on serial"`
+	LogFile          string  `arg:"log_file"`
+	LogMaxSize       float64 `arg:"log_max_size"`
+	LogMaxFiles      int     `arg:"log_max_files"`
+	RecordFile       string  `arg:"record_file"`
 }
 
 func (a *openArgs) options(c *call) (sessions.Options, error) {
@@ -107,16 +108,17 @@ func (a *openArgs) options(c *call) (sessions.Options, error) {
 	logFile, logErr := localPath("log_file", a.LogFile)
 	recordFile, recordErr := localPath("record_file", a.RecordFile)
 	return sessions.Options{
-		Name:        a.Name,
-		Rows:        rows,
-		Cols:        cols,
-		Encoding:    a.Encoding,
-		Timeout:     a.timeout(),
-		Client:      c.conn.id,
-		LogFile:     logFile,
-		LogMaxSize:  int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
-		LogMaxFiles: cmp.Or(a.LogMaxFiles, defaultLogFiles),
-		RecordFile:  recordFile,
+		Name:             a.Name,
+		Rows:             rows,
+		Cols:             cols,
+		Encoding:         a.Encoding,
+		ShellIntegration: a.ShellIntegration,
+		Timeout:          a.timeout(),
+		Client:           c.conn.id,
+		LogFile:          logFile,
+		LogMaxSize:       int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
+		LogMaxFiles:      cmp.Or(a.LogMaxFiles, defaultLogFiles),
+		RecordFile:       recordFile,
 	}, cmp.Or(rowsErr, colsErr, logErr, recordErr)
 }
 

@@ -83,9 +83,12 @@ func (a *auditor) runInput(ctx context.Context, c *call, in sessions.Input) (any
 	isInterrupt := in.Kind == sessions.Key && order.KindOfKey(in.Text) == order.Interrupt
 	result, err := c.tool.run(gate.With(ctx, func(ctx context.Context, e gate.Entry) error {
 		if !a.gated {
-			a.gated = true
 			a.describeSession(ctx, c.session)
 		}
+		if e.SetUp {
+			return a.recordSetUp(ctx, e)
+		}
+		a.gated = true
 		return a.record(ctx, in, e, isInterrupt)
 	}), c)
 	if !a.gated {
@@ -115,6 +118,14 @@ func (a *auditor) record(ctx context.Context, in sessions.Input, e gate.Entry, a
 	}
 	id, err := a.trail.Before(ctx, command, always)
 	a.id = cmp.Or(a.id, id)
+	return err
+}
+
+// recordSetUp records a line that the session types of its own accord. It has no outcome.
+func (a *auditor) recordSetUp(ctx context.Context, e gate.Entry) error {
+	command := a.command
+	command.Tool, command.Cmd = "shell_integration", e.Text
+	_, err := a.trail.Before(ctx, command, false)
 	return err
 }
 

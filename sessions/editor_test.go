@@ -110,7 +110,7 @@ func TestEveryLineEnteredIsOneThatTheAgentSent(t *testing.T) {
 	for seed := range uint64(*editorSeeds) {
 		synctest.Test(t, func(t *testing.T) {
 			e := &editor{wire: linktest.New(), isShell: seed%2 == 0}
-			e.wire.Traits, e.wire.Take = link.Traits{Console: !e.isShell}, e.take
+			e.wire.Traits, e.wire.Take = link.Traits{Console: !e.isShell, NoHooks: true}, e.take
 			e.wire.Say(e.prompt())
 			_, s := onWire(t, e.wire.Transport())
 			_, _ = s.Read(t.Context(), Wait{})

@@ -55,7 +55,7 @@ func toCmd(words []string) *exec.Cmd { return exec.Command(words[0], words[1:]..
 
 func TestFRR(t *testing.T) {
 	testenv.Home(t)
-	s := termtest.OnConsole(t, toCmd(frr(t))).Await(sessions.AtPrompt)
+	s := termtest.OnConsole(t, toCmd(frr(t)), sessions.Options{}).Await(sessions.AtPrompt)
 	config := func() string {
 		return s.Do(sessions.Input{Text: "do show running-config", AutoPage: true}).Is(sessions.AtPrompt).Output
 	}
@@ -92,7 +92,7 @@ func TestFRR(t *testing.T) {
 func TestUBootCountdown(t *testing.T) {
 	qemu := toCmd(uBoot(t))
 	testenv.Home(t)
-	s := termtest.OnConsole(t, qemu)
+	s := termtest.OnConsole(t, qemu, sessions.Options{})
 	s.Shows("stop autoboot")
 	// The countdown lasts two seconds, which a busy machine must not use up.
 	termtest.WhileStopped(t, qemu.Process.Pid, func() {

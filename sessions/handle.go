@@ -69,6 +69,9 @@ type Options struct {
 	Cols int `json:"cols,omitempty"`
 	// Encoding is the terminal's; empty means UTF-8.
 	Encoding string `json:"encoding,omitempty"`
+	// ShellIntegration says when hooks are typed at a shell that we didn't start: "auto", "on" or "off".
+	// Empty means auto, or off for a console.
+	ShellIntegration string `json:"shell_integration,omitempty"`
 	// Timeout bounds the wait for the first prompt.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Client names the caller, so that it is given changes to the last screen that it saw.

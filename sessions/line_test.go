@@ -212,10 +212,25 @@ func TestShellThatTakesNoPasteGetsEachKeyQuoted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wire := linktest.New()
 		wire.MarkKey = "k"
-		wire.Say("\x1b]133;D;0;key=k;n=1;editor=quoted\a\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a")
+		wire.Say("\x1b]133;C;key=k;hello;pid=1;editor=quoted\a\x1b]133;D;0;key=k;n=1\a\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a")
 		_, s := onWire(t, wire.Transport())
 		if _, err := s.Send(t.Context(), text("jké")); err != nil || wire.Typed() != "\x16j\x16ké\x1ee" {
 			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestCommandWaitsForTheReplyToAQueryThatFollowsThePrompt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := linktest.New()
+		wire.MarkKey = "k"
+		wire.Say("\x1b]133;C;key=k;hello;pid=1;editor=ash\a\x1b]133;D;0;key=k;n=1\a\x1b]133;A;key=k\a# \x1b]133;B;key=k\a")
+		_, s := onWire(t, wire.Transport())
+		c := &caller{s: s}
+		c.start(t.Context(), text("cat"))
+		wire.Say("\x1b[6n")
+		if c.calls.Wait(); wire.Typed() != "\x1b[1;3Rcat\r" {
+			t.Errorf("typed %q", wire.Typed())
 		}
 	})
 }

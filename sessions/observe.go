@@ -169,9 +169,16 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 	if seen.ExitCode != nil || first == nil {
 		seen.Cwd = s.stream.Cwd(at)
 	}
+	if where := s.stream.Where(); where != "" {
+		seen.Where = taken.TakeWhere(where)
+	}
 	seen.Continuation = at.State == AtPrompt && at.Continuation
 	if seen.Continuation {
 		seen.Warn("the command is unfinished: send the rest of it, or ctrl+c with send_control")
+	}
+	if from < end && s.stream.ScrolledOutOfPane(at) {
+		seen.Warn("the start of the output has scrolled out of the pane, so it is not shown, and wait_for may have missed it; " +
+			"in tmux, read it with: tmux capture-pane -p -S - | less")
 	}
 	if o.typist != nil {
 		seen.StoppedAt = o.typist.StoppedAt

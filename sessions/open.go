@@ -3,7 +3,10 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"os"
+	"os/user"
 	"strings"
+	"sync"
 	"time"
 
 	"pty-mcp/internal/record/capture"
@@ -14,6 +17,7 @@ import (
 	"pty-mcp/sessions/internal/reader"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/wait"
 )
@@ -36,8 +40,9 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
 	}
-	codec, err := charset.New(o.Encoding)
-	if err != nil {
+	codec, codecErr := charset.New(o.Encoding)
+	mode, modeErr := shell.ParseMode(o.ShellIntegration)
+	if err := cmp.Or(codecErr, modeErr); err != nil {
 		return nil, err
 	}
 	e, err := m.reserve(o.Name)
@@ -52,10 +57,15 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 	}
 	now := time.Now()
 	s := &Session{id: e.id, name: o.Name, created: now, lastUsed: now, forget: func() { m.remove(e) }}
-	output := stream.New(stream.Config{
-		Rows: rows, Cols: cols, RingSize: m.ringSize, Traits: transport.Traits(), DoubleByte: codec.DoubleByte(), Reply: s.reply, Now: now,
-	})
-	s.assemble(link.New(transport, codec), output, reader.New(0), o.OpenFiles(rows, cols))
+	l := link.New(transport, codec)
+	config := stream.Config{
+		Rows: rows, Cols: cols, RingSize: m.ringSize, Traits: l.Traits(), DoubleByte: codec.DoubleByte(), Reply: s.reply, Now: now,
+		ShellMode: shellMode(mode, l), Local: l.HasKernel,
+	}
+	if config.Local {
+		config.Where = here()
+	}
+	s.assemble(l, stream.New(config), reader.New(0, config.Where), o.OpenFiles(rows, cols))
 	s.workers.Go(func() {
 		s.pump.run()
 		s.end()
@@ -64,12 +74,36 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 	return s, nil
 }
 
+// shellMode applies the default and the environment. A local program has an environment of its own.
+func shellMode(given shell.Mode, l *link.Link) shell.Mode {
+	switch traits := l.Traits(); {
+	case traits.NoHooks, !l.HasKernel && ShellIntegrationIsOff(), given == "" && traits.Console:
+		return shell.Off
+	default:
+		return cmp.Or(given, shell.Auto)
+	}
+}
+
+// ShellIntegrationIsOff reports whether this process's environment forbids hooks in shells.
+func ShellIntegrationIsOff() bool { return os.Getenv(shell.TurnedOffBy) == "0" }
+
+// here is user@host for this process. A part that can't be found out is left empty.
+var here = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	name := os.Getenv("USER")
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	return shell.Where(name, host)
+})
+
 // assemble makes the rest of the parts, and connects them.
 func (s *Session) assemble(l *link.Link, output *stream.Stream, r *reader.Reader, files *capture.Files) {
 	s.life, s.endLife = context.WithCancel(context.Background())
 	s.link, s.stream, s.reader, s.monitor, s.done = l, output, r, &monitor.Monitor{}, make(chan struct{})
 	s.keyboard = keyboard.New(s.monitor, l, output)
 	s.waiter = &wait.Waiter{Monitor: s.monitor, Link: l, Stream: output, Keyboard: s.keyboard}
+	s.waiter.Far = wait.NewFarKernel(s.life, l, s.workers.Go)
 	s.pump = &pump{life: s.life, link: l, files: files, monitor: s.monitor, stream: output, keyboard: s.keyboard, reader: r}
 }
 

@@ -10,6 +10,7 @@ import (
 	"pty-mcp/internal/record/capture"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/vt"
 )
@@ -22,7 +23,14 @@ const (
 
 // Attach answers a caller who comes back to a session, as opening one would. It leaves the output unread.
 func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
+	mode, err := shell.ParseMode(o.ShellIntegration)
+	if err != nil {
+		return Opened{}, err
+	}
 	s.monitor.Lock()
+	if mode != "" {
+		s.stream.SetShellMode(shellMode(mode, s.link))
+	}
 	rows, cols := s.stream.Size()
 	exited := s.stream.Exited()
 	s.monitor.Unlock()
@@ -91,7 +99,7 @@ func Restore(r Remains, forget func()) *Session {
 	})
 	gone := goneTransport{link.Traits{Type: info.Type, Target: info.Target, Command: info.Command}}
 	s := &Session{id: info.ID, name: info.Name, created: info.CreatedAt, lastUsed: info.LastUsed, forget: forget}
-	s.assemble(link.New(gone, nil), output, reader.New(unread), &capture.Files{})
+	s.assemble(link.New(gone, nil), output, reader.New(unread, ""), &capture.Files{})
 	s.end()
 	return s
 }

@@ -24,7 +24,7 @@ const (
 	followerPatience = 2 * time.Second
 )
 
-// pump carries output from the link, through the masker of secrets, to the files and the stream.
+// pump carries output from the link, through the masker of secrets and any set-up of a shell, to the files and the stream.
 type pump struct {
 	life     context.Context
 	link     *link.Link
@@ -62,6 +62,7 @@ func (p *pump) run() {
 			p.link.Close()
 		}
 	}
+	p.endSetUp()
 	_ = p.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
 	clear(buffer)
 	var exit stream.Exit
@@ -80,6 +81,7 @@ func (p *pump) run() {
 
 // reopened tells every part that the far end may be another one now.
 func (p *pump) reopened() error {
+	p.endSetUp()
 	err := p.feed(nil, 0, time.Now(), true) // what the masker holds is the old one's
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
@@ -101,10 +103,11 @@ func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error 
 	defer p.feeding.Unlock()
 	return fault.Guard("reading output", func() error {
 		data, holding := p.masker.Filter(data, now, flush)
+		data = p.divert(data)
 		p.files.Write(data)
 		p.monitor.Lock()
 		defer p.monitor.Unlock()
-		for len(data) > 3*readSize { // only after the masker has held a lot
+		for len(data) > 3*readSize { // only after a lot has been held back
 			p.awaitWrite(data[:readSize], 0)
 			data = data[readSize:]
 		}
@@ -117,6 +120,22 @@ func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error 
 		return nil
 	})
 }
+
+// divert holds output back while hooks are typed at a shell.
+func (p *pump) divert(data []byte) []byte {
+	p.monitor.Lock()
+	defer p.monitor.Unlock()
+	return p.stream.Divert(data)
+}
+
+func (p *pump) endSetUp() {
+	p.monitor.Lock()
+	defer p.monitor.Unlock()
+	p.stream.EndSetUp()
+}
+
+// flush passes on what was held back for a set-up that has ended.
+func (p *pump) flush() { _ = p.feed(nil, 0, time.Now(), false) } // a bug has been logged
 
 // awaitWrite gives the stream output, once that would overwrite nothing that a tap or a search has yet to take.
 func (p *pump) awaitWrite(data []byte, received int) {

@@ -59,6 +59,9 @@ type Status struct {
 }
 
 func statusOf(at stream.Situation) Status {
+	if at.Unproven {
+		at.State = Running
+	}
 	return Status{State: at.State, LastPrompt: at.LastPrompt(), AwaitingSecret: at.State == PasswordPrompt, IsAlive: at.State != Exited}
 }
 
@@ -70,14 +73,16 @@ type Info struct {
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"`
 	Status
-	Cursor     int64     `json:"cursor"`
-	Rows       int       `json:"rows"`
-	Cols       int       `json:"cols"`
-	CreatedAt  time.Time `json:"created_at"`
-	LastUsed   time.Time `json:"last_used"`
-	ExitCode   *int      `json:"exit_code,omitempty"`
-	Cwd        string    `json:"cwd,omitempty"`
-	Foreground string    `json:"foreground,omitempty"`
+	Cursor    int64     `json:"cursor"`
+	Rows      int       `json:"rows"`
+	Cols      int       `json:"cols"`
+	CreatedAt time.Time `json:"created_at"`
+	LastUsed  time.Time `json:"last_used"`
+	ExitCode  *int      `json:"exit_code,omitempty"`
+	Cwd       string    `json:"cwd,omitempty"`
+	// Where is user@host of the innermost shell that has our hooks.
+	Where      string `json:"where,omitempty"`
+	Foreground string `json:"foreground,omitempty"`
 	// SecretHalfTyped is set while part of an answer stands at a password prompt.
 	SecretHalfTyped bool `json:"secret_half_typed,omitempty"`
 	Viewers         int  `json:"viewers,omitempty"`
@@ -183,6 +188,7 @@ type Observation struct {
 	WaitEnded       Ending     `json:"wait_ended"`
 	ExitCode        *int       `json:"exit_code,omitempty"`
 	Cwd             string     `json:"cwd,omitempty"`
+	Where           string     `json:"where,omitempty"`
 	Continuation    bool       `json:"continuation,omitempty"`
 	PendingInput    string     `json:"pending_input,omitempty"`
 	StoppedAt       *StoppedAt `json:"stopped_at,omitempty"`

@@ -47,6 +47,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadline, AutoPage: in.AutoPage, Gate: gate.From(ctx), Place: place, MayHoldPassword: in.MayHoldPassword(),
+			FlushOutput: s.pump.flush,
 			BeforeFirstKey: func(at stream.Situation) error {
 				s.audience.noteInput(in, s.keyboard.ReadsPassword(at))
 				s.monitor.Signal(monitor.Output)

@@ -19,8 +19,24 @@ import (
 func TestSerialConformance(t *testing.T) {
 	termtest.Conformance(t, func(t *testing.T) termtest.Term {
 		testenv.Home(t)
-		return termtest.OnConsole(t, exec.Command("bash")).Await(sessions.AtPrompt)
+		return termtest.OnConsole(t, exec.Command("bash"), withHooks).Await(sessions.AtPrompt)
 	})
+}
+
+var withHooks = sessions.Options{ShellIntegration: "on"}
+
+func TestSerialBusyboxConformance(t *testing.T) {
+	termtest.ShellConformance(t, func(t *testing.T) termtest.Term {
+		testenv.Home(t)
+		t.Setenv("PS1", "box$ ")
+		return termtest.OnConsole(t, exec.Command(testenv.Need(t, "busybox"), "ash"), withHooks).Await(sessions.AtPrompt)
+	})
+}
+
+func TestSerialShellGetsNoHooksUnasked(t *testing.T) {
+	testenv.Home(t)
+	s := termtest.OnConsole(t, exec.Command(testenv.Need(t, "bash")), sessions.Options{}).Await(sessions.AtPrompt)
+	s.Line("history | wc -l | tr -d ' '; false").Prints("1").NoCode()
 }
 
 func TestSerialPaths(t *testing.T) {

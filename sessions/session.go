@@ -186,7 +186,7 @@ func (s *Session) awaitInfo() Info {
 	info := Info{
 		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command, Status: statusOf(at),
 		Cursor: s.stream.End(), Rows: rows, Cols: cols, CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed),
-		ExitCode: s.stream.ExitCodeSince(0, at), Cwd: s.stream.Cwd(at), Foreground: at.Facts.Foreground,
+		ExitCode: s.stream.ExitCodeSince(0, at), Cwd: s.stream.Cwd(at), Where: s.stream.Where(), Foreground: at.Facts.Foreground,
 		SecretHalfTyped: s.keyboard.PasswordHalfTyped(at), Viewers: s.audience.viewers, HumanInControl: s.keyboard.PersonInControl(),
 		Disconnected: s.link.Disconnected(), Reconnected: s.reader.Reconnected(), PendingInput: pending,
 	}

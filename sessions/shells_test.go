@@ -113,7 +113,7 @@ func TestUsersPromptAndHooksStayAsTheyWere(t *testing.T) {
 
 func TestBashHooksSurviveTheUser(t *testing.T) {
 	s := bash(t)
-	for _, command := range []string{"export PS1='new> '", "PROMPT_COMMAND='echo from the hook'", "source ~/.bashrc", "unset PS0", "shopt -u promptvars", "set -a"} {
+	for _, command := range []string{"export PS1='new> '", "PROMPT_COMMAND=': the hook'", "source ~/.bashrc", "unset PS0", "shopt -u promptvars", "set -a"} {
 		s.Line(command).Exits(0)
 		s.Line("echo hi; false").Prints("hi").Exits(1)
 	}
@@ -129,9 +129,10 @@ func TestMarksInAFileEndNothing(t *testing.T) {
 	r.Check(strings.HasSuffix(r.Output, "real"), "the real end")
 }
 
-func TestNestedShells(t *testing.T) {
+func TestShellsWithoutOurHooks(t *testing.T) {
 	testenv.Need(t, "dash")
-	s := bash(t)
+	testenv.Home(t)
+	s := termtest.Local(t, testenv.Need(t, "bash"), sessions.Options{ShellIntegration: "off"})
 	s.Line("dash").Is(sessions.AtPrompt).NoCode()
 	s.Line("sleep 0.4; printf late; false").Prints("late").Is(sessions.AtPrompt).NoCode()
 	s.Line("exit 4").Exits(4)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/testkit/sshtest"
@@ -23,10 +24,41 @@ func overSSH(t *testing.T, m *sessions.Manager, host, command string) termtest.T
 }
 
 func TestSSHConformance(t *testing.T) {
-	termtest.Conformance(t, func(t *testing.T) termtest.Term {
-		testenv.Home(t)
-		sshtest.Serve(t, "lab", sshtest.Shell)
+	termtest.Conformance(t, func(t *testing.T) termtest.Term { return farBash(t, 0) })
+}
+
+// farBash logs in to a machine whose link takes so long each way.
+func farBash(t *testing.T, delay time.Duration) termtest.Term {
+	t.Helper()
+	testenv.Home(t)
+	sshtest.Serve(t, "lab", sshtest.Shell).Delay(delay)
+	return overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+}
+
+func TestDistantSSHConformance(t *testing.T) {
+	testenv.Home(t)
+	sshtest.Serve(t, "lab", sshtest.Shell).Delay(100 * time.Millisecond)
+	termtest.ConformanceAtOnce(t, func(t *testing.T) termtest.Term {
 		return overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	})
+}
+
+func TestNestedConformance(t *testing.T) {
+	testenv.Need(t, "ssh")
+	testenv.Home(t)
+	sshtest.Serve(t, "lab", sshtest.Shell)
+	termtest.ConformanceAtOnce(t, func(t *testing.T) termtest.Term {
+		s := start(t, "bash")
+		s.Line("ssh -F ~/ssh_config lab")
+		return s.Await(sessions.AtPrompt)
+	})
+}
+
+func TestDropbearConformance(t *testing.T) {
+	testenv.Write(t, testenv.Home(t)+"/.profile", "export PS1='box$ '\n")
+	sshtest.Dropbear(t, "router", sshtest.Ash(t))
+	termtest.ShellConformance(t, func(t *testing.T) termtest.Term {
+		return overSSH(t, termtest.Manager(t), "router", "").Await(sessions.AtPrompt)
 	})
 }
 
@@ -36,7 +68,7 @@ func TestOpenSSHServer(t *testing.T) {
 	link := sshtest.Sshd(t, "lab")
 	m := termtest.Manager(t)
 	s := overSSH(t, m, "lab", "exec bash").Await(sessions.AtPrompt)
-	s.Line("sleep 0.4; echo far").Prints("far").NoCode()
+	s.Line("sleep 0.4; echo far").Prints("far").Exits(0)
 	if err := s.Resize(t.Context(), 30, 100); err != nil {
 		t.Fatal(err)
 	}

@@ -26,13 +26,13 @@ type Mark struct {
 	Kind MarkKind
 	// Args are the fields after the kind. A Directory has one: its URL.
 	Args []string
-	// Own is set if the mark carries the Config's MarkKey.
+	// Own is set if the mark carries the Config's MarkKey, alone or before a dot.
 	Own bool
 	// Start and End are the sequence's offsets in the stream.
 	Start, End int64
 	// Feeds is Terminal.Feeds at the mark.
 	Feeds int64
-	// Prompt is the text before the cursor, for a PromptEnd.
+	// Prompt is the text before the cursor, for a PromptStart or a PromptEnd.
 	Prompt string
 }
 
@@ -54,7 +54,7 @@ func (t *Terminal) endString() {
 		t.announce(Mark{Kind: Directory, Args: []string{rest}})
 	case (command == "133" || command == "633") && rest != "" && rest[0] >= 'A' && rest[0] <= 'D':
 		m := Mark{Kind: MarkKind(rest[0]), Args: strings.Split(rest, ";")[1:]}
-		m.Own = t.markKey != "" && slices.Contains(m.Args, "key="+t.markKey)
+		m.Own = t.markKey != "" && slices.ContainsFunc(m.Args, t.isOwnKey)
 		if m.Own && m.Kind == CommandEnd {
 			code, _ := strconv.Atoi(m.Args[0])
 			t.recoverModes(code > 128)
@@ -71,12 +71,17 @@ func (t *Terminal) endString() {
 	}
 }
 
+func (t *Terminal) isOwnKey(arg string) bool {
+	rest, ok := strings.CutPrefix(arg, "key="+t.markKey)
+	return ok && (rest == "" || rest[0] == '.')
+}
+
 func (t *Terminal) announce(m Mark) {
 	if t.mark == nil {
 		return
 	}
 	m.Start, m.End, m.Feeds = t.parser.start, t.offset, t.feeds
-	if m.Kind == PromptEnd {
+	if m.Kind == PromptEnd || m.Kind == PromptStart && t.x > 0 {
 		first := t.y
 		for first > 0 && t.y-first < 3 && t.grid.lines[first-1].wrapped {
 			first--

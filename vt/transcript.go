@@ -163,7 +163,12 @@ func (tr *Transcript) takeScreen() {
 
 func (tr *Transcript) endLine() {
 	if t := &tr.term; !t.modes.AltScreen {
-		t.main.lines[t.y].shown = true
+		row := t.main.lines[t.y]
+		row.shown = true
+		// bash 3.2 forces a wrap with a space when a command fills its row, and then goes back up to end the line.
+		if row.wrapped && t.y+1 < t.rows && !slices.ContainsFunc(t.main.lines[t.y+1].cells, func(c cell) bool { return c.r > ' ' }) {
+			row.wrapped = false
+		}
 		if tr.watch != nil {
 			tr.offer(t.y, true)
 		}

@@ -19,6 +19,8 @@ type Entry struct {
 	// Blind is set if the later lines of Text are typed without being asked about, so any of them may meet a password
 	// prompt. That is so for raw text, and for a daemon that is too old to ask line by line.
 	Blind bool `json:"blind,omitempty"`
+	// SetUp is set for a line of our own, which puts hooks into a shell or takes them out. It is no part of the input.
+	SetUp bool `json:"set_up,omitempty"`
 }
 
 // Gate lets an entry through by returning nil. It may take its time, which doesn't count against the call's

@@ -58,6 +58,10 @@ func (c *Conn) NewSession() (*ssh.Session, error) {
 	return session, nil
 }
 
+// NewSideSession opens a channel for a command of our own, without the agent. It waits for as long as the link lasts,
+// since nothing that the user asked for depends on it.
+func (c *Conn) NewSideSession() (*ssh.Session, error) { return c.client.NewSession() }
+
 // Done is closed when the link has ended.
 func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
 

@@ -1,13 +1,12 @@
 package termtest
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
@@ -19,9 +18,36 @@ import (
 // machine, in which bash stands at the prompt "box$ ".
 func Conformance(t *testing.T, open func(t *testing.T) Term) {
 	testenv.Need(t, "bash")
-	for name, behaviour := range behaviours {
-		t.Run(name, func(t *testing.T) { behaviour(t, open(t)) })
+	run(t, open, false, behaviours, shellBehaviours)
+}
+
+// ConformanceAtOnce is Conformance for sessions that spend their time waiting. They share one home.
+func ConformanceAtOnce(t *testing.T, open func(t *testing.T) Term) {
+	testenv.Need(t, "bash")
+	run(t, open, true, behaviours, shellBehaviours)
+}
+
+// ShellConformance is the part of Conformance that holds in any POSIX shell.
+func ShellConformance(t *testing.T, open func(t *testing.T) Term) {
+	run(t, open, false, shellBehaviours)
+}
+
+type behaviour = func(t *testing.T, s Term)
+
+func run(t *testing.T, open func(t *testing.T) Term, atOnce bool, sets ...map[string]behaviour) {
+	// t.Parallel would refuse a test that has set the environment.
+	var running sync.WaitGroup
+	slots := make(chan struct{}, map[bool]int{false: 1, true: 6}[atOnce])
+	for _, set := range sets {
+		for name, behave := range set {
+			slots <- struct{}{}
+			running.Go(func() {
+				defer func() { <-slots }()
+				t.Run(name, func(t *testing.T) { behave(t, open(t)) })
+			})
+		}
 	}
+	running.Wait()
 }
 
 // Gate returns a command that waits, without reading the terminal, until open is called.
@@ -43,115 +69,12 @@ func Numbers(n int) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-var behaviours = map[string]func(t *testing.T, s Term){
-	"a shell keeps its state": func(_ *testing.T, s Term) {
-		s.Line("cd /usr && COLOUR=teal").Prints("")
-		r := s.Line("echo $PWD $COLOUR").Prints("/usr teal").Is(sessions.AtPrompt)
-		r.Check(r.LastPrompt == "box$" && r.WaitEnded == sessions.EndedPrompt, "the prompt")
-	},
+var behaviours = map[string]behaviour{
 	"output is rendered": func(_ *testing.T, s Term) {
 		s.Line(`printf '1%%\r\033[32m100%%\033[0m\n\ta\tb\n\n中文\n'`).Prints("100%\n\ta\tb\n\n中文")
 		long := strings.Repeat("0123456789", 30)
 		s.Line("echo " + long).Prints(long)
 		s.Line("printf unfinished").Prints("unfinished")
-	},
-	"several lines arrive whole": func(_ *testing.T, s Term) {
-		s.Line("cat <<E | tr '\\t' '>'\n\ta\tb\nE\necho end").Prints(">a>b\nend")
-		s.Line("cat <<E | wc -l | tr -d ' '\n" + Numbers(100) + "\nE").Prints("100")
-	},
-	"a timeout loses nothing": func(t *testing.T, s Term) {
-		gate, open := Gate(t)
-		s.Until("echo one; "+gate+"; echo two", "^one").Prints("one")
-		o := Must(s.Read(t.Context(), sessions.Wait{Timeout: 50 * time.Millisecond}))(t)
-		if o.IsComplete || !o.TimedOut || o.ExitCode != nil || o.WaitEnded != sessions.EndedTimeout {
-			t.Fatalf("a waiting command was reported as %s", Show(o))
-		}
-		open()
-		s.Unread().Prints("two").Is(sessions.AtPrompt)
-		s.Unread().Prints("").NoCode()
-	},
-	"a cancelled call leaves its output unread": func(t *testing.T, s Term) {
-		gate, open := Gate(t)
-		ctx, cancel := context.WithCancel(t.Context())
-		ended := make(chan error)
-		go func() {
-			_, err := s.Send(ctx, sessions.Input{Kind: sessions.Text, Text: "echo early; " + gate + "; echo late", Wait: Patient})
-			ended <- err
-		}()
-		s.Shows("^early")
-		cancel()
-		if err := <-ended; err == nil {
-			t.Fatal("a cancelled call succeeded")
-		}
-		s.Now() // a far session has seen the cancellation once it answers this
-		open()
-		s.Shows("^late\nbox")
-		r := s.Await(sessions.AtPrompt).Line("echo next").Prints("next")
-		r.Check(r.EarlierOutput == "early\nlate", "the earlier output")
-	},
-	"ctrl+c overtakes a waiting input": func(t *testing.T, s Term) {
-		ended := make(chan sessions.Observation)
-		go func() {
-			o, _ := s.Try(sessions.Input{Text: "sh -c 'echo started; exec sleep 600'"})
-			ended <- o
-		}()
-		s.Shows("^started")
-		_, err := s.Try(sessions.Input{Text: "echo queued", Wait: sessions.Wait{Timeout: 20 * time.Millisecond}})
-		Refused(t, fault.Timeout, err)
-		s.Key("ctrl+c").Is(sessions.AtPrompt)
-		if o := <-ended; !strings.HasPrefix(o.Output, "started") || !o.IsComplete {
-			t.Fatalf("the interrupted call returned %s", Show(o))
-		}
-	},
-	"wait_for skips the echo and what is older": func(_ *testing.T, s Term) {
-		s.Line("echo FIN old")
-		r := s.Until("echo FIN new", "FIN")
-		r.Check(r.MatchLine == "FIN new", "the new line")
-	},
-	"the echo of input typed ahead is no match": func(t *testing.T, s Term) {
-		gate, open := Gate(t)
-		s.Until("echo go; "+gate, "^go")
-		done := make(chan sessions.Observation)
-		go func() {
-			o, _ := s.Try(sessions.Input{Text: "sleep 0.1; echo FIN", Wait: sessions.Wait{For: "FIN"}})
-			done <- o
-		}()
-		s.Shows("FIN")
-		open()
-		if o := <-done; o.MatchLine != "FIN" {
-			t.Fatalf("got %s", Show(o))
-		}
-	},
-	"a job's output at the prompt is kept": func(t *testing.T, s Term) {
-		gate, open := Gate(t)
-		s.Line("(" + gate + "; echo '    indented'; echo later) &")
-		open()
-		s.Shows("^later")
-		Must(s.Search(t.Context(), sessions.SearchRequest{Pattern: "never", Since: new(s.Now().Cursor), Timeout: time.Millisecond}))(t)
-		r := s.Line("echo next")
-		r.Check(r.EarlierOutput == "    indented\nlater", "the job's lines")
-	},
-	"each search finds the next match": func(t *testing.T, s Term) {
-		gate, open := Gate(t)
-		s.Until("echo go; "+gate+"; printf 'a\\nhit 1\\nb\\nhit 2\\n'", "^go")
-		open()
-		s.Shows("^hit 2")
-		m := Must(s.Search(t.Context(), sessions.SearchRequest{Pattern: "hit", ContextLines: 1}))(t)
-		if m.Context != "a\nhit 1\nb" || s.Find("hit").MatchLine != "hit 2" {
-			t.Fatalf("the first match was %s", Show(m))
-		}
-	},
-	"a flood is cut, and pages hold every line once": func(t *testing.T, s Term) {
-		r := s.Line("seq 30000")
-		r.Check(len(r.Output) < 8200 && r.Omitted != nil && strings.HasPrefix(r.Output, "1\n2\n") && strings.HasSuffix(r.Output, "\n30000"), "head and tail")
-		var text strings.Builder
-		for page := (sessions.Page{Cursor: r.CursorStart, HasMore: true}); page.HasMore; {
-			page = Must(s.Page(t.Context(), sessions.PageRequest{Since: page.Cursor, MaxBytes: 20001}))(t)
-			text.WriteString(page.Output)
-		}
-		if !strings.HasSuffix(text.String(), Numbers(30000)+"\nbox$ ") {
-			t.Fatalf("the pages hold %d bytes: %.200q", text.Len(), text.String())
-		}
 	},
 	"the cursor query is answered": func(_ *testing.T, s Term) {
 		s.Until(`stty -echo; printf '\033[3;7H中\033[6n'; IFS= read -rs -d R r; stty echo; echo; echo "at ${r#*[}"`, "^at 3;9")

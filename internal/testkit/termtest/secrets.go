@@ -76,6 +76,7 @@ func shownPromptIsNotMasked(_ *testing.T, s Term) {
 }
 
 func gateSeesEachLine(t *testing.T, s Term) {
+	s.Line("true") // the shell may need its hooks first
 	for kind, lines := range map[sessions.InputKind][]string{
 		sessions.Text: {askAndRepeat, "pw", "echo refused"},
 		sessions.Keys: {askAndRepeat + "<Enter>", "pw<Enter>", "echo refused<Enter>"},

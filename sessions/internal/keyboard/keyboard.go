@@ -5,6 +5,7 @@
 package keyboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -107,6 +108,22 @@ func (k *Keyboard) write(ctx context.Context, w Intent) (in *stream.Input, n int
 	}
 	defer k.releaseWriter()
 	return k.send(ctx, w, func() (int, error) { return k.link.Write(ctx, w.Data) })
+}
+
+// Reserve keeps every other writer waiting until release is called. It is for an exchange that must not be broken into,
+// and that leaves the line empty. Neither the stream nor the line is told of what write sends.
+func (k *Keyboard) Reserve(ctx context.Context, source Source) (write func(ctx context.Context, text string) error, release func(), err error) {
+	if err := k.awaitWriter(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := cmp.Or(k.MayType(source), context.Cause(ctx)); err != nil {
+		k.releaseWriter()
+		return nil, nil, err
+	}
+	return func(ctx context.Context, text string) (err error) {
+		k.monitor.Unlocked(func() { _, err = k.link.Write(ctx, []byte(text)) })
+		return err
+	}, k.releaseWriter, nil
 }
 
 // Signal sends a key that is not bytes. It passes a write that is stuck, since it may be the way out of that.

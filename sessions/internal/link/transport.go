@@ -35,8 +35,9 @@ type Traits struct {
 	Newline vt.Newline
 	// StartsShell is set if a prompt is sure to come, so that silence before it is not idleness.
 	StartsShell bool
-	// MarkKey is in the marks of the shell's hooks, if we have put any in.
+	// MarkKey is in the marks of a shell that was started with our hooks. NoHooks is set if its environment forbids any.
 	MarkKey string
+	NoHooks bool
 	// MaxLine is the most bytes of a line that the terminal's line mode takes; zero if that can't be known.
 	MaxLine int
 	// Console is set for a device's console. Keys reach it one by one, however they are written,

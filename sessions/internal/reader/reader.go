@@ -25,6 +25,8 @@ type Reader struct {
 	events   Events
 	warnings []string
 	screens  screens
+	// where is the latest place that an answer has told.
+	where string
 	// refused is set once an input has been refused because of a reconnection, and toldAt is when that was last told.
 	refused bool
 	toldAt  time.Time
@@ -32,8 +34,8 @@ type Reader struct {
 	open []*Receipt
 }
 
-// New returns a reader to which everything from an offset on is unread.
-func New(unread int64) *Reader { return &Reader{unread: unread} }
+// New returns a reader to which everything from an offset on is unread, and that knows where the session has started.
+func New(unread int64, where string) *Reader { return &Reader{unread: unread, where: where} }
 
 // Unread is the offset of the first output that no answer has taken.
 func (r *Reader) Unread() int64 { return r.unread }
@@ -49,7 +51,7 @@ func (r *Reader) Pins() [2]int64 {
 
 // Rewind makes output unread again, and has every client's next screen sent whole.
 func (r *Reader) Rewind(offset int64) {
-	r.unread = min(r.unread, offset)
+	r.unread, r.where = min(r.unread, offset), ""
 	r.screens.forget(func(string) bool { return true })
 }
 
@@ -103,7 +105,8 @@ type Receipt struct {
 	events     Events
 	warnings   []string
 	// shownTo is the client that was shown a screen, or empty.
-	shownTo string
+	shownTo   string
+	toldWhere bool
 }
 
 // Begin starts an answer. The caller must Commit or Undo its receipt, unless that stays Empty.
@@ -137,6 +140,15 @@ func (c *Receipt) TakeReconnected(now time.Time) bool {
 	return c.events.Reconnected
 }
 
+// TakeWhere returns where the session is, unless that was told last.
+func (c *Receipt) TakeWhere(where string) string {
+	if where == c.reader.where {
+		return ""
+	}
+	c.reader.where, c.toldWhere = where, true
+	return where
+}
+
 // TakeWarnings returns the warnings that have not been told.
 func (c *Receipt) TakeWarnings() []string {
 	c.warnings, c.reader.warnings = c.reader.warnings, nil
@@ -151,7 +163,7 @@ func (c *Receipt) Show(screen *vt.Screen, client string) (version int64) {
 
 // Empty reports whether the answer has taken nothing.
 func (c *Receipt) Empty() bool {
-	return !c.tookOutput && c.events == Events{} && len(c.warnings) == 0 && c.shownTo == ""
+	return !c.tookOutput && c.events == Events{} && len(c.warnings) == 0 && c.shownTo == "" && !c.toldWhere
 }
 
 // Commit says that the answer has been delivered.
@@ -164,6 +176,9 @@ func (c *Receipt) Undo() {
 	r := c.reader
 	if c.tookOutput {
 		r.unread = min(r.unread, c.from)
+	}
+	if c.toldWhere {
+		r.where = ""
 	}
 	r.Tell(c.events)
 	for _, text := range c.warnings {

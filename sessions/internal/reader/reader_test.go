@@ -15,7 +15,7 @@ func screenOf(text string) *vt.Screen {
 }
 
 func TestUndoPutsEverythingBack(t *testing.T) {
-	r := New(5)
+	r := New(5, "")
 	r.Tell(Events{HumanIntervened: true})
 	r.Warn("the disk is full")
 	other := r.Begin()
@@ -43,7 +43,7 @@ func TestUndoPutsEverythingBack(t *testing.T) {
 }
 
 func TestUndoingAnEarlierAnswerLosesNothing(t *testing.T) {
-	r := New(0)
+	r := New(0, "")
 	first, second := r.Begin(), r.Begin()
 	first.TakeOutput(10)
 	second.TakeOutput(20)
@@ -54,7 +54,7 @@ func TestUndoingAnEarlierAnswerLosesNothing(t *testing.T) {
 }
 
 func TestVersionsRiseOnlyWithChangesAndOldOnesGo(t *testing.T) {
-	r := New(0)
+	r := New(0, "")
 	show := func(text, client string) int64 { return r.Begin().Show(screenOf(text), client) }
 	if got := []int64{show("a", "x"), show("a", "y"), show("b", "x")}; !slices.Equal(got, []int64{1, 1, 2}) || r.ScreenOfVersion(1).Text() != "a" {
 		t.Fatalf("the versions are %v", got)

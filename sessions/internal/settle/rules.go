@@ -45,7 +45,7 @@ var rules = []rule{
 	},
 	{
 		name: "working", reason: "A job that is on a processor wants no input, whatever the screen says.", needs: Kernel,
-		applies: func(q *inquiry) bool { return q.activity() == link.Working && !q.fullScreen() },
+		applies: func(q *inquiry) bool { return q.activity() == link.Working && q.At.Facts.Local() && !q.fullScreen() },
 		decide: func(q *inquiry) Decision {
 			q.At.Verdict = classify.Verdict{State: classify.Running}
 			return Decision{Pause: monitor.Pause{Limit: q.poll().Limit, WakeOn: monitor.Urgent}}
@@ -60,6 +60,11 @@ var rules = []rule{
 		name: "secret follows", reason: "The agent need not see a password prompt that a prepared secret answers.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.SecretFollows },
 		decide:  notYet,
+	},
+	{
+		name: "far kernel asked", reason: "Its answer is worth a round trip, since output can look like anything.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.FarAnswerDue && q.quiet < farPatience(q.Pace) },
+		decide:  func(q *inquiry) Decision { return Decision{Pause: q.poll().Within(farPatience(q.Pace) - q.quiet)} },
 	},
 	{
 		name: "drawing on a timer", reason: "A full-screen program may sleep, and look for keys in between.", needs: Screen,
@@ -91,7 +96,7 @@ var rules = []rule{
 	{
 		name: "shell started nothing", reason: "Without the kernel's word, only silence says that the command is unfinished.", needs: Screen,
 		applies: (*inquiry).ownShellStillEditing,
-		decide:  guessAfter(long),
+		decide:  guessAfter(longAndRoundTrip),
 	},
 	{
 		name: "answer owed", reason: "Enter at a prompt always draws something, so what is showing is still the old prompt.", needs: Screen,
@@ -112,6 +117,11 @@ var rules = []rule{
 		name: "echo", reason: "Text after the prompt, on a line that hasn't ended, is the input coming back.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.textAfterPrompt() && !q.At.Painted && !q.At.Buried && !q.LineEnded },
 		decide:  notYet,
+	},
+	{
+		name: "command still open", reason: "Our shell has not ended its command, so what looks like a prompt is probably output.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.Unproven || q.At.MayRunAhead },
+		decide:  guessAfter(func(p link.Pace) time.Duration { return DoubtfulQuiet + p.RoundTrip }),
 	},
 	{
 		name: "text after the prompt", reason: "It may be input that was typed ahead and is about to run.", needs: Screen,
@@ -144,8 +154,10 @@ var rules = []rule{
 	},
 	{
 		name: "prompt after typing ahead", reason: "It may be the earlier command's, with ours still to be read.", needs: Screen,
-		applies: func(q *inquiry) bool { return q.At.State == classify.AtPrompt && !q.At.Own && q.Input.Ahead },
-		decide:  after(longAndRoundTrip),
+		applies: func(q *inquiry) bool {
+			return q.At.State == classify.AtPrompt && (!q.At.Own || q.At.Facts.Far()) && q.Input.Ahead
+		},
+		decide: after(longAndRoundTrip),
 	},
 	{
 		name: "new far prompt", reason: "With nothing to vouch for it, it may be output that paused after something like a prompt.", needs: Screen,

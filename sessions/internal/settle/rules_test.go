@@ -63,6 +63,9 @@ func TestEveryRule(t *testing.T) {
 		{"working", func(e *Evidence) { e.At.Facts = local(link.Working) }, never, ""},
 		{"running", func(e *Evidence) { e.At.State = classify.Running }, never, ""},
 		{"secret follows", func(e *Evidence) { e.At.State, e.SecretFollows = classify.PasswordPrompt, true }, never, ""},
+		{"command still open", func(e *Evidence) { e.At.Unproven = true }, DoubtfulQuiet + roundTrip, EndedQuiet},
+		{"command still open", func(e *Evidence) { e.At.Own, e.At.MayRunAhead = true, true }, DoubtfulQuiet + roundTrip, EndedQuiet},
+		{"prompt after typing ahead", func(e *Evidence) { e.At.Own, e.Input.Ahead = true, true }, LongQuiet + gap + roundTrip, EndedPrompt},
 		{"drawing on a timer", func(e *Evidence) {
 			e.At.State, e.At.Painted, e.At.Facts = classify.Fullscreen, true, local(link.Sleeping)
 		}, LongQuiet + gap, EndedQuiet},
@@ -74,7 +77,7 @@ func TestEveryRule(t *testing.T) {
 		{"shell listens on", func(e *Evidence) {
 			e.At.Own, e.At.Confidence, e.At.Facts = true, classify.Weak, local(link.Listening)
 		}, 3 * (LikelyQuiet + gap), EndedPrompt},
-		{"shell started nothing", func(e *Evidence) { e.At.Own, e.At.Confidence = true, classify.Weak }, LongQuiet + gap, EndedQuiet},
+		{"shell started nothing", func(e *Evidence) { e.At.Own, e.At.Confidence = true, classify.Weak }, LongQuiet + gap + roundTrip, EndedQuiet},
 		{"answer owed", func(e *Evidence) { e.Answered = false }, never, ""},
 		{"answer owed", func(e *Evidence) { e.Answered, e.Input.Submits, e.Input.MustAnswer = false, false, true }, never, ""},
 		{"key taken silently", func(e *Evidence) {
@@ -112,7 +115,7 @@ func TestEveryRule(t *testing.T) {
 			e.At.State, e.At.Painted, e.Modes.AltScreen, e.At.Facts = classify.Fullscreen, true, true, local(link.Working)
 		}, never, ""},
 	}
-	tested := map[string]bool{"streaming": true} // it depends on the time, so it has a test of its own
+	tested := map[string]bool{"streaming": true, "far kernel asked": true} // they depend on the time, so each has a test of its own
 	for _, row := range rows {
 		tested[row.rule] = true
 		e := farPrompt()
@@ -156,6 +159,25 @@ func TestStreamingOutputIsSeldomLookedAt(t *testing.T) {
 		if looks != want {
 			t.Errorf("it looked %d times in a second, want %d", looks, want)
 		}
+	}
+}
+
+func TestFarKernelIsWaitedForButNotForever(t *testing.T) {
+	e := farPrompt()
+	e.FarAnswerDue, e.AskFarIn = true, time.Millisecond
+	if d, _ := decide(*e, &Memory{}, time.Second); d.Done || d.Rule != "far kernel asked" || d.Limit != time.Millisecond {
+		t.Errorf("got %+v", d)
+	}
+	if d, _ := decide(*e, &Memory{}, time.Minute); !d.Done {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestFarJobThatIsWorkingIsAskedAboutAgain(t *testing.T) {
+	e := farPrompt()
+	e.At.Facts, e.AskFarIn = link.Facts{Known: true, Remote: true, Activity: link.Working}, time.Second
+	if d, depth := decide(*e, &Memory{}, time.Hour); d.Done || depth != Screen || d.Limit != time.Second || d.WakeOn != monitor.Output {
+		t.Errorf("at depth %d: %+v", depth, d)
 	}
 }
 

@@ -42,7 +42,7 @@ const (
 	Marks Depth = iota
 	// Kernel adds At.Facts and Drained.
 	Kernel
-	// Screen adds the rest of At, Screen and SecretFollows.
+	// Screen adds the rest.
 	Screen
 )
 
@@ -71,6 +71,9 @@ type Evidence struct {
 	Screen *vt.Screen
 	// SecretFollows is set at a password prompt that is about to be answered without the agent.
 	SecretFollows bool
+	// FarAnswerDue is set if the far kernel has been asked, or is about to be. AskFarIn is when to ask it next, or zero.
+	FarAnswerDue bool
+	AskFarIn     time.Duration
 }
 
 // Memory is what one wait carries from each decision to the next. The zero value is ready.
@@ -152,10 +155,10 @@ func (q *inquiry) fullScreen() bool {
 
 const maxPollInterval = 40 * time.Millisecond
 
-// poll goes on waiting. The kernel sends no events, so where there is one it is asked again, ever less often.
+// poll goes on waiting. A kernel sends no events, so where there is one it is asked again, ever less often.
 func (q *inquiry) poll() monitor.Pause {
 	if !q.At.Facts.Local() {
-		return monitor.Pause{}
+		return monitor.Pause{Limit: q.AskFarIn}
 	}
 	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), maxPollInterval)}
 }

@@ -1,7 +1,9 @@
 set -g __pm_n 0
-set -g __pm_rewrites ''
+set -g __pm_k @KEY@
+set -g __pm_facts ';starts;editor=fish'
+set -g fish_history '' #near
 if count (abbr --list) (bind --user) >/dev/null
-    set __pm_rewrites ';rewrites'
+    set __pm_facts "$__pm_facts;rewrites"
 end
 
 function __pm_start --on-event fish_preexec
@@ -13,7 +15,7 @@ function __pm_done --on-event fish_prompt
     set -l jobs ''
     jobs -q; and set jobs ';jobs'
     set -g __pm_n (math $__pm_n + 1)
-    printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s;starts;editor=fish%s%s\a' (string escape --style=url -- $PWD) $code $__pm_n $__pm_rewrites $jobs
+    printf '\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a' (string escape --style=url -- $PWD) $code $__pm_n $jobs
     for mode in (bind --list-modes | string match -v paste)
         bind -M $mode \x1e $__pm_enter
     end
@@ -23,7 +25,7 @@ function __pm_done --on-event fish_prompt
         function fish_prompt
             # The user's prompt runs first, so that it sees the command's status.
             set -l text (__pm_user_prompt | string collect)
-            printf '\e]133;A;key=@KEY@\a%s\e]133;B;key=@KEY@\a' "$text"
+            printf '\e]133;A;key=%s\a%s\e]133;B;key=%s\a' $__pm_k "$text" $__pm_k
         end
     end
 end

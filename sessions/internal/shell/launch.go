@@ -1,26 +1,10 @@
-// Package shell starts bash, zsh and fish so that they read the user's rc files, leave the user's
-// history file alone, and mark their prompts and commands.
-//
-// Every mark carries a key, which a file printed by cat doesn't know. A command's end also carries a
-// number that grows, in case that file is the session's own log.
 package shell
 
 import (
-	_ "embed"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"pty-mcp/internal/text/shellword"
-)
-
-var (
-	//go:embed hooks.bash
-	bashHooks string
-	//go:embed hooks.zsh
-	zshHooks string
-	//go:embed hooks.fish
-	fishHooks string
 )
 
 // Launch is how to start a shell.
@@ -33,7 +17,8 @@ type Launch struct {
 
 type options struct{ login, noRC, noProfile bool }
 
-// Prepare returns nil unless argv starts an interactive shell that it knows. With an empty key, the shell
+// Prepare says how to start a shell so that it reads the user's rc files, leaves their history file alone, and has our hooks.
+// It returns nil unless argv starts an interactive shell that it knows. With an empty key, the shell
 // sends no marks. env is the environment that the shell would otherwise get.
 func Prepare(argv []string, key string, env map[string]string) (*Launch, error) {
 	var o options
@@ -53,22 +38,22 @@ func Prepare(argv []string, key string, env map[string]string) (*Launch, error) 
 			return nil, nil
 		}
 	}
-	hooks := func(script string) string {
+	hooks := func(d dialect) string {
 		if key == "" {
-			return ""
+			return d.literal
 		}
-		return strings.ReplaceAll(script, "@KEY@", key)
+		return d.script(Install{Key: key, Near: true}) + d.hello(key, "")
 	}
 	switch filepath.Base(argv[0]) {
 	case "bash":
-		return bash(o, kept, hooks(bashHooks))
+		return bash(o, kept, hooks(bashDialect))
 	case "zsh":
-		return zsh(o, env, hooks(zshHooks))
+		return zsh(o, env, hooks(zshDialect))
 	case "fish":
 		if o.login {
 			kept = append(kept, "--login")
 		}
-		return &Launch{Args: append(kept, "--interactive", "--init-command", "set -g fish_history ''\n"+hooks(fishHooks))}, nil
+		return &Launch{Args: append(kept, "--interactive", "--init-command", "set -g fish_history ''\n"+hooks(fishDialect))}, nil
 	}
 	return nil, nil
 }
@@ -86,7 +71,7 @@ elif [ -r ~/.profile ]; then . ~/.profile; fi
 `
 	}
 	dir, err := write(map[string]string{
-		"bashrc": "unset HISTFILE\n" + user + "unset HISTFILE\nset +H\nshopt -s interactive_comments\n" + hooks,
+		"bashrc": "unset HISTFILE\n" + user + "unset HISTFILE\n" + hooks,
 	})
 	return &Launch{Args: append(kept, "--rcfile", filepath.Join(dir, "bashrc"), "-i"), Dir: dir}, err
 }
@@ -116,7 +101,7 @@ func zsh(o options, env map[string]string, hooks string) (*Launch, error) {
 		if i < len(names)-1 {
 			files[name] += redirect
 		} else {
-			files[name] += "unset __pm_dir __pm_user_dir\nsetopt no_bang_hist interactive_comments\n" + hooks
+			files[name] += "unset __pm_dir __pm_user_dir\n" + hooks
 		}
 	}
 	dir, err := write(files)

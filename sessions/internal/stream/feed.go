@@ -47,7 +47,7 @@ func (f *Feed) Pending() bool { return len(f.ready) > 0 || f.follower.offset < f
 // limit is the end of the stream, or the start of a command's echo while the mark that says where it ends is on its way.
 func (f *Feed) limit() int64 {
 	s := f.follower.stream
-	if m := &s.shell; m.awaitingStart() && !m.jobs && !s.Exited() && s.End()-m.submitted.offset < MinRing/2 {
+	if m := &s.shell; m.awaitingStart() && !m.own.jobs && !s.Exited() && s.End()-m.submitted.offset < MinRing/2 {
 		return m.submitted.offset
 	}
 	return s.End()
@@ -102,10 +102,16 @@ func (s *Stream) echoAtStartOf(p piece) *echo {
 	return nil
 }
 
-// Drawing returns the screen if a full-screen program is drawing it, or else nil.
-func (s *Stream) Drawing() *vt.Screen {
+// Drawing is a screen that a full-screen program is drawing.
+type Drawing struct {
+	screen *vt.Screen
+	echo   paneEcho
+}
+
+// Drawing returns nil unless there is such a program.
+func (s *Stream) Drawing() *Drawing {
 	if s.term.Modes().AltScreen || s.drawingAtEnd() {
-		return s.term.Screen()
+		return &Drawing{s.term.Screen(), s.last.paneEcho}
 	}
 	return nil
 }

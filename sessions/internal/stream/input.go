@@ -61,8 +61,11 @@ type Input struct {
 	// Screen is kept for full-screen programs, and only while this is the latest input.
 	Screen *vt.Screen
 
-	feeds int64
-	echo  echo
+	feeds    int64
+	echo     echo
+	paneEcho paneEcho
+	// unseen is set if all that it draws is echo.
+	unseen bool
 	// pasteEnds is how far on a pasted text's echo may still end, or zero.
 	pasteEnds int64
 	// commandStart is where our shell marked the start of its output, or zero.
@@ -109,25 +112,27 @@ func (s *Stream) BeginInput(k Keys, at Situation, byPerson bool, now time.Time) 
 	if k.Submits {
 		command := strings.TrimSpace(k.Text)
 		abandons := k.Bytes == Interrupt
+		isCommand := at.State == classify.AtPrompt && !abandons && (command != "" && command[0] != '#' || at.Typed != "" || at.Continuation)
 		s.shell.submitted = submission{
 			offset: in.Offset, feeds: in.feeds, atOwnPrompt: at.Own, byPerson: byPerson, abandons: abandons,
-			hasCommand: at.State == classify.AtPrompt && !abandons && (command != "" && command[0] != '#' || at.Typed != ""),
+			hasCommand: isCommand || (at.State != classify.AtPrompt || at.Unproven) && s.shell.submitted.hasCommand,
 		}
 	}
+	s.noteEntered(k, at)
 	s.last = in
 	s.inputs++
 	return in
 }
 
 func (k Keys) isAhead(at Situation) bool {
-	return at.State == classify.Running && k.Text != "" && k.Bytes != Interrupt
+	return (at.State == classify.Running || at.Unproven) && k.Text != "" && k.Bytes != Interrupt
 }
 
 func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	modes, atPrompt := s.term.Modes(), at.State == classify.AtPrompt
 	in := &Input{
 		At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds(), Prompt: at.ClosingPrompt(),
-		Submits: k.Submits, MustAnswer: k.MustAnswer, Escape: k.Bytes == "\x1b",
+		unseen: k.Unseen, Submits: k.Submits, MustAnswer: k.MustAnswer, Escape: k.Bytes == "\x1b",
 		AtLine:    at.readsLine(),
 		Ahead:     k.Submits && k.isAhead(at),
 		InPane:    k.Submits && at.Painted && atPrompt,
@@ -136,6 +141,9 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	}
 	if atPrompt {
 		in.Command = strings.Clone(k.Text[:min(len(k.Text), MaxPrompt)])
+	}
+	if aheadInPane := k.Submits && at.Painted && s.last.InPane && !s.last.Settled; in.InPane || aheadInPane {
+		in.paneEcho = paneEcho{Squeeze(at.Prompt), Squeeze(at.Typed + k.Text)}
 	}
 	if in.Ahead {
 		in.echo.again = in.echo.typed
@@ -146,7 +154,7 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	if atPrompt && modes.BracketedPaste {
 		in.EditorPrompt = at.Prompt
 		runsScript := at.Kind == classify.Shell || at.Kind == classify.REPL
-		marksOutput := at.Own && s.shell.marksStart
+		marksOutput := at.Own && s.shell.marksStart()
 		if k.PasteStart != "" && k.Submits && runsScript && !marksOutput {
 			in.pasteEnds = in.Offset + int64(8*len(k.Bytes)) + 4096
 		}
@@ -168,7 +176,7 @@ func (s *Stream) expectedEcho(k Keys, at Situation) echo {
 		likely:  facts.Known || s.lastWasEchoed(),
 		wide:    len(at.Prompt)+len(at.Typed)+len(k.Text) > min(cols, 72)-2,
 	}
-	if silent := facts.Canonical && !facts.Echo; !silent {
+	if silent := facts.Canonical && !facts.Echo || at.Own && s.shell.own.unseen; !silent {
 		e.typed = Squeeze(k.Text)
 		e.certain = k.Submits && atPrompt && (at.Own || s.term.Modes().BracketedPaste)
 	}

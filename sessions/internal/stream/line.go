@@ -14,11 +14,11 @@ func (s *Stream) Editor(at Situation) shell.Editor {
 	if !at.Own || at.Facts.Canonical || at.Facts.Busy() || s.shell.typedAhead {
 		return shell.Editor{}
 	}
-	return s.shell.editor
+	return s.shell.own.Editor
 }
 
 // WouldRewriteTypedAhead reports whether our shell is running a command, and would put the next through the person's bindings.
-func (s *Stream) WouldRewriteTypedAhead() bool { return s.shell.rewrites && !s.shell.ready() }
+func (s *Stream) WouldRewriteTypedAhead() bool { return s.shell.own.rewrites && !s.shell.ready() }
 
 // EditedLine returns what the screen shows between the prompt and the cursor, and after the cursor up to any right-hand prompt.
 func (s *Stream) EditedLine(at Situation) (before, after string) {
@@ -50,7 +50,8 @@ func (s *Stream) EndUnseen() {
 
 // Reopened forgets the prompts of a far end that has gone. What is there now may be another device, so it starts on a new line.
 func (s *Stream) Reopened(now time.Time, pins [2]int64) {
-	s.prompts, s.shell = classify.Prompts{}, shellMarks{}
+	s.prompts, s.shell = classify.Prompts{}, shellMarks{levels: levels{own: &level{}}}
+	s.setUps.opener = opener{offset: s.End()}
 	s.cuts.add(cut{offset: s.End(), kind: betweenPiece, input: &Input{Prompt: s.closing}})
 	s.last = &Input{At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds()}
 	s.inputs++

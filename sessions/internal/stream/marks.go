@@ -1,8 +1,7 @@
 package stream
 
 import (
-	"net/url"
-	"slices"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -11,26 +10,25 @@ import (
 	"pty-mcp/vt"
 )
 
-// shellMarks follows OSC 133 and 7. Our own shell's marks are proof. Foreign ones may come from a remote
-// or nested shell, or from a file that cat prints, so they count only under a prompt that bears them out.
+// shellMarks follows OSC 133 and 7. The marks of a shell with our hooks are proof, and "our shell" is the innermost of those.
 type shellMarks struct {
+	levels
+	// login is nil unless the host at the link's far end has proved to be a Unix system.
+	login *link.LoginShell
 	// firstPromptDue is set while a shell that we started has not yet prompted.
 	firstPromptDue bool
-	own            marks
-	// sequence is the number in the latest mark of a command's end.
-	sequence int
-	// marksStart is set if the shell marks a command's start, which bash before 4.4 can't.
-	marksStart bool
-	// editor is how it takes a command literally.
-	editor shell.Editor
-	// rewrites is set if the person has bindings that would change a command typed without it.
-	rewrites bool
-	// jobs is set if the shell had any at its latest prompt.
-	jobs bool
 	// refusal is the submission that fish would not run, if any. It prompts again without ending a command.
 	refusal *submission
 	// typedAhead is set while input that was typed ahead may follow the latest prompt.
 	typedAhead bool
+	// entered is set once the command that our shell is running has shown a command prompt of its own.
+	entered bool
+	// ended counts the commands that have.
+	ended int64
+	// verbose is set once a shell has said that it prints what it reads.
+	verbose bool
+	// unsorted holds what prompt hooks have printed in the write that is in progress.
+	unsorted []hookOutput
 
 	foreign   marks
 	submitted submission
@@ -52,7 +50,8 @@ type commandEnd struct {
 type markedPrompt struct {
 	start, end int64
 	feeds      int64
-	text       string
+	// lead is what stood on its row before it, such as output that lacked a newline.
+	text, lead string
 	more       bool
 }
 
@@ -60,14 +59,17 @@ type markedPrompt struct {
 type submission struct {
 	offset, feeds int64
 	atOwnPrompt   bool
-	hasCommand    bool
-	byPerson      bool
-	abandons      bool
+	// hasCommand is set from when a command is entered until it ends, whatever is typed at it meanwhile.
+	hasCommand bool
+	byPerson   bool
+	abandons   bool
+	// prompts counts those that our shell has shown since.
+	prompts int
 }
 
 // finished reports whether our shell has ended a command since the latest submission, and begun no other.
 func (m *shellMarks) finished() bool {
-	return m.sequence > 0 && m.own.done.offset >= m.submitted.offset && m.own.done.offset >= m.own.started
+	return m.own.sequence > 0 && m.own.done.offset >= m.submitted.offset && m.own.done.offset >= m.own.started
 }
 
 // refused reports whether fish would not run the latest submission.
@@ -85,26 +87,23 @@ func (m *shellMarks) ready() bool {
 	return m.finished() && p.end > m.own.done.offset
 }
 
+// commandOpen reports whether our shell has been given a command that it has yet to end.
+func (m *shellMarks) commandOpen() bool { return m.own.sequence > 0 && !m.finished() && !m.ready() }
+
+// marksStart reports whether a mark will say where the echo ends and the output starts.
+func (m *shellMarks) marksStart() bool { return m.own.MarksStart && !m.own.unseen }
+
 // awaitingStart reports whether what arrives now is the echo of a line that our shell is about to run.
 func (m *shellMarks) awaitingStart() bool {
-	return m.submitted.atOwnPrompt && m.marksStart && m.own.started <= m.submitted.offset && !m.finished() && !m.ready()
+	return m.submitted.atOwnPrompt && m.marksStart() && m.own.started <= m.submitted.offset && !m.finished() && !m.ready()
 }
 
 // stillEditing reports whether the shell took Enter and is still editing, as fish does, which has no second prompt.
-func (m *shellMarks) stillEditing(facts link.Facts) bool {
-	return m.awaitingStart() && facts.LeaderInFront && !facts.Canonical && !facts.Busy()
-}
-
-// foreignPromptAt reports whether the cursor is in a prompt that a foreign shell has marked.
-func (m *shellMarks) foreignPromptAt(feeds int64, cursorLine string) bool {
-	p := m.foreign.prompt
-	if p.start < max(m.submitted.offset, m.foreign.started, m.foreign.done.offset, m.own.done.offset, 1) {
-		return false
+func (m *shellMarks) stillEditing(facts link.Facts, feeds int64) bool {
+	if facts.Far() {
+		return m.awaitingStart() && m.own.Editor.Redraws && (feeds > m.submitted.feeds || m.submitted.abandons)
 	}
-	if p.end > p.start {
-		return feeds == p.feeds && p.text != "" && strings.Contains(cursorLine, p.text)
-	}
-	return feeds-p.feeds <= 2 // some shells mark only the start
+	return m.awaitingStart() && m.own.inFront(facts) && !facts.Canonical && !facts.Busy()
 }
 
 // noteMark is called by the emulator.
@@ -113,42 +112,35 @@ func (s *Stream) noteMark(mark vt.Mark) {
 	switch {
 	case mark.Kind == vt.Directory:
 		m.directory = mark
-	case mark.Own:
-		s.noteOwnMark(mark)
-	case mark.Kind == vt.OutputStart:
-		m.foreign.started = mark.End
-	case mark.Kind == vt.CommandEnd:
-		// Some shells send a second end, without a code, from the prompt.
-		if end := m.end(mark, &m.foreign); end.code != nil || m.foreign.done.offset < m.submitted.offset {
-			m.foreign.done = end
-		}
-	case mark.Kind == vt.PromptStart, mark.Kind == vt.PromptEnd:
-		m.foreign.notePrompt(mark)
-		if m.directory.Start >= m.submitted.offset && m.directory.End > m.foreign.started {
-			m.foreign.done.cwd = directoryOf(m.directory)
+	case !mark.Own:
+		m.noteForeignMark(mark)
+	default:
+		fields := shell.Fields(mark.Args)
+		if from := m.withKey(fields.Value("key")); from != nil {
+			s.noteOwnMark(mark, fields, from)
 		}
 	}
 }
 
-func (s *Stream) noteOwnMark(mark vt.Mark) {
+func (s *Stream) noteOwnMark(mark vt.Mark, fields shell.Fields, from *level) {
 	m := &s.shell
+	isNew := fields.Number("n") > from.sequence
 	switch {
+	case fields.Has("hello"):
+		if from.PID == 0 {
+			where := from.Where
+			from.Hello = shell.ReadHello(fields)
+			from.Where = cmp.Or(from.Where, where)
+		}
 	case mark.Kind == vt.CommandEnd:
-		n, _ := strconv.Atoi(markValue(mark, "n="))
-		if n <= m.sequence {
-			return
+		if isNew {
+			s.endCommand(mark, fields, from)
+			from.hooksAt, from.hooksRan, from.damaged = &mark, true, false
 		}
-		m.own.done = m.end(mark, &m.own)
-		m.own.done.cwd = directoryOf(m.directory)
-		m.sequence, m.jobs, m.refusal = n, slices.Contains(mark.Args, "jobs"), nil
-		m.submitted.hasCommand, m.marksStart = false, slices.Contains(mark.Args, "starts")
-		m.editor, m.rewrites = shell.EditorNamed(markValue(mark, "editor=")), slices.Contains(mark.Args, "rewrites")
-		s.cuts.add(cut{offset: mark.Start, kind: m.unlessJobs(hiddenPiece, betweenPiece)})
-	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "news"):
-		if m.finished() {
-			s.cuts.add(cut{offset: mark.End, kind: betweenPiece})
-		}
-	case mark.Kind == vt.OutputStart && slices.Contains(mark.Args, "refused"):
+	case mark.Kind == vt.PromptStart && (isNew || from == m.own):
+		s.startPrompt(mark, fields, from)
+	case from != m.own:
+	case mark.Kind == vt.OutputStart && fields.Has("refused"):
 		m.refusal, m.typedAhead = new(m.submitted), true
 		m.own.done = commandEnd{offset: mark.Start, cwd: m.own.done.cwd}
 	case mark.Kind == vt.OutputStart:
@@ -157,25 +149,94 @@ func (s *Stream) noteOwnMark(mark vt.Mark) {
 		} else if m.own.done.offset >= m.own.started { // a further command of the same paste
 			s.cuts.add(cut{offset: mark.End, kind: outputPiece})
 		}
-		m.own.started, m.refusal = mark.End, nil
-	case mark.Kind == vt.PromptStart:
-		m.own.notePrompt(mark)
-		s.cuts.add(cut{offset: mark.Start, kind: promptPiece})
+		m.own.started, m.own.hooksAt, m.refusal = mark.End, nil, nil
 	case mark.Kind == vt.PromptEnd:
-		m.own.notePrompt(mark)
-		m.firstPromptDue = false
-		if m.refused() { // it draws the line again before it clears it
-			s.cuts.add(cut{offset: mark.End, kind: hiddenPiece})
-		} else {
-			s.cuts.add(cut{offset: mark.End, kind: idlePiece})
+		s.endPrompt(mark, fields)
+	}
+}
+
+// endCommand takes a mark with a new number, which shows its shell to be the innermost.
+func (s *Stream) endCommand(mark vt.Mark, fields shell.Fields, from *level) {
+	m := &s.shell
+	if returned := m.enter(from); returned || m.typedAhead && !from.MarksStart && m.submitted.prompts > 0 {
+		m.submitted.hasCommand = true
+	}
+	from.done = m.end(mark, &from.marks)
+	if m.directory.End > from.prompt.end {
+		from.done.cwd = directoryOf(m.directory)
+	}
+	from.sequence, from.hadJobs, from.jobs = fields.Number("n"), from.jobs, fields.Has("jobs") || fields.Number("jobs") > 0
+	from.rewrites = from.Rewrites || fields.Has("rewrites")
+	m.refusal, m.entered, m.verbose, m.submitted.hasCommand = nil, false, m.verbose || fields.Has("verbose"), false
+	m.submitted.prompts++
+	m.ended++
+	s.setUps.retry()
+	between := cut{offset: mark.Start, kind: betweenPiece}
+	if lead := fields.Value("lead"); lead != "" {
+		between.input = &Input{Prompt: ClosingPrompt{Text: strings.TrimSpace(lead)}}
+	}
+	s.cuts.add(between)
+}
+
+// startPrompt takes the mark before a prompt. bash's also tells of the command, in case the hooks have been lost.
+func (s *Stream) startPrompt(mark vt.Mark, fields shell.Fields, from *level) {
+	m := &s.shell
+	isNew := fields.Number("n") > from.sequence
+	switch {
+	case from.hooksAt != nil && from == m.own:
+		m.unsorted = append(m.unsorted, hookOutput{from, from.hooksAt.Start, mark.Start})
+		if code, err := strconv.Atoi(fields.Value("status")); err == nil && isNew && from.done.code != nil {
+			from.done.code = &code
 		}
+		from.hooksAt, from.sequence = nil, max(from.sequence, fields.Number("n"))
+	case isNew:
+		// bash prompts again without its hooks after a failed history expansion, and $? is then an earlier command's.
+		ranNothing := from == m.own && from.hooksRan && m.awaitingStart()
+		end := mark
+		end.Args = []string{fields.Value("status")}
+		if s.endCommand(end, fields, from); ranNothing {
+			from.done.code = nil
+		}
+		from.done.cwd, from.damaged, from.hooksRan = "", from.damaged || from.hooksRan, false
+	}
+	if from.done.cwd == "" && from.done.offset > from.prompt.end {
+		from.done.cwd = fields.Cwd()
+	}
+	from.notePrompt(mark)
+	s.cuts.add(cut{offset: mark.Start, kind: promptPiece})
+}
+
+func (s *Stream) endPrompt(mark vt.Mark, fields shell.Fields) {
+	m := &s.shell
+	m.own.notePrompt(mark)
+	m.firstPromptDue, m.own.unseen = false, fields.Has("unseen")
+	next := cut{offset: mark.End, kind: idlePiece}
+	switch {
+	case m.refused(), m.own.prompt.more && s.last.unseen: // fish draws a line again before it clears it
+		next.kind = hiddenPiece
+	case s.mayRunTypedAhead() && !m.own.Plain:
+		next.kind, next.input = echoPiece, &Input{echo: echo{typed: s.last.echo.again, likely: true}}
+	}
+	s.cuts.add(next)
+}
+
+// mayRunTypedAhead reports whether a shell that marks no start may be about to run a line that was typed ahead.
+func (s *Stream) mayRunTypedAhead() bool {
+	m := &s.shell
+	return m.typedAhead && s.last.Ahead && !m.own.MarksStart && m.submitted.prompts == 1
+}
+
+// noteUnmarkedStart takes a new line after that shell's prompt for the start of the command.
+func (s *Stream) noteUnmarkedStart() {
+	if m := &s.shell; s.mayRunTypedAhead() && m.ready() && s.term.Feeds() > m.own.prompt.feeds {
+		m.own.started = m.own.prompt.end
 	}
 }
 
 // endEcho hides what the line editor drew between the prompt and the command's output.
 func (s *Stream) endEcho(offset int64) {
 	m := &s.shell
-	if !m.jobs && !m.submitted.byPerson { // a background job's lines could be among it
+	if !m.own.jobs && !m.submitted.byPerson { // a background job's lines could be among it
 		from := m.own.prompt.end
 		if m.submitted.atOwnPrompt && m.submitted.offset > m.own.done.offset {
 			from = m.submitted.offset
@@ -184,13 +245,6 @@ func (s *Stream) endEcho(offset int64) {
 	}
 	s.cuts.add(cut{offset: offset, kind: outputPiece})
 	s.last.commandStart = offset
-}
-
-func (m *shellMarks) unlessJobs(kind, otherwise pieceKind) pieceKind {
-	if m.jobs {
-		return otherwise
-	}
-	return kind
 }
 
 // end reads a command's end. After an empty line a shell repeats the last code, which would be stale.
@@ -206,34 +260,13 @@ func (m *shellMarks) end(mark vt.Mark, of *marks) commandEnd {
 
 func (m *marks) notePrompt(mark vt.Mark) {
 	if mark.Kind == vt.PromptStart {
-		m.prompt.start = mark.Start
+		m.prompt.start, m.prompt.lead = mark.Start, mark.Prompt
 	} else {
-		m.prompt.end, m.prompt.text, m.prompt.more = mark.End, mark.Prompt, slices.Contains(mark.Args, "more")
+		if mark.Feeds != m.prompt.feeds {
+			m.prompt.lead = ""
+		}
+		m.prompt.end, m.prompt.more = mark.End, shell.Fields(mark.Args).Has("more")
+		m.prompt.text = strings.TrimSpace(strings.TrimPrefix(mark.Prompt, m.prompt.lead))
 	}
 	m.prompt.feeds = mark.Feeds
-}
-
-func markValue(mark vt.Mark, prefix string) string {
-	for _, arg := range mark.Args {
-		if value, ok := strings.CutPrefix(arg, prefix); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// directoryOf reads file://host/path by hand, because shells escape it less than url.Parse demands.
-func directoryOf(mark vt.Mark) string {
-	if len(mark.Args) == 0 {
-		return ""
-	}
-	_, rest, _ := strings.Cut(mark.Args[0], "://")
-	i := strings.IndexByte(rest, '/')
-	if i < 0 {
-		return ""
-	}
-	if path, err := url.PathUnescape(rest[i:]); err == nil {
-		return path
-	}
-	return rest[i:]
 }

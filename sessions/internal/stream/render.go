@@ -9,6 +9,7 @@ import (
 
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream/tape"
 )
 
@@ -100,6 +101,9 @@ func (s *Stream) clean(p piece, text string) string {
 		text = e.strip(text)
 	case p.kind == idlePiece && strings.HasPrefix(text, "   ") && jumpsRight.Match(s.tape.Bytes(p.offset, p.offset+64)):
 		_, text, _ = strings.Cut(text, "\n")
+	}
+	if s.shell.verbose {
+		text = shell.WithoutHookEcho(text)
 	}
 	if p.kind >= betweenPiece && strings.TrimSpace(text) == "" {
 		return ""

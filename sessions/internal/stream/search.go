@@ -71,7 +71,7 @@ func (s *Search) Play(ctx context.Context, b Batch) {
 
 // TryUnfinished tries the lines that have not ended. A full-screen program sends only the cells that changed, so its
 // whole rows are on the screen alone: drawing is that screen, or nil. Rows that are the same on old are not new output.
-func (s *Search) TryUnfinished(ctx context.Context, drawing, old *vt.Screen) {
+func (s *Search) TryUnfinished(ctx context.Context, drawing *Drawing, old *vt.Screen) {
 	if s.ctx = ctx; s.found != nil {
 		return
 	}
@@ -79,10 +79,11 @@ func (s *Search) TryUnfinished(ctx context.Context, drawing, old *vt.Screen) {
 	if s.found != nil || drawing == nil {
 		return
 	}
-	for y, line := range drawing.Lines {
+	first := drawing.echo.outputRow(drawing.screen)
+	for y, line := range drawing.screen.Lines {
 		text := line.String()
-		changed := !drawing.SameSize(old) || old.Lines[y].String() != text
-		if changed && s.replay.Drawn(y) && s.pattern.Match(ctx, []byte(text)) {
+		changed := !drawing.screen.SameSize(old) || old.Lines[y].String() != text
+		if y >= first && changed && s.replay.Drawn(y) && s.pattern.Match(ctx, []byte(text)) {
 			s.found = &Found{Line: text, End: s.replay.Offset(), before: s.before}
 			return
 		}

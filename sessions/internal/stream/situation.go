@@ -8,6 +8,7 @@ import (
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/screen/menu"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/vt"
 )
 
@@ -19,8 +20,12 @@ type Situation struct {
 	classify.Verdict
 	// Facts are what the kernel said.
 	Facts link.Facts
-	// Own is set at a prompt of the shell that we started, and Marked at any prompt that a shell has marked.
+	// Own is set at a prompt of a shell with our hooks, and Marked at any prompt that a shell has marked.
 	Own, Marked bool
+	// Unproven is set for what looks like a shell's prompt while that shell is running a command, if nothing vouches for it.
+	Unproven bool
+	// MayRunAhead is set at our shell's prompt if it may be running a line that was typed ahead, without any sign of that.
+	MayRunAhead bool
 }
 
 // Is reports whether the state is one of these.
@@ -55,7 +60,7 @@ func (s *Stream) promptedSinceInput() bool {
 func (s *Stream) ShellReady() bool { return s.shell.ready() }
 
 // ShellHasJobs reports whether our own shell had jobs at its latest prompt.
-func (s *Stream) ShellHasJobs() bool { return s.shell.jobs }
+func (s *Stream) ShellHasJobs() bool { return s.shell.own.jobs }
 
 // FirstPromptDue reports whether a shell that we started has yet to prompt.
 func (s *Stream) FirstPromptDue() bool { return s.shell.firstPromptDue }
@@ -82,8 +87,12 @@ func (s *Stream) Look(facts link.Facts, lineEmpty bool) Situation {
 	switch {
 	case s.Exited():
 		return Situation{Verdict: classify.Verdict{State: classify.Exited}}
+	case s.mayRunTypedAhead() && facts.Activity == link.Sleeping:
+		return Situation{Verdict: classify.Verdict{State: classify.Running}, Facts: facts}
 	case s.promptedSinceInput() && lineEmpty:
-		return s.ownPrompt(facts)
+		at := s.ownPrompt(facts)
+		at.MayRunAhead = s.mayRunTypedAhead() && s.shell.own.Plain && facts.Activity < link.Listening
+		return at
 	}
 	in := s.classifierInput(facts)
 	at := Situation{Verdict: classify.Classify(in), Facts: facts}
@@ -91,14 +100,44 @@ func (s *Stream) Look(facts link.Facts, lineEmpty bool) Situation {
 	switch {
 	case s.shell.ready():
 		return s.editingAtOwnPrompt(at, cursorLine)
-	case s.shell.stillEditing(facts):
+	case s.shell.stillEditing(facts, s.term.Feeds()):
 		at = s.ownPrompt(facts)
 		at.Continuation, at.Confidence = !s.shell.submitted.abandons || s.shell.own.prompt.more, classify.Weak
 	case facts.Busy() || at.Painted || !at.Is(classify.AtPrompt, classify.Unknown, classify.InputPrompt):
 	case s.shell.foreignPromptAt(s.term.Feeds(), cursorLine):
 		return s.atForeignPrompt(at, cursorLine)
+	default:
+		at.Unproven = s.unproven(at)
 	}
 	return at
+}
+
+// unproven reports whether a prompt is more likely to be part of a command's output, or the one that the command was typed at.
+func (s *Stream) unproven(at Situation) bool {
+	m, facts := &s.shell, at.Facts
+	if at.State != classify.AtPrompt || !m.commandOpen() || m.entered {
+		return false
+	}
+	if m.submitted.atOwnPrompt && s.term.Feeds() == m.submitted.feeds && !m.own.unseen {
+		return true
+	}
+	likeAShell := at.Kind == classify.Shell || at.Kind != classify.REPL && strings.TrimRight(at.Prompt, "$#%") != at.Prompt
+	kernelVouches := facts.Activity == link.Reading || facts.Known && !facts.Canonical && !facts.Relayed()
+	return likeAShell && !kernelVouches && !s.term.Modes().BracketedPaste && !shell.LeadsToPrompt(s.setUps.opener.text)
+}
+
+// InDoubt reports whether a shell with hooks is running a command, and the screen can't say for sure what that is doing.
+func (s *Stream) InDoubt(at Situation) bool {
+	switch m := &s.shell; {
+	case at.Painted, at.LinePager, at.State == classify.Exited:
+		return false
+	case at.Own:
+		return s.mayRunTypedAhead()
+	case m.entered && at.State == classify.AtPrompt && at.Confidence == classify.Known:
+		return false
+	default:
+		return m.commandOpen() && s.term.Feeds() > m.submitted.feeds || m.commandOpen() && !m.submitted.atOwnPrompt || s.mayRunTypedAhead()
+	}
 }
 
 // editingAtOwnPrompt believes our shell's prompt, unless keys typed there have opened a completion list, a picker or an editor.
@@ -132,9 +171,10 @@ func (s *Stream) Settled(at Situation) {
 	s.shell.typedAhead, s.closing = false, at.ClosingPrompt()
 	if at.State == classify.AtPrompt {
 		s.shell.firstPromptDue, s.promptKind = false, at.Kind
+		s.shell.entered = !at.Own && s.shell.commandOpen()
 	}
 	s.last.Settled = true
-	if at.Own && at.Continuation && s.shell.editor.Redraws && !s.shell.jobs && s.shell.awaitingStart() {
+	if at.Own && at.Continuation && s.shell.own.Editor.Redraws && !s.shell.own.jobs && s.shell.awaitingStart() {
 		s.cuts.relabel(s.shell.submitted.offset, s.End(), hiddenPiece)
 		s.EndUnseen()
 	}
@@ -178,7 +218,7 @@ func (s *Stream) ExitCodeSince(offset int64, at Situation) *int {
 	if at.State == classify.Exited {
 		return s.Exit().Code
 	}
-	if end := s.commandEnd(at); end != nil && end.offset >= offset && !at.Continuation {
+	if end := s.commandEnd(at); end != nil && end.offset >= offset && !at.Continuation && !at.MayRunAhead {
 		return end.code
 	}
 	return nil

@@ -5,10 +5,13 @@
 package stream
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream/tape"
 	"pty-mcp/vt"
 )
@@ -22,6 +25,10 @@ type Config struct {
 	RingSize   int
 	Traits     link.Traits
 	DoubleByte bool
+	// ShellMode says where hooks may be typed. Local is set if the program runs on this machine, as Where, which is user@host.
+	ShellMode shell.Mode
+	Local     bool
+	Where     string
 	// Reply receives the emulator's answers to the program's queries. It must not block.
 	Reply func([]byte)
 	Now   time.Time
@@ -33,6 +40,7 @@ type Stream struct {
 	tape    *tape.Tape
 	cuts    cuts
 	shell   shellMarks
+	setUps  setUps
 	prompts classify.Prompts
 	shown   shownPrompts
 	// closing is the prompt at which the latest wait ended, and promptKind the kind of the latest command prompt.
@@ -63,8 +71,11 @@ type Exit struct {
 func New(c Config) *Stream {
 	s := &Stream{last: &Input{At: c.Now}, lastOutput: c.Now, followers: map[*Follower]struct{}{}}
 	s.shell.firstPromptDue = c.Traits.StartsShell
+	s.shell.own = &level{key: c.Traits.MarkKey, Hello: shell.Hello{Where: c.Where}, near: c.Local, leader: c.Local}
+	s.setUps = setUps{mode: c.ShellMode, family: cmp.Or(c.Traits.MarkKey, shell.NewKey("")), opener: opener{text: c.Traits.Command, near: c.Local}}
+	family, _, _ := strings.Cut(s.setUps.family, ".")
 	s.term = vt.New(vt.Config{
-		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: c.Traits.MarkKey, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte,
+		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: family, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte,
 	})
 	s.tape = tape.New(c.RingSize, s.term)
 	return s
@@ -82,6 +93,8 @@ func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) 
 	s.term.Write(data)
 	s.tape.Append(data, s.term, pins[0], pins[1], s.last.OutputStart())
 	s.notePasteEnd(len(data))
+	s.sortHookOutput()
+	s.noteUnmarkedStart()
 	return s.shell.own.prompt.end != promptEnd && s.shell.ready()
 }
 

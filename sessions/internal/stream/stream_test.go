@@ -21,7 +21,7 @@ const (
 )
 
 func commandEnds(code, sequence int) string {
-	return fmt.Sprintf("\x1b]133;D;%d;key=k;n=%d;starts\a", code, sequence)
+	return fmt.Sprintf("\x1b]133;C;key=k;hello;pid=1;starts\a\x1b]133;D;%d;key=k;n=%d\a", code, sequence)
 }
 
 func newStream(output string) *Stream {

@@ -138,6 +138,9 @@ func (t *Typist) discardUnreadReply(at stream.Situation) (stream.Situation, erro
 	mayBeOnLine := func() bool {
 		return at.State == classify.AtPrompt || !at.Painted && at.Is(classify.InputPrompt, classify.Running, classify.Unknown)
 	}
+	if t.Stream.Editor(at).Queries { // a line that passed the reply would leave it to the command
+		t.awaitQuiet(t.Link.Pace().Gap)
+	}
 	if t.Keyboard.SentReplies().Text == "" && !t.Keyboard.Replying() || !mayBeOnLine() {
 		return at, nil
 	}

@@ -80,6 +80,9 @@ func (b *block) typeLine(i int, at stream.Situation) (_ stream.Situation, err er
 		err = b.checkLaterLine(i, at)
 	}
 	if err == nil {
+		at, err = b.setUpShell(b.lines[i], at)
+	}
+	if err == nil {
 		at, err = b.pass(i+1, b.lines[i], at)
 	}
 	if err == nil && b.Gate != nil { // the terminal may have moved on meanwhile
@@ -129,7 +132,7 @@ func (b *block) awaitNext(i int, typedAt stream.Situation) (stream.Situation, er
 	typed := b.Stream.Last()
 	at, err := b.awaitGoal(b.AutoPage, func(d settle.Decision) monitor.Pause {
 		pause := d.UntilReady(silence, b.patient)
-		kernelKnows := !d.At.Facts.Far() && d.At.Facts.Activity != link.Unknown
+		kernelKnows := !d.At.Facts.Relayed() && d.At.Facts.Activity != link.Unknown && (d.At.Facts.Local() || d.At.Facts.Busy())
 		switch {
 		case pause.Done || kernelKnows || typedAt.State != classify.AtPrompt:
 			return pause

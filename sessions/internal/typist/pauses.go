@@ -38,6 +38,14 @@ func (t *Typist) pauseAfterKeys(d time.Duration) {
 	})
 }
 
+// awaitQuiet waits a moment for output to have paused for a time.
+func (t *Typist) awaitQuiet(d time.Duration) {
+	t.await(settle.LongQuiet, func(now time.Time) monitor.Pause {
+		left := d - t.Stream.Quiet(now)
+		return monitor.Pause{Done: left <= 0, Limit: left}
+	})
+}
+
 // separateFromEscape keeps a lone Esc from being read together with the next keys, as Alt or a sequence.
 func (t *Typist) separateFromEscape(next string) {
 	last := t.Stream.Last()
@@ -76,7 +84,7 @@ func (t *Typist) detectsBursts(at stream.Situation) bool {
 		return false
 	case at.State == classify.AtPrompt && at.Kind != classify.Generic && !loneGlyph:
 		return false
-	case at.Facts.PID != 0 && !at.Facts.Relayed():
+	case at.Facts.PID != 0 && !at.Facts.Far():
 		var editor bool
 		t.AwaitKernel(func(k link.Kernel) { editor = k.KnownEditor(at.Facts.PID) })
 		return !editor
@@ -92,7 +100,7 @@ func (t *Typist) awaitShellInterruptible() {
 		facts, _ := t.AwaitFacts()
 		last := t.Stream.Last()
 		starting := last.Submits && now.Sub(last.At) < settle.LongQuiet && facts.LeaderInFront
-		inBetween := facts.Activity == link.Working && (starting || t.Stream.ShellReady())
+		inBetween := facts.Local() && facts.Activity == link.Working && (starting || t.Stream.ShellReady())
 		return monitor.Pause{Done: !inBetween, Limit: time.Millisecond, WakeOn: monitor.Urgent}
 	})
 	t.allowLeastTime()

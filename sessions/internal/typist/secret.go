@@ -30,7 +30,7 @@ func (t *Typist) Secret(password []byte, ending string, at stream.Situation) err
 	w := keyboard.Intent{Keys: stream.Keys{Submits: true}, At: at, More: true}
 	lateEnter := len(data) > 0 && t.detectsBursts(at)
 	switch {
-	case at.Facts.Activity == link.Reading && !at.Facts.Canonical:
+	case at.Facts.Local() && at.Facts.Activity == link.Reading && !at.Facts.Canonical:
 		if wantsEnter, err := t.secretKeyByKey(&w, data); !wantsEnter {
 			return err
 		}

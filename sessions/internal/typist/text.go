@@ -51,6 +51,14 @@ func (t *Typist) Text(in Text) error {
 	if err == nil && !in.Raw {
 		err = refusePlace(lines[0], at)
 	}
+	if err == nil && !in.Raw {
+		at, err = t.setUpShell(text, at)
+	}
+	if err == nil && !in.Raw && strings.Contains(text, "\t") && t.editor(at).NoTabs {
+		t.warn(`this shell would take a tab as a request to complete, so each was typed as a space; printf '\t' prints one`)
+		text = strings.ReplaceAll(text, "\t", " ")
+		lines = strings.Split(text, "\n")
+	}
 	switch {
 	case err != nil:
 		return err

@@ -36,6 +36,9 @@ type Options struct {
 	Gate gate.Gate
 	// Place is the input's in the keyboard's queue, if it has one.
 	Place *order.Place
+	// FlushOutput has the pump feed the stream although nothing has arrived. It is called with the monitor unlocked.
+	// Without it, no hooks are typed.
+	FlushOutput func()
 	// BeforeFirstKey, unless nil, is called as the first key is about to go in. An error keeps it from being typed.
 	BeforeFirstKey func(at stream.Situation) error
 }

@@ -24,7 +24,7 @@ func (w *Waiter) AwaitKernel(ask func(link.Kernel)) {
 // AwaitFacts returns what the kernel says, and whether the screen has all that the program had written by then, and no more.
 func (w *Waiter) AwaitFacts() (facts link.Facts, drained bool) {
 	if !w.Link.HasKernel || w.Stream.Exited() {
-		return link.Facts{}, true
+		return w.farFacts(), true
 	}
 	outdated := true
 	for try := 0; outdated && try < probeTries; try++ {
@@ -50,7 +50,7 @@ func (w *Waiter) AwaitNothingCanPrint(at stream.Situation) bool {
 	s := w.Stream
 	end, inputs := s.End(), s.Inputs()
 	var jobs, known bool
-	if !at.Facts.Relayed() {
+	if !at.Facts.Relayed() && (!at.Own || s.ShellIsNear()) {
 		w.AwaitKernel(func(k link.Kernel) { jobs, known = k.Jobs() })
 	}
 	switch {
@@ -60,8 +60,10 @@ func (w *Waiter) AwaitNothingCanPrint(at stream.Situation) bool {
 		// The shell may have counted a job that has only just left the terminal.
 		justStarted := at.Own && s.ShellHasJobs() && time.Since(s.LastOutput()) < settle.LongQuiet
 		return !jobs && !justStarted
-	case at.Own:
-		return !s.ShellHasJobs()
+	case at.Own && s.ShellHasJobs():
+		return false
+	case at.Own && s.ShellIsLeader():
+		return true
 	}
 	return !w.Link.Traits().Console && !w.Keyboard.MayHaveJobs()
 }

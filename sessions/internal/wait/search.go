@@ -77,7 +77,7 @@ func (s *Search) run(ctx context.Context, lines *stream.Search, old *vt.Screen) 
 		s.untried = true
 		s.Monitor.Signal(monitor.Output) // the pump may be waiting for room
 		tryUnfinished := !s.feed.Pending() && s.untilUnfinishedDue(time.Now()).Done
-		var drawing *vt.Screen
+		var drawing *stream.Drawing
 		if tryUnfinished {
 			drawing = s.Stream.Drawing()
 		}

@@ -21,6 +21,8 @@ type Waiter struct {
 	Link     *link.Link
 	Stream   *stream.Stream
 	Keyboard *keyboard.Keyboard
+	// Far is nil unless the link leads to a kernel that may be asked.
+	Far *FarKernel
 }
 
 // Goal says what one kind of wait makes of each decision.
@@ -60,6 +62,7 @@ func (w *Waiter) awaitAnswer(ctx context.Context, deadline time.Time, goal Goal,
 	o := Outcome{Done: done}
 	if done && d.Done {
 		o.Ending, o.At = d.Ending, d.At
+		o.At.Unproven = false
 		w.learn(o.At)
 	} else {
 		o.At = w.AwaitLook()
@@ -99,6 +102,7 @@ func (w *Waiter) awaitDecision(memory *settle.Memory, now time.Time, sendsSecret
 			}
 		case settle.Screen:
 			e.At, e.Screen = w.Look(e.At.Facts), w.Stream.Screen()
+			e.FarAnswerDue, e.AskFarIn = w.consultFarKernel(e.At, now)
 			e.SecretFollows = !sendsSecret && w.Keyboard.WillSendSecret(e.At)
 		}
 		e.Depth = d.Needs
@@ -128,7 +132,12 @@ func (w *Waiter) Look(facts link.Facts) stream.Situation {
 // AwaitLook says where the terminal stands now, with all that the kernel knows.
 func (w *Waiter) AwaitLook() stream.Situation {
 	facts, _ := w.AwaitFacts()
-	return w.Look(facts)
+	at := w.Look(facts)
+	if w.awaitFarKernel(at) {
+		facts, _ = w.AwaitFacts()
+		at = w.Look(facts)
+	}
+	return at
 }
 
 // AwaitQuickLook is AwaitLook, except that it doesn't look at the processes when our shell has just prompted.

@@ -93,6 +93,9 @@ func (p *Pool) Open(ctx context.Context, m *sessions.Manager, place Place, o ses
 func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o sessions.Options, spec sessions.Spec, reattach string) (sessions.Opened, error) {
 	client, release := p.acquire(place)
 	defer release()
+	if place.SSH.Host != "" && sessions.ShellIntegrationIsOff() { // a daemon on another host doesn't get our environment
+		o.ShellIntegration = "off"
+	}
 	var opened sessions.Opened
 	err := m.Adopt(func() (_ sessions.Far, err error) {
 		if reattach == "" {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/shell"
 )
 
 // dropped would make a program believe that it runs in its parent's terminal, or are not its business.
@@ -32,7 +34,7 @@ func environment(inherited []string, overrides map[string]string) (map[string]st
 	maps.Copy(env, map[string]string{
 		"TERM": "xterm-256color", "PTY_MCP": "1", "PAGER": "cat", "GIT_PAGER": "cat",
 		// These guard the history files from a shell that some command line starts.
-		"HISTFILE": "", "fish_history": "",
+		"HISTFILE": "", "fish_history": "", "HISTORY_IGNORE": shell.ProbePattern,
 	})
 	if env["LC_ALL"] == "" && env["LC_CTYPE"] == "" && env["LANG"] == "" {
 		env["LANG"] = "C.UTF-8"
@@ -86,12 +88,9 @@ var (
 // resolve turns a command line into a program and its arguments. Plain words run directly, so that the
 // program itself leads the session; anything else goes to a shell.
 func resolve(command, dir string, env map[string]string) (path string, argv []string, err error) {
-	shell := lookPath("bash", dir, env)
-	if shell == "" {
-		shell = "/bin/sh"
-	}
+	sh := cmp.Or(lookPath("bash", dir, env), "/bin/sh")
 	if command == "" {
-		return shell, []string{filepath.Base(shell)}, nil
+		return sh, []string{filepath.Base(sh)}, nil
 	}
 	if words := strings.Fields(command); plainWords.MatchString(command) {
 		if path := lookPath(words[0], dir, env); path != "" {
@@ -99,17 +98,17 @@ func resolve(command, dir string, env map[string]string) (path string, argv []st
 		}
 	}
 	if m := firstWord.FindStringSubmatch(command); m != nil && !strings.Contains(command, "||") &&
-		lookPath(m[1], dir, env) == "" && !isBuiltin(shell, m[1]) {
+		lookPath(m[1], dir, env) == "" && !isBuiltin(sh, m[1]) {
 		return "", nil, fault.New(fault.PTYOpenFailed,
 			"%q is not an executable program on PATH; install it, or give its full path in command", m[1])
 	}
-	return shell, []string{filepath.Base(shell), "-c", command}, nil
+	return sh, []string{filepath.Base(sh), "-c", command}, nil
 }
 
-func isBuiltin(shell, word string) bool {
+func isBuiltin(sh, word string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, shell, "-c", `command -v -- "$1"`, "sh", word)
+	cmd := exec.CommandContext(ctx, sh, "-c", `command -v -- "$1"`, "sh", word)
 	cmd.Env = []string{"PATH=/nonexistent"}
 	return !strings.Contains(word, "/") && cmd.Run() == nil
 }

@@ -4,8 +4,6 @@ package local
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"io"
 	"maps"
@@ -38,16 +36,6 @@ type Config struct {
 	Environ []string `json:"environ,omitempty"`
 	// Env overrides the start-up environment.
 	Env map[string]string `json:"env,omitempty"`
-}
-
-// newMarkKey returns a key for the marks of a shell's hooks, or "" if hooks are turned off.
-func newMarkKey(env map[string]string) string {
-	if env["PTY_MCP_SHELL_INTEGRATION"] == "0" {
-		return ""
-	}
-	var key [4]byte
-	_, _ = rand.Read(key[:]) // never fails
-	return hex.EncodeToString(key[:])
 }
 
 // PTY is a running program and its terminal.
@@ -90,8 +78,11 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 		return nil, err
 	}
 	command = cmp.Or(command, argv[0])
-	markKey := newMarkKey(env)
 	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command, MaxLine: maxLine}, exited: make(chan struct{})}
+	var markKey string
+	if p.traits.NoHooks = env[shell.TurnedOffBy] == "0"; !p.traits.NoHooks {
+		markKey = shell.NewKey("")
+	}
 	launch, err := shell.Prepare(argv, markKey, env)
 	if err != nil {
 		return nil, fault.Passing(fault.PTYOpenFailed, "write the shell's start-up file: %v; free some space or set TMPDIR", err)

@@ -110,7 +110,7 @@ func (p *prober) ask(shell link.LoginShell) ([]string, error) {
 // open starts sh. It writes nothing, since a host with a ForceCommand starts some other program instead.
 func (p *prober) open() error {
 	defer p.endAfter(p.markerPatience + 3*p.conn.RoundTrip()).Stop()
-	session, err := p.conn.NewSession()
+	session, err := p.conn.NewSideSession()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,94 @@
+// Package shell holds the hooks that make a shell mark its prompts and commands, and the two ways to put them in: by
+// starting the shell with them, or by typing them at one that somebody else started. It has no state.
+//
+// Every mark carries a key, which a file printed by cat doesn't know. Each shell has its own, so that a far host can't
+// speak for this one. A command's end also carries a number that grows, in case that file is the session's own log.
+package shell
+
+import (
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"regexp"
+	"strings"
+)
+
+var (
+	//go:embed hooks.bash
+	bashHooks string
+	//go:embed editor.bash
+	bashEditor string
+	//go:embed hooks.zsh
+	zshHooks string
+	//go:embed hooks.fish
+	fishHooks string
+	//go:embed hooks.sh
+	shHooks string
+)
+
+// dialect is the hooks of one kind of shell. They leave what they have to say of it in __pm_facts.
+type dialect struct {
+	// literal makes ! and # act as in a script.
+	literal string
+	// editor is a part of the hooks that a slow line does without.
+	hooks, editor string
+	// pid is the shell's own.
+	pid string
+}
+
+var (
+	bashDialect = dialect{literal: "set +H\nshopt -s interactive_comments\n", hooks: bashHooks, editor: bashEditor, pid: "$$"}
+	zshDialect  = dialect{literal: "setopt no_bang_hist interactive_comments\n", hooks: zshHooks, pid: "$$"}
+	fishDialect = dialect{hooks: fishHooks, pid: "$fish_pid"}
+	shDialect   = dialect{hooks: shHooks, pid: "$$"}
+)
+
+// Install says which hooks a shell is to get.
+type Install struct {
+	Key string
+	// Near is set for a shell on this machine, which must leave the person's history file alone.
+	Near bool
+	// Slow is set for a line on which every byte takes time.
+	Slow bool
+}
+
+// comment is a whole line, or the end of one. In the hooks, a line that ends in #near is only for Install.Near.
+var comment = regexp.MustCompile(`^#.*| # .*| #near$`)
+
+// script returns the hooks without comments and indents.
+func (d dialect) script(in Install) string {
+	source := d.literal + d.hooks
+	if !in.Slow {
+		source += d.editor
+	}
+	var script strings.Builder
+	for line := range strings.Lines(source) {
+		line = strings.TrimSpace(line)
+		if code := comment.ReplaceAllString(line, ""); code != "" && (in.Near || !strings.HasSuffix(line, " #near")) {
+			script.WriteString(code + "\n")
+		}
+	}
+	return strings.ReplaceAll(script.String(), "@KEY@", in.Key)
+}
+
+// hello returns the command with which a shell introduces itself. more is the inside of a double-quoted word.
+func (d dialect) hello(key, more string) string {
+	return `printf '\033]133;C;key=` + key + `;hello;pid=%s\007' "` + d.pid + `$__pm_facts` + more + "\"\n"
+}
+
+// NewKey returns a key for one shell's marks. The part before its dot is that of sibling, unless that is empty: the emulator
+// knows a session's marks by it.
+func NewKey(sibling string) string {
+	random := strings.ToLower(rand.Text())
+	family, _, _ := strings.Cut(sibling, ".")
+	return cmp.Or(family, random[:4]) + "." + random[4:11]
+}
+
+// TurnedOffBy is the variable whose value 0 keeps all hooks out.
+const TurnedOffBy = "PTY_MCP_SHELL_INTEGRATION"
+
+// hookEcho is what bash prints of our hooks under set -v.
+var hookEcho = regexp.MustCompile(`\{ [^{\n]*(?:\{FUNCNAME-\}[^{\n]*)?__pm_[^\n]*2>/dev/null(?:\n|$)`)
+
+// WithoutHookEcho takes that out of a text.
+func WithoutHookEcho(text string) string { return hookEcho.ReplaceAllString(text, "") }

@@ -1,0 +1,18 @@
+# dash and busybox ash have no hooks, so the prompts do it all. They refer to the marks by variable, so that an exported
+# PS1 gives a child none. lead is what has been put before them since, as by a virtualenv.
+case $- in
+*a*) set +a; __pm_s=@KEY@; set -a ;;
+*) __pm_s=@KEY@ ;;
+esac
+__pm_n=0 __pm_o=$(printf '\033]133;') __pm_z=$(printf '\007') __pm_facts=';plain'
+# Of the two, only ash has let. It also has a line editor, which must be told what takes no room.
+if command -v let >/dev/null; then __pm_o='\['$__pm_o __pm_z=$__pm_z'\]' __pm_facts=';editor=ash'; fi
+__pm_a='${__pm_o}A;key=$__pm_s' __pm_b='${__pm_s+${__pm_o}B;key=$__pm_s'
+case ${PS1-} in *__pm_s*) ;; *)
+	__pm_ps1=${PS1-}
+	PS1='${__pm_s+${__pm_o}D;$?;key=$__pm_s;n=$((__pm_n+=1))${!+;jobs};lead=${PS1%%[!A-Za-z0-9_.() -]*}$__pm_z'$__pm_a';cwd=$PWD$__pm_z}'$__pm_ps1$__pm_b'$__pm_z}' ;;
+esac
+case ${PS2-} in *__pm_s*) ;; *)
+	__pm_ps2=${PS2-}
+	PS2='${__pm_s+'$__pm_a'$__pm_z}'$__pm_ps2$__pm_b';more$__pm_z}' ;;
+esac
