@@ -57,6 +57,17 @@ func (c *collector) recorded(part string) (all string) {
 	return all
 }
 
+func TestSetUpOfAShellIsRecordedBeforeItsCommand(t *testing.T) {
+	s, collector := auditedService(t)
+	c := connect(t, s)
+	c.shell(testenv.Need(t, "dash"))
+	c.expect(c.start("send_input", `{"session_id":"s","timeout_ms":60000,"input":"(exit 3)"}`))
+	before, _, _ := strings.Cut(collector.recorded(`"exit_code":3`), `"tool":"send_input","cmd":"(exit 3)"`)
+	if !strings.Contains(before, `"tool":"shell_integration","cmd":" echo `) || strings.Contains(before, "exit 3") {
+		t.Errorf("before the command, the log has %s", before)
+	}
+}
+
 func TestStrictAudit(t *testing.T) {
 	s, collector := auditedService(t)
 	recorded, down := collector.recorded, &collector.down

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,12 @@ func TestRepliesFitABSDTerminalAndASlowLine(t *testing.T) {
 	}
 	if _, end := FindAnswer([]byte(Probe + "\r\n% Invalid input\r\n")); end != 0 {
 		t.Error("the echo was taken for an answer")
+	}
+}
+
+func TestManualShowsTheProbe(t *testing.T) {
+	if page, err := os.ReadFile("../../../docs/shells.md"); err != nil || !strings.Contains(string(page), "\n"+Probe+"\n") {
+		t.Errorf("docs/shells.md lacks the line (%v)", err)
 	}
 }
 
