@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret"
 	"pty-mcp/internal/testkit/sshtest"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
@@ -65,7 +67,8 @@ func TestWhereIsToldWhenItChanges(t *testing.T) {
 		testenv.Missing(t, "a host name of its own needs root and namespaces")
 	}
 	s.Line("unshare --uts sh -c 'hostname other.example; exec bash'").Is(sessions.AtPrompt)
-	there := here[:strings.Index(here, "@")] + "@other"
+	user, _, _ := strings.Cut(here, "@")
+	there := user + "@other"
 	for _, step := range []struct{ command, told, is string }{{"true", there, there}, {"true", "", there}, {"exit", here, here}, {"true", "", here}} {
 		if r := s.Line(step.command).Exits(0); r.Where != step.told || s.Now().Where != step.is {
 			t.Errorf("%s told %q, and is at %q", step.command, r.Where, s.Now().Where)
@@ -133,10 +136,10 @@ func TestPromptOfSeveralLinesIsNeitherOutputNorDoubled(t *testing.T) {
 
 func TestLineFromElsewhereSurvivesTheSetUp(t *testing.T) {
 	// The hooks ask for the host's name, so that is a moment at which a log can be made to print.
-	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; uname() { echo '[ 12.5] eth0: link up' >/dev/tty; echo box; }\n")
+	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; uname() { echo '[ 12.5] fan rpm=900' >/dev/tty; echo box; }\n")
 	sshtest.Serve(t, "lab", sshtest.Shell)
 	r := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("echo hi").Prints("hi").Exits(0)
-	r.Check(r.EarlierOutput == "[ 12.5] eth0: link up", "the log's line")
+	r.Check(r.EarlierOutput == "[ 12.5] fan rpm=900", "the log's line")
 }
 
 func TestSetUpPassesTheGateFirst(t *testing.T) {
@@ -227,6 +230,38 @@ func TestFarKernelTellsQuestionsFromOutput(t *testing.T) {
 	_, err := s.AwaitsSecret(t.Context())
 	termtest.Refused(t, fault.NotAwaitingSecret, err)
 	open()
+}
+
+func TestSecretIsNotTypedAtAFarPromptThatHasStoppedReading(t *testing.T) {
+	needProc(t)
+	s := farBash(t, 0)
+	gate, open := termtest.Gate(t)
+	defer open()
+	stopped := os.Getenv("HOME") + "/stopped"
+	s.Line("sh -c 'echo $$ >" + stopped + "; stty -echo; printf Password:; exec cat'; " + gate).Is(sessions.PasswordPrompt)
+	question := termtest.Must(s.AwaitsSecret(t.Context()))(t)
+	reader := lastNumber(t, strings.TrimSpace(testenv.Read(t, stopped)))
+	termtest.Must(0, syscall.Kill(reader, syscall.SIGPIPE))(t) // which bash doesn't report
+	testenv.Eventually(t, "the reader's end", func() bool { return testenv.Gone(reader) })
+	value := termtest.Must(secret.New([]byte(termtest.Password)))(t)
+	defer value.Zero()
+	_, err := s.SendSecret(t.Context(), sessions.SecretRequest{Value: value, For: question})
+	termtest.Refused(t, fault.NotAwaitingSecret, err)
+}
+
+func TestShellThatAnswersTheProbeLateIsGivenNoCommandToRead(t *testing.T) {
+	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; echo $$ >~/pid\n")
+	sshtest.Serve(t, "lab", sshtest.Shell)
+	s := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	termtest.WhileStopped(t, lastNumber(t, strings.TrimSpace(testenv.Read(t, os.Getenv("HOME")+"/pid"))), func() {
+		for range 2 {
+			_, err := s.Try(sessions.Input{Text: "echo never"})
+			termtest.Refused(t, fault.NotAtPrompt, err)
+		}
+	})
+	s.Shows(" pm=0=")
+	s.Line("printf '[%s]' a b").Prints("[a][b]")
+	s.Line("history | grep -c 'echo neve[r]'").Prints("0")
 }
 
 func TestNoChannelIsOpenedForAShellBehindADevice(t *testing.T) {

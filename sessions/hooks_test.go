@@ -70,6 +70,12 @@ func TestExitCodesSurvive(t *testing.T) {
 	}
 }
 
+func TestPromptThatACommandPrintsEndsNothing(t *testing.T) {
+	withRC(t, "bash", "", func(_ *testing.T, s termtest.Term) {
+		s.Line(`echo "${PS1@P}"; sleep 0.2; echo end; false`).Prints("box$\nend").Exits(1)
+	})
+}
+
 func TestTraceShowsOnlyTheCommand(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh"} {
 		withRC(t, shell, "PS4='+ '", func(_ *testing.T, s termtest.Term) {

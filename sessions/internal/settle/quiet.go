@@ -16,9 +16,6 @@ func likely(p link.Pace) time.Duration           { return LikelyQuiet + p.Gap }
 func long(p link.Pace) time.Duration             { return LongQuiet + p.Gap }
 func longAndRoundTrip(p link.Pace) time.Duration { return long(p) + p.RoundTrip }
 
-// farPatience allows for opening a channel to the far kernel as well as asking it.
-func farPatience(p link.Pace) time.Duration { return DoubtfulQuiet + 5*p.RoundTrip }
-
 // The ways in which a rule decides.
 
 func atOnce(ending Ending) func(*inquiry) Decision {

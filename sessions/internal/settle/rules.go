@@ -63,8 +63,8 @@ var rules = []rule{
 	},
 	{
 		name: "far kernel asked", reason: "Its answer is worth a round trip, since output can look like anything.", needs: Screen,
-		applies: func(q *inquiry) bool { return q.FarAnswerDue && q.quiet < farPatience(q.Pace) },
-		decide:  func(q *inquiry) Decision { return Decision{Pause: q.poll().Within(farPatience(q.Pace) - q.quiet)} },
+		applies: func(q *inquiry) bool { return q.FarAnswerDue },
+		decide:  notYet,
 	},
 	{
 		name: "drawing on a timer", reason: "A full-screen program may sleep, and look for keys in between.", needs: Screen,

@@ -63,6 +63,7 @@ func TestEveryRule(t *testing.T) {
 		{"working", func(e *Evidence) { e.At.Facts = local(link.Working) }, never, ""},
 		{"running", func(e *Evidence) { e.At.State = classify.Running }, never, ""},
 		{"secret follows", func(e *Evidence) { e.At.State, e.SecretFollows = classify.PasswordPrompt, true }, never, ""},
+		{"far kernel asked", func(e *Evidence) { e.FarAnswerDue = true }, never, ""},
 		{"command still open", func(e *Evidence) { e.At.Unproven = true }, DoubtfulQuiet + roundTrip, EndedQuiet},
 		{"command still open", func(e *Evidence) { e.At.Own, e.At.MayRunAhead = true, true }, DoubtfulQuiet + roundTrip, EndedQuiet},
 		{"prompt after typing ahead", func(e *Evidence) { e.At.Own, e.Input.Ahead = true, true }, LongQuiet + gap + roundTrip, EndedPrompt},
@@ -115,7 +116,7 @@ func TestEveryRule(t *testing.T) {
 			e.At.State, e.At.Painted, e.Modes.AltScreen, e.At.Facts = classify.Fullscreen, true, true, local(link.Working)
 		}, never, ""},
 	}
-	tested := map[string]bool{"streaming": true, "far kernel asked": true} // they depend on the time, so each has a test of its own
+	tested := map[string]bool{"streaming": true} // it depends on the time, so it has a test of its own
 	for _, row := range rows {
 		tested[row.rule] = true
 		e := farPrompt()
@@ -159,17 +160,6 @@ func TestStreamingOutputIsSeldomLookedAt(t *testing.T) {
 		if looks != want {
 			t.Errorf("it looked %d times in a second, want %d", looks, want)
 		}
-	}
-}
-
-func TestFarKernelIsWaitedForButNotForever(t *testing.T) {
-	e := farPrompt()
-	e.FarAnswerDue, e.AskFarIn = true, time.Millisecond
-	if d, _ := decide(*e, &Memory{}, time.Second); d.Done || d.Rule != "far kernel asked" || d.Limit != time.Millisecond {
-		t.Errorf("got %+v", d)
-	}
-	if d, _ := decide(*e, &Memory{}, time.Minute); !d.Done {
-		t.Errorf("got %+v", d)
 	}
 }
 

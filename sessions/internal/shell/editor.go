@@ -23,7 +23,7 @@ var editors = map[string]Editor{
 	"bound": {PasteStart: "\x1ep", Enter: "\x1ee"},
 	// bash before 4.4 can't take a paste.
 	"quoted": {QuotesKeys: true, Enter: "\x1ee"},
-	"ash": {NoTabs: true, Queries: true},
+	"ash":    {NoTabs: true, Queries: true},
 	// fish has no command that starts a paste, so the hooks make its usual one literal.
 	"fish": {PasteStart: "\x1b[200~", Enter: "\x1e", Redraws: true},
 }

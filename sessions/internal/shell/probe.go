@@ -11,7 +11,8 @@ import (
 // neither its line editor nor its history. Anything else rejects it.
 //
 // fish takes \' inside quotes for a quote, and the others don't. So fish runs the part that they quote, and the other way round.
-const Probe = ` echo '\' pm=$?=$-=${BASH_VERSION+b}${ZSH_VERSION+z}${KSH_VERSION+k}=;read -r __pm;eval "$__pm" ' pm=$status==f=;head -n4|source #'&&:`
+// The # keeps that part out of what eval runs.
+const Probe = ` echo '\' pm=$?=$-=${BASH_VERSION+b}${ZSH_VERSION+z}${KSH_VERSION+k}=;read -r __pm;eval "$__pm #" ' pm=$status==f=;head -n4|source #'&&:`
 
 // fishLines is how many lines fish reads. Its own read would start a line editor.
 const fishLines = 4
@@ -66,7 +67,7 @@ const (
 func (a Answer) Reply(in Install) string {
 	switch a.dialect {
 	case nil:
-		return fmt.Sprintf("__pm_facts=;%s;(exit %d) #\n", strings.TrimSpace(shDialect.hello(in.Key, "")), a.status)
+		return fmt.Sprintf("__pm_facts=;%s;(exit %d)\n", strings.TrimSpace(shDialect.hello(in.Key, "")), a.status)
 	case &fishDialect:
 		script := fishDialect.script(in) + fishDialect.hello(in.Key, ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname") +
 			fmt.Sprintf("function __pm_status; return %d; end; __pm_status\n", a.status)
@@ -74,12 +75,12 @@ func (a Answer) Reply(in Install) string {
 	}
 	script := map[*dialect]string{&bashDialect: bashForgets, &zshDialect: zshForgets}[a.dialect] + a.dialect.script(in) +
 		a.dialect.hello(in.Key, `;shell=${SHELL-};tty=${SSH_TTY-};where=$(id -un||echo "${USER-}")@$(uname -n)`) + "unset __pm"
-	// The first line reads the rest. A serial line may drop bytes, so the script runs only if it has its length. The closing # hides eval's other argument.
+	// The first line reads the rest. A serial line may drop bytes, so the script runs only if it has its length.
 	reader := fmt.Sprintf(`__pm=$(while read -r __pm&&[ "$__pm" != . ];do printf '%%s\n' "$__pm";done);[ ${#__pm} = %d ]&&eval "$__pm"`, len(script))
 	if a.traced {
 		reader = "set +x;" + reader + ";set -x"
 	}
-	return fmt.Sprintf("{ %s;(exit %d);} 2>/dev/null #\n%s\n.\n", reader, a.status, script)
+	return fmt.Sprintf("{ %s;(exit %d);} 2>/dev/null\n%s\n.\n", reader, a.status, script)
 }
 
 // packed joins a script's commands with semicolons into so many lines.

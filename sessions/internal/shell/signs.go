@@ -42,7 +42,9 @@ type Sight struct {
 	Pasting bool
 	// Opener is that command, unless it may have been rejected by whatever shows the prompt.
 	Opener string
-	Facts  link.Facts
+	// Program is the command that the innermost shell with hooks is running, or else the session's own.
+	Program string
+	Facts   link.Facts
 	// HookedPID is the process of the innermost shell that has hooks, or zero.
 	HookedPID int
 }
@@ -59,7 +61,7 @@ func (s Sight) IsShell(mode Mode) bool {
 	// One of the signs must be of this prompt itself. The others may hold for a device's CLI that su or a profile has started.
 	particular := count(s.hasShellForm(), s.isShellProcess(), lineEndMark.Match(lastLines))
 	general := count(
-		s.Pasting || bytes.HasSuffix(s.Tail, []byte("\x1b[6n")), // a line editor; busybox's asks where the cursor is
+		s.hasShellsEditor(),
 		namesFolder.Match(lastLines),
 		OpensShell(s.Opener) || changesPrompt.MatchString(s.Opener) && s.HookedPID != 0,
 		busyboxBanner.Match(s.Tail),
@@ -95,7 +97,14 @@ func (s Sight) isShellProcess() bool {
 }
 
 func (s Sight) hasShellForm() bool {
-	return s.Kind == classify.Shell && (strings.ContainsAny(s.Prompt, "~/") || !deviceAsWell.MatchString(s.Prompt))
+	return s.Kind == classify.Shell && (strings.Contains(s.Prompt, "~") || !deviceAsWell.MatchString(s.Prompt))
+}
+
+// hasShellsEditor reports whether a line editor has asked for pastes, or for the cursor's place as busybox's does.
+// Any program that uses readline asks too, so that means nothing inside one that is not known to lead to a shell.
+func (s Sight) hasShellsEditor() bool {
+	someProgram := s.Program != "" && !LeadsToPrompt(s.Program) && !LeadsToPrompt(s.Opener) && !changesPrompt.MatchString(s.Program) && !s.Facts.Shell
+	return !someProgram && (s.Pasting || bytes.HasSuffix(s.Tail, []byte("\x1b[6n")))
 }
 
 // lastLines returns the output that a prompt of up to three lines takes.
@@ -108,7 +117,8 @@ func (s Sight) lastLines() []byte {
 }
 
 var (
-	// deviceAsWell is a prompt that, without a folder, is as often a device's: FortiOS has "name $", and ConfD "user@host%".
+	// deviceAsWell is a prompt that, without a ~, is as often a device's or a client's: FortiOS has "name $", ConfD "user@host%",
+	// and others "user@host:/path>".
 	deviceAsWell  = regexp.MustCompile(`^[\w.-]+(?: \(\S+\))? [$#]$|[%>]$`)
 	windowsPrompt = regexp.MustCompile(`(?:^|[ )])PS\b.*>$|[A-Za-z]:\\`)
 	unsupported   = regexp.MustCompile(`^-?(?:t?csh|m?ksh\d*)$`)
@@ -137,7 +147,7 @@ const (
 var (
 	opensNearShell = regexp.MustCompile(lastCommand + `(?:` + nearWrapper + shellWords + `|` + otherUser + `|"?\$SHELL"?(?: +-l)?) *$`)
 	opensFarShell  = regexp.MustCompile(lastCommand + farWrapper + shellWords + ` *$`)
-	connects       = regexp.MustCompile(lastCommand + `(?:sshpass +(?:\S+ +)+)?(?:ssh|dbclient|telnet|mosh|picocom|minicom|cu|reboot|exit|logout)\b`)
+	connects       = regexp.MustCompile(lastCommand + `(?:dbclient|telnet|mosh|picocom|minicom|cu|reboot|exit|logout)\b|(?:^|[ /-])(?:ssh|shell)(?: |$)`)
 )
 
 // OpensShell reports whether a command starts an interactive shell. Plain ssh doesn't say what it leads to.

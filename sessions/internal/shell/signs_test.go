@@ -25,7 +25,7 @@ func see(t *testing.T, output, opener string, facts link.Facts) Sight {
 	if at.State != classify.AtPrompt {
 		t.Fatalf("%q is no prompt, but %s", output, at.State)
 	}
-	return Sight{Prompt: at.Prompt, Kind: at.Kind, Tail: []byte(output), Pasting: term.Modes().BracketedPaste, Opener: opener, Facts: facts}
+	return Sight{Prompt: at.Prompt, Kind: at.Kind, Tail: []byte(output), Pasting: term.Modes().BracketedPaste, Opener: opener, Program: opener, Facts: facts}
 }
 
 func reader(name string, shell bool) link.Facts {
@@ -43,6 +43,7 @@ func TestSigns(t *testing.T) {
 		{pasteOn + "ada@box:~$ ", "", none, true, true},
 		{pasteOn + "[root@box etc]# ", "ssh box", ssh, true, true},
 		{title + "ada@box:~$ ", "", none, true, true},
+		{pasteOn + "ada@box ~> ", "vagrant ssh", ssh, true, true},
 		{"BusyBox v1.36.1 (2024-09-23 12:34:46 UTC) built-in shell (ash)\r\n\r\nroot@OpenWrt:~# ", "", none, true, true},
 		{"/ # \x1b[6n", "", none, true, true},
 		{"# ", "docker exec -it web sh", none, true, true},
@@ -56,6 +57,9 @@ func TestSigns(t *testing.T) {
 		{title + "a\r\nb\r\nc\r\nada@box:~$ ", "", none, false, true},
 		{pasteOn + "FW-60F $ ", "", none, false, true},
 		{pasteOn + "admin@ncs% ", "", none, false, true},
+		{pasteOn + "admin@sw:/config/> ", "", none, false, true},
+		{pasteOn + "root@localhost:26257/defaultdb> ", "", none, false, true},
+		{pasteOn + "[bluetooth]# ", "bluetoothctl", ssh, false, true},
 		// Several signs, but none of this prompt.
 		{pasteOn + "r1# ", "su - operator", none, false, false},
 		{title + pasteOn + "r1# ", "sudo -i", none, false, false},

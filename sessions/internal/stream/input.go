@@ -178,7 +178,8 @@ func (s *Stream) expectedEcho(k Keys, at Situation) echo {
 	}
 	if silent := facts.Canonical && !facts.Echo || at.Own && s.shell.own.unseen; !silent {
 		e.typed = Squeeze(k.Text)
-		e.certain = k.Submits && atPrompt && (at.Own || s.term.Modes().BracketedPaste)
+		jobMayComeFirst := at.Own && s.shell.own.jobs && facts.Far()
+		e.certain = k.Submits && atPrompt && (at.Own || s.term.Modes().BracketedPaste) && !jobMayComeFirst
 	}
 	return e
 }

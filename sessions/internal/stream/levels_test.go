@@ -59,6 +59,14 @@ func TestOldBashGivesACodeFromItsPromptAlone(t *testing.T) {
 	}
 }
 
+func TestJobsLineThatOvertakesTheEchoIsKept(t *testing.T) {
+	s := newStream(strings.Replace(commandEnds(0, 1), "n=1", "n=1;jobs", 1) + ownPrompt)
+	in := s.enter("true", true)
+	if s.say("fan failed\r\ntrue\r\n" + outputStart + commandEnds(0, 2) + ownPrompt); !strings.Contains(s.outputSince(in.Offset), "fan failed") {
+		t.Errorf("the output is %q", s.outputSince(in.Offset))
+	}
+}
+
 // setUp plays a shell's part in a set-up, and returns its key.
 func (s *Stream) setUp(prompt func(key string) string) (key string, u *SetUp) {
 	u = s.BeginSetUp(s.look(), someTime)

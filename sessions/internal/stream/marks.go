@@ -137,6 +137,7 @@ func (s *Stream) noteOwnMark(mark vt.Mark, fields shell.Fields, from *level) {
 			s.endCommand(mark, fields, from)
 			from.hooksAt, from.hooksRan, from.damaged = &mark, true, false
 		}
+	case mark.Kind != vt.OutputStart && s.printedByCommand(mark, from):
 	case mark.Kind == vt.PromptStart && (isNew || from == m.own):
 		s.startPrompt(mark, fields, from)
 	case from != m.own:
@@ -153,6 +154,18 @@ func (s *Stream) noteOwnMark(mark vt.Mark, fields shell.Fields, from *level) {
 	case mark.Kind == vt.PromptEnd:
 		s.endPrompt(mark, fields)
 	}
+}
+
+// printedByCommand reports whether a prompt's mark is the output of a command such as echo "${PS1@P}". That still has
+// the byte before it which tells readline what takes no room.
+func (s *Stream) printedByCommand(mark vt.Mark, from *level) bool {
+	if from.started <= from.done.offset || !from.hooksRan {
+		return false
+	}
+	if i := mark.Start - s.End(); i > 0 {
+		return s.arriving[i-1] == '\x01'
+	}
+	return string(s.tape.Bytes(max(s.Start(), mark.Start-1), mark.Start)) == "\x01"
 }
 
 // endCommand takes a mark with a new number, which shows its shell to be the innermost.

@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"regexp"
+	"sort"
 	"strings"
 	"time"
 
@@ -112,6 +113,7 @@ func (s *Stream) Divert(data []byte) []byte {
 	}
 	s.setUps.current = nil
 	if !u.Greeted() { // whatever has gone wrong is for the agent to see
+		s.setUps.unanswered = s.last
 		s.cuts.add(cut{offset: s.End(), kind: echoPiece, input: &Input{Prompt: u.at.ClosingPrompt(), echo: s.expectedEcho(Keys{Text: shell.Probe, Submits: true}, u.at)}})
 		return u.held
 	}
@@ -180,8 +182,22 @@ func (u *SetUp) render(output []byte) []string {
 // fragment is how much a line must share with what we typed to be its echo.
 const fragment = 8
 
-// ourTrace is what set -x shows of a set-up.
-var ourTrace = regexp.MustCompile(`__pm| pm=| set \+x$`)
+// ourTrace is the answer, and what set -x shows of a set-up.
+var ourTrace = regexp.MustCompile(`__pm| '?pm=\d+=\w*=\w?='?$| set \+x$`)
+
+// withoutEcho takes the reply off both ends of a line. The driver's echo is exact, but another line may have broken into it.
+func (u *SetUp) withoutEcho(line string) string {
+	isEcho := func(part string) bool { return len(part) >= fragment || part == line || strings.Contains(part, "__pm") }
+	from := sort.Search(len(line), func(i int) bool { return !strings.Contains(u.reply, line[:i+1]) })
+	if isEcho(line[:from]) {
+		line = line[from:]
+	}
+	to := sort.Search(len(line), func(i int) bool { return strings.Contains(u.reply, line[i:]) })
+	if isEcho(line[to:]) {
+		line = line[:to]
+	}
+	return line
+}
 
 // linesFromElsewhere returns what a job or a console's log has printed during the set-up.
 func (u *SetUp) linesFromElsewhere() (kept []string) {
@@ -189,7 +205,8 @@ func (u *SetUp) linesFromElsewhere() (kept []string) {
 	for _, line := range u.render(u.held[:u.answerEnd]) {
 		// An editor may draw the line in any way, and the prompt again.
 		shown := Squeeze(line)
-		ours := strings.Contains(probe, shown) || strings.Contains(shown, "pm=") || strings.HasSuffix(strings.TrimSuffix(screen, Squeeze(u.at.Prompt)), shown)
+		ours := strings.Contains(probe, shown) || ourTrace.MatchString(line) ||
+			u.at.Above > 0 && strings.HasSuffix(strings.TrimSuffix(screen, Squeeze(u.at.Prompt)), shown)
 		for i := 0; !ours && i+fragment <= len(shown); i++ {
 			ours = strings.Contains(probe, shown[i:i+fragment])
 		}
@@ -198,15 +215,8 @@ func (u *SetUp) linesFromElsewhere() (kept []string) {
 		}
 	}
 	for _, line := range u.render(u.held[u.answerEnd:u.helloAt]) {
-		// The driver's echo is exact, but another line may have broken into it.
-		echoed := 0
-		for echoed < len(line) && strings.Contains(u.reply, line[:echoed+1]) {
-			echoed++
-		}
-		if echoed >= fragment || echoed == len(line) {
-			line = line[echoed:]
-		}
-		if strings.TrimSpace(line) != "" && !ourTrace.MatchString(line) {
+		traced := strings.HasPrefix(line, "+") && ourTrace.MatchString(line)
+		if line = u.withoutEcho(line); strings.TrimSpace(line) != "" && !traced && !ourTrace.MatchString(line) {
 			kept = append(kept, line)
 		}
 	}

@@ -51,6 +51,8 @@ type Stream struct {
 	last   *Input
 	inputs int64
 
+	// arriving is what the emulator is being fed, and the tape has yet to be.
+	arriving   []byte
 	received   int64
 	lastOutput time.Time
 	withheld   bool
@@ -72,7 +74,7 @@ func New(c Config) *Stream {
 	s := &Stream{last: &Input{At: c.Now}, lastOutput: c.Now, followers: map[*Follower]struct{}{}}
 	s.shell.firstPromptDue = c.Traits.StartsShell
 	s.shell.own = &level{key: c.Traits.MarkKey, Hello: shell.Hello{Where: c.Where}, near: c.Local, leader: c.Local}
-	s.setUps = setUps{mode: c.ShellMode, family: cmp.Or(c.Traits.MarkKey, shell.NewKey("")), opener: opener{text: c.Traits.Command, near: c.Local}}
+	s.setUps = setUps{mode: c.ShellMode, family: cmp.Or(c.Traits.MarkKey, shell.NewKey("")), opener: opener{text: c.Traits.Command, near: c.Local}, program: c.Traits.Command}
 	family, _, _ := strings.Cut(s.setUps.family, ".")
 	s.term = vt.New(vt.Config{
 		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: family, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte,
@@ -90,7 +92,9 @@ func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) 
 		s.last.AnsweredAt = now
 	}
 	promptEnd := s.shell.own.prompt.end
+	s.arriving = data
 	s.term.Write(data)
+	s.arriving = nil
 	s.tape.Append(data, s.term, pins[0], pins[1], s.last.OutputStart())
 	s.notePasteEnd(len(data))
 	s.sortHookOutput()

@@ -23,6 +23,9 @@ func (t *Typist) awaitOwnLine(isCommand bool) (stream.Situation, error) {
 	if last := t.Stream.Last(); err == nil && isCommand && last.Submits && !last.Settled && !at.Own {
 		at = t.awaitPlace()
 	}
+	if err == nil {
+		at, err = t.clearLateProbe(at)
+	}
 	switch line := t.Keyboard.Line(); {
 	case err != nil || line.Under(at):
 		return at, err

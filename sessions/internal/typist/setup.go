@@ -37,7 +37,7 @@ func (t *Typist) setUpShell(command string, at stream.Situation) (_ stream.Situa
 		return at, err
 	}
 	t.allow(setUpSilence)
-	at = t.awaitBriefly(setUpSilence)
+	at = t.awaitBriefly(map[bool]time.Duration{true: setUpSilence, false: settle.DoubtfulQuiet}[setUp.Answered()])
 	if !setUp.Took() {
 		setUp.Refuse()
 		at, err = t.recoverFrom(setUp, at)
@@ -123,11 +123,21 @@ func (t *Typist) recoverFrom(setUp *stream.SetUp, at stream.Situation) (_ stream
 		}
 		keys := stream.Keys{Bytes: shell.RestorePrompts + t.Link.Enter(), Submits: true, Unseen: true}
 		return t.tidy(at, func(helper *Typist) error { return helper.press(keys, at) })
-	case setUp.Greeted():
-	case setUp.Answered() && at.State != classify.AtPrompt: // it is still reading
-		at, _ = t.abandonLine(at) // where that leaves the terminal says whether it has worked
-	default:
-		t.warn("this prompt looked like a Unix shell's, but didn't answer the line that sets up shell integration, which will not be typed at it again")
+	case !setUp.Greeted():
+		t.warn("this prompt looked like a Unix shell's, but shell integration could not be set up there, and will not be tried again")
+		return t.clearLateProbe(at)
+	}
+	return at, nil
+}
+
+// clearLateProbe keeps an input from being read by a probe that is still out.
+func (t *Typist) clearLateProbe(at stream.Situation) (stream.Situation, error) {
+	switch out, answered := t.Stream.LateProbe(at); {
+	case answered:
+		return t.abandonLine(at)
+	case out:
+		return at, t.failure(fault.New(fault.NotAtPrompt, "the line that sets up shell integration has had no answer yet, so nothing more was typed; "+
+			"send this again later, or ctrl+c with send_control"))
 	}
 	return at, nil
 }

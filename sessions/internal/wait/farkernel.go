@@ -34,9 +34,9 @@ type FarKernel struct {
 
 	asking, failed bool
 	facts          link.Facts
-	// about is the moment that the facts are of, and answeredAt when they came.
-	about      moment
-	answeredAt time.Time
+	// about is the moment that the facts are of.
+	about               moment
+	askedAt, answeredAt time.Time
 }
 
 // moment changes with any output or input.
@@ -62,6 +62,13 @@ func (w *Waiter) farFacts() link.Facts {
 	return w.Far.facts
 }
 
+// forgetOldFarFacts begins a wait. A program can stop reading without printing anything, and a secret must not be typed then.
+func (w *Waiter) forgetOldFarFacts() {
+	if w.Far != nil {
+		w.Far.about.inputs = -1
+	}
+}
+
 // consultFarKernel asks it if the screen is in doubt and it is time to. It reports whether a first answer about
 // this moment is still to come, and in how long to call again if that is not signalled.
 func (w *Waiter) consultFarKernel(at stream.Situation, now time.Time) (due bool, again time.Duration) {
@@ -72,8 +79,9 @@ func (w *Waiter) consultFarKernel(at stream.Situation, now time.Time) (due bool,
 	due = f.about != w.now()
 	quiet, gap := w.Stream.Quiet(now), w.Link.Pace().Gap
 	switch {
-	case f.asking:
-		return due, 0
+	case f.asking: // the first answer takes a new channel as well
+		left := settle.DoubtfulQuiet + 5*w.Link.Pace().RoundTrip - now.Sub(f.askedAt)
+		return due && left > 0, max(left, 0)
 	case w.Keyboard.Writing():
 		return due, settle.LikelyQuiet
 	case !due:
@@ -85,7 +93,7 @@ func (w *Waiter) consultFarKernel(at stream.Situation, now time.Time) (due bool,
 	}
 	if again <= 0 {
 		w.askFarKernel(*login)
-		again = 0
+		again = settle.DoubtfulQuiet
 	}
 	return due, again
 }
@@ -98,7 +106,7 @@ func (w *Waiter) relayStillRuns() bool {
 
 func (w *Waiter) askFarKernel(login link.LoginShell) {
 	f, about := w.Far, w.now()
-	f.asking = true
+	f.asking, f.askedAt = true, time.Now()
 	f.spawn(func() {
 		ctx, cancel := context.WithTimeout(f.life, askTimeout)
 		defer cancel()

@@ -54,6 +54,7 @@ func (w *Waiter) AwaitQuestion(ctx context.Context, deadline time.Time, goal Goa
 func (w *Waiter) awaitAnswer(ctx context.Context, deadline time.Time, goal Goal, sendsSecret bool) (Outcome, error) {
 	var memory settle.Memory
 	var d settle.Decision
+	w.forgetOldFarFacts()
 	done, err := w.Monitor.Await(ctx, deadline, func(now time.Time) monitor.Pause {
 		d = w.awaitDecision(&memory, now, sendsSecret)
 		return goal(d)
