@@ -66,6 +66,9 @@ func (p *Prompts) add(v Verdict, spaced bool) {
 	p.learnt = p.learnt[:min(len(p.learnt), maxLearnt)]
 }
 
+// Any reports whether a prompt has been learnt.
+func (p *Prompts) Any() bool { return len(p.all()) > 0 }
+
 func (p *Prompts) all() []learnt {
 	if p == nil {
 		return nil

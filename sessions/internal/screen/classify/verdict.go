@@ -70,7 +70,7 @@ type Verdict struct {
 	Prompt     string
 	Confidence Confidence
 
-	// The next five are for AtPrompt.
+	// The next four are for AtPrompt.
 	Kind Kind
 	// Typed is what stands after the prompt, not yet entered.
 	Typed string
@@ -78,11 +78,16 @@ type Verdict struct {
 	Above int
 	// Continuation is set for a prompt that wants the rest of a command.
 	Continuation bool
-	// Buried is set if log lines have followed the prompt.
+
+	// Buried is set if log lines have followed a prompt, a question or a pager's marker. Line is then the one that it is on,
+	// counted from the start of the output as Screen.Scrolled and a row.
 	Buried bool
+	Line   int64
 
 	// LinePager is set for a marker such as --More-- at the end of scrolling output, which a space answers.
 	LinePager bool
+	// Less is set for a pager that a space also answers, but which stays at its end until it is told to quit, on either screen.
+	Less bool
 	// Pause is set at a countdown, or a request for any key. That key is swallowed, and the rest of a line would not be.
 	Pause bool
 	// Painted is set if a program draws the screen by moving the cursor about, on either screen,
