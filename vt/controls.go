@@ -15,21 +15,25 @@ func (t *Terminal) control(b byte) {
 		if t.newline == NewlineCR && t.returnedAt > 0 && t.returnedAt == t.offset-1 {
 			return
 		}
+		t.endNoise(b)
 		t.lineFeed()
 		if t.lnm || t.newline == NewlineLF || t.newline == NewlineGuess {
 			t.x = 0
 		}
 	case '\r':
 		if t.newline == NewlineCR {
+			t.endNoise(b)
 			t.lineFeed()
 			t.returnedAt = t.offset
 		}
 		t.x = 0
 		t.stopGuessing()
 	case 0x0e:
-		t.shift = 1
+		t.shift, t.doubtGraphics = 1, false
 	case 0x0f:
 		t.shift = 0
+	default:
+		t.noteUnusedControl(b)
 	}
 }
 
@@ -43,7 +47,7 @@ func (t *Terminal) stopGuessing() {
 func (t *Terminal) escape(intermediate, final byte) {
 	switch intermediate {
 	case '(', ')':
-		t.graphics[intermediate-'('] = final == '0'
+		t.graphics[intermediate-'('], t.doubtGraphics = final == '0', false
 		return
 	case '#':
 		if final == '8' {
@@ -71,7 +75,9 @@ func (t *Terminal) escape(intermediate, final byte) {
 	case 'Z':
 		t.answer(deviceAttributes)
 	case 'c':
+		lingering := t.noise.garbled() // noise forms this one too, and goes on
 		t.reset()
+		t.noise.lingering = lingering
 	case '=', '>':
 		t.modes.AppKeypad = final == '='
 	}
@@ -86,6 +92,9 @@ func (t *Terminal) csi(final byte) {
 	}
 	if final >= 'A' && final <= 'H' || final == 'd' || final == 'f' {
 		t.stopGuessing()
+		if t.noise.seen() && (p.params[0] > 0 || t.modes.AltScreen) {
+			t.believeProgram()
+		}
 	}
 	n := p.arg(0, 1)
 	switch final {

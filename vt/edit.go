@@ -69,6 +69,7 @@ func (t *Terminal) eraseInDisplay(which int) {
 }
 
 func (t *Terminal) eraseScreen() {
+	t.believeProgram()
 	if t.script != nil && !t.modes.AltScreen {
 		t.script.takeScreen()
 	}

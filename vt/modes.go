@@ -84,6 +84,9 @@ func (t *Terminal) setPrivateMode(mode int, on bool) {
 			*choice = 0
 		}
 	}
+	if mode == 1 && on { // less starts so, and never addresses the cursor
+		t.believeProgram()
+	}
 	if mode == 6 {
 		t.moveTo(0, 0)
 	}

@@ -55,6 +55,9 @@ func (t *Terminal) endString() {
 	case (command == "133" || command == "633") && rest != "" && rest[0] >= 'A' && rest[0] <= 'D':
 		m := Mark{Kind: MarkKind(rest[0]), Args: strings.Split(rest, ";")[1:]}
 		m.Own = t.markKey != "" && slices.ContainsFunc(m.Args, t.isOwnKey)
+		if m.Own {
+			t.believeProgram()
+		}
 		if m.Own && m.Kind == CommandEnd {
 			code, _ := strconv.Atoi(m.Args[0])
 			t.recoverModes(code > 128)

@@ -34,6 +34,9 @@ type parser struct {
 	colons       uint32 // bit i is set if a colon precedes parameter i
 	kind         byte   // the byte that began the string
 	text         []byte
+	class        stringClass
+	doubted      bool              // the string began amid noise
+	held         []byte            // what it has swallowed from its first line break on
 	partial      [utf8.UTFMax]byte // an unfinished character
 	partialLen   int
 }
@@ -165,14 +168,19 @@ func (t *Terminal) step(b byte) {
 		}
 		p.phase, p.start, p.intermediate, p.malformed = inEscape, t.offset-1, 0, false
 	case b == 0x18 || b == 0x1a: // CAN and SUB
-		p.phase = inGround
+		p.phase, p.held = inGround, p.held[:0]
 	case p.phase == inString:
 		t.stepString(b)
+	case len(p.held) > 0:
+		t.settleHeld(b)
+		t.step(b)
 	case b < ' ':
 		t.control(b)
 		t.last = 0
 	case b == 0x7f:
 	case b > 0x7f:
+		t.noteNoise(&t.noise.invalid)
+		t.noteNoise(&t.noise.stray) // the ESC
 		p.phase = inGround
 	case p.phase == inEscape:
 		t.stepEscape(b)
@@ -190,10 +198,10 @@ func (t *Terminal) stepEscape(b byte) {
 	case p.intermediate == 0 && b == '[':
 		p.phase, p.private, p.count, p.colons, p.params[0] = inCSI, 0, 1, 0, 0
 	case p.intermediate == 0 && (b == ']' || b == 'P' || b == '_' || b == '^' || b == 'X' || b == 'k'):
-		p.phase, p.kind, p.text = inString, b, p.text[:0]
+		t.startString(b)
 	default:
 		p.phase = inGround
-		if !p.malformed {
+		if !p.malformed && !t.isAccident(p.intermediate, b) {
 			t.escape(p.intermediate, b)
 		}
 	}
@@ -225,20 +233,6 @@ func (t *Terminal) stepCSI(b byte) {
 		p.count++
 	case t.offset == p.start+3:
 		p.private = b
-	default:
-		p.malformed = true
-	}
-}
-
-func (t *Terminal) stepString(b byte) {
-	p := &t.parser
-	switch {
-	case b == '\a' && p.kind == ']':
-		t.endString()
-		p.phase = inGround
-	case b < ' ':
-	case len(p.text) < maxString:
-		p.text = append(p.text, b)
 	default:
 		p.malformed = true
 	}

@@ -35,13 +35,15 @@ func (t *Terminal) printASCII(text []byte) {
 func (t *Terminal) print(r rune) {
 	twoBytes := t.doubleByte && r >= 0xa0 && r < 0xff61 // half-width kana have one
 	if t.graphics[t.shift] && r >= '_' && r <= '~' {
-		r = lineDrawing[r-'_']
+		r = t.graphic(r)
 	}
 	if r >= 0x80 && r < 0xa0 { // C1 controls
+		t.noteNoise(&t.noise.invalid)
 		return
 	}
-	if r == spacer {
+	if r == spacer || r == utf8.RuneError {
 		r = utf8.RuneError
+		t.noteNoise(&t.noise.invalid)
 	}
 	width := RuneWidth(r)
 	if width == 0 {

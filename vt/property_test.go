@@ -16,6 +16,7 @@ func randomStream(r *rand.Rand, tokens int) []byte {
 		"\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\b", "\x1bM", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[m", "\x1b[44m",
 		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
 		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
+		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e",
 	}
 	var out []byte
 	for range tokens {
@@ -44,7 +45,7 @@ type outcome struct {
 // because every change then goes through vt10x.
 func run(rows, cols int, data []byte, size func() int, look bool) outcome {
 	var o outcome
-	term := New(Config{Rows: rows, Cols: cols, Reply: func(b []byte) { o.Replies += string(b) }})
+	term := New(Config{Rows: rows, Cols: cols, Noisy: len(data)%2 == 1, Reply: func(b []byte) { o.Replies += string(b) }})
 	start := term.Checkpoint()
 	tr := NewTranscript(&start, 1<<20)
 	watched := NewTranscript(&start, 0)

@@ -8,7 +8,8 @@ const deviceAttributes = "\x1b[?1;2c"
 const maxTitles = 10
 
 func (t *Terminal) answer(format string, args ...any) {
-	if t.reply != nil {
+	garbled := t.noisyLine && t.noise.garbled()
+	if t.reply != nil && !garbled {
 		t.reply(fmt.Appendf(nil, format, args...))
 	}
 }

@@ -3,6 +3,7 @@
 //
 // It follows xterm. Coordinates count from zero. The cells live in hinshun/vt10x, behind a front end
 // that tokenizes the stream and passes on only well-formed, bounded operations; store.go lists why.
+// Unlike xterm it recovers from line noise, as noise.go and strings.go describe.
 package vt
 
 // Limits on a window's size.
@@ -25,6 +26,8 @@ type Config struct {
 	Offset int64
 	// DoubleByte gives two columns to all that Big5 and its kin encode in two bytes, such as ─ and ●.
 	DoubleByte bool
+	// Noisy is for a line that may carry garbage, such as a board's console. Sequences are given up sooner there.
+	Noisy bool
 }
 
 // Newline says what starts a new line. Devices on a serial line have no driver to add the other half.
@@ -56,6 +59,10 @@ type state struct {
 	newline     Newline
 	doubleByte  bool
 	returnedAt  int64 // the offset after the latest CR that made a new line
+	noisyLine   bool
+	noise       noise
+	// doubtGraphics is set if the line-drawing set has outlived a line on which noise may have chosen it.
+	doubtGraphics bool
 }
 
 // cursor is what DECSC saves. An x equal to the width means that a wrap is pending.
@@ -91,7 +98,7 @@ func New(c Config) *Terminal {
 	t := &Terminal{reply: c.Reply, mark: c.Mark}
 	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
 	t.main, t.newline, t.doubleByte = newGrid(t.rows, t.cols), c.Newline, c.DoubleByte
-	t.offset = c.Offset
+	t.offset, t.noisyLine = c.Offset, c.Noisy
 	t.reset()
 	return t
 }
@@ -134,7 +141,10 @@ func (t *Terminal) Resize(rows, cols int) {
 
 // reset is RIS. It keeps the size and the history.
 func (t *Terminal) reset() {
-	t.state = state{rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, markKey: t.markKey, newline: t.newline, doubleByte: t.doubleByte}
+	t.state = state{
+		rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset,
+		markKey: t.markKey, newline: t.newline, doubleByte: t.doubleByte, noisyLine: t.noisyLine,
+	}
 	for x := 8; x < MaxCols; x += 8 {
 		t.setTabStop(x, true)
 	}

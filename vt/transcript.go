@@ -20,7 +20,7 @@ type Checkpoint struct {
 // Checkpoint captures the state at the current offset.
 func (t *Terminal) Checkpoint() Checkpoint {
 	c := Checkpoint{t.state, t.parser}
-	c.parser.text = nil
+	c.parser.text, c.parser.held = nil, bytes.Clone(t.parser.held)
 	if c.parser.phase == inString {
 		c.parser.text = slices.Clone(t.parser.text)
 	}
@@ -45,7 +45,7 @@ func NewTranscript(from *Checkpoint, limit int) *Transcript {
 	tr := &Transcript{limit: limit}
 	t := &tr.term
 	t.state, t.parser, t.script = from.state, from.parser, tr
-	t.parser.text = slices.Clone(t.parser.text)
+	t.parser.text, t.parser.held = slices.Clone(t.parser.text), slices.Clone(t.parser.held)
 	t.main = newGrid(t.rows, t.cols)
 	t.grid = t.main
 	if t.modes.AltScreen {

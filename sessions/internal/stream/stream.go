@@ -77,7 +77,7 @@ func New(c Config) *Stream {
 	s.setUps = setUps{mode: c.ShellMode, family: cmp.Or(c.Traits.MarkKey, shell.NewKey("")), opener: opener{text: c.Traits.Command, near: c.Local}, program: c.Traits.Command}
 	family, _, _ := strings.Cut(s.setUps.family, ".")
 	s.term = vt.New(vt.Config{
-		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: family, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte,
+		Rows: c.Rows, Cols: c.Cols, Reply: c.Reply, Mark: s.noteMark, MarkKey: family, Newline: c.Traits.Newline, DoubleByte: c.DoubleByte, Noisy: c.Traits.Console,
 	})
 	s.tape = tape.New(c.RingSize, s.term)
 	return s
