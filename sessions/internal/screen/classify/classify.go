@@ -44,28 +44,30 @@ func (v *view) classify() Verdict {
 	if in.Facts.Busy() {
 		return Verdict{State: Running}
 	}
+	if found, ok := v.commandLine(); ok {
+		return found
+	}
 	return v.weigh(v.complete(v.scrolling()), false)
 }
 
 // scrolling classifies a screen of ordinary lines that doesn't end in a clear prompt.
 func (v *view) scrolling() Verdict {
 	if v.text == "" {
-		if found, ok := v.first((*view).pager, (*view).menu, (*view).parkedQuestion, (*view).buried, (*view).keyPressAbove); ok {
+		if found, ok := v.first((*view).pager, (*view).buried, (*view).drawnField, (*view).menu, (*view).parkedQuestion, (*view).keyPressAbove); ok {
 			return found
 		}
 		return Verdict{State: Running}
 	}
 	// Questions that say what they want come before menus, since a list above them is only their context.
-	if found, ok := v.first((*view).pager, (*view).buried, (*view).typedCommand, (*view).plainConfirmation,
+	if found, ok := v.first((*view).buried, (*view).pager, (*view).logging, (*view).typedCommand, (*view).plainConfirmation,
 		(*view).visibleSecret, (*view).menu, (*view).secret, (*view).confirmation,
-		(*view).parkedQuestion, (*view).devicePrompt, (*view).question, (*view).loosePrompt); ok {
+		(*view).parkedQuestion, (*view).devicePrompt, (*view).question, (*view).loosePrompt, (*view).openSign); ok {
 		return found
 	}
 	if progress.matches(v.text) {
 		return Verdict{State: Running}
 	}
-	if found, ok := v.promptOn(v.text); ok {
-		found.Confidence = Weak
+	if found, ok := v.commandBegun(); ok {
 		return found
 	}
 	if found, ok := v.answerBegun(); ok {
@@ -83,7 +85,33 @@ func (v *view) first(rules ...rule) (Verdict, bool) {
 	return Verdict{}, false
 }
 
-func (v *view) menu() (Verdict, bool) { return offered(menu.Read(v.Screen)) }
+func (v *view) menu() (Verdict, bool) {
+	m := menu.Read(v.Screen)
+	if m != nil && m.Typed && v.text != "" && v.after == "" && !v.asksForChoice() {
+		return Verdict{}, false
+	}
+	return offered(m)
+}
+
+// listItem starts a line of a numbered list.
+var listItem = re(`^\d+[.:)](?: |$)`)
+
+// asksForChoice reports whether the line under a list could be its question, and not more output or a later question.
+func (v *view) asksForChoice() bool {
+	const longestAnswer = 3
+	if above := v.justAbove(); above != v.text && endsIn(above, ":") && withDefault.matches(above) && withDefault.matches(v.text) {
+		return false
+	}
+	if listItem.matches(v.text) || startsIn(v.text, "|") {
+		return false
+	}
+	lower := strings.ToLower(v.text)
+	if instructs(lower) || askingWord.in(lower) {
+		return true
+	}
+	answer := v.text[strings.LastIndexAny(v.text, ":?>#]")+1:]
+	return !reportLines.matches(v.before) && (isSign(lastRune(v.text)) && v.spaced() || len(strings.TrimSpace(answer)) <= longestAnswer)
+}
 
 // plainConfirmation leaves out requests for a key, which menus also make in their help.
 func (v *view) plainConfirmation() (Verdict, bool) {
@@ -104,7 +132,7 @@ func (v *view) devicePrompt() (Verdict, bool) {
 	if !endsIn(v.text, ":") {
 		return Verdict{}, false
 	}
-	return split(looseForms, v.text)
+	return looseForms.split(v.text)
 }
 
 // buriedOn tells a log entry on a prompt's line from a typed command.
@@ -120,9 +148,9 @@ func (v *view) complete(found Verdict) Verdict {
 	if found.State != AtPrompt {
 		return found
 	}
-	found.Above = v.linesAbove(found)
-	if found.Typed == "" && (found.Continuation && len(v.Seen.all()) > 0 || v.Seen.resembles(found.Prompt)) {
-		found.Confidence = Known
+	if found.Buried {
+		return found
 	}
-	return found
+	found.Above = v.linesAbove(found)
+	return v.recognise(found)
 }

@@ -26,10 +26,10 @@ func TestVerdictFields(t *testing.T) {
 		earlier, text string
 		want          Verdict
 	}{
-		{"box$ ", "unfinishedbox$ ", prompt(Shell, "box$", Known)},
+		{"box$ ", "unfinishedbox$ ", prompt(Shell, "box$", Likely)},
 		{"$ ", "$ printf abc\nabc$ ", prompt(Shell, "$", Likely)},
 		{"$ ", "ada@box:~$ ", prompt(Shell, "ada@box:~$", Likely)},
-		{">>> ", "abc>>> ", prompt(REPL, ">>>", Known)},
+		{">>> ", "abc>>> ", prompt(REPL, ">>>", Likely)},
 		{"sw1#", "sw1(config-if)#", prompt(Device, "sw1(config-if)#", Known)},
 		{"sw1>", "sw1#", prompt(Device, "sw1#", Known)},
 		{"sw1#", "sw2#", prompt(Device, "sw2#", Likely)},
@@ -99,24 +99,6 @@ func TestKernelFacts(t *testing.T) {
 		in.Facts = c.facts
 		if got := Classify(in); got.State != c.want || got.Confidence != c.sure {
 			t.Errorf("%q with %+v: got %+v, want %s at %d", c.text, c.facts, got, c.want, c.sure)
-		}
-	}
-}
-
-func TestLinesThatComeBackAreLearntUnlessTheyAsk(t *testing.T) {
-	for line, want := range map[string]State{"READY ": AtPrompt, "Name: ": InputPrompt} {
-		var seen Prompts
-		for range 2 * returnsToLearn {
-			if got := settle(&seen, line); got.State == AtPrompt {
-				t.Fatalf("%q was learnt from one screen", line)
-			}
-		}
-		var got Verdict
-		for n := range returnsToLearn + 1 {
-			got = settle(&seen, strings.Repeat(line+"x\n", n)+line)
-		}
-		if got.State != want {
-			t.Errorf("%q: got %s, want %s", line, got.State, want)
 		}
 	}
 }

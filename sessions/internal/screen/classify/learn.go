@@ -3,14 +3,11 @@ package classify
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 const (
 	maxLearnt       = 16
 	maxLearntLength = 300
-	// returnsToLearn is how often an unrecognised line must come back before it counts as a prompt.
-	returnsToLearn = 3
 	// signLength is the most bytes of a prompt so short that output may end in it by chance.
 	signLength = 2
 )
@@ -18,52 +15,51 @@ const (
 // Prompts remembers the prompts that a session has shown. The zero value is ready.
 type Prompts struct {
 	learnt []learnt // the latest first
-	// candidate is the unrecognised line on which the last few waits ended, and place its line in the whole output.
-	candidate string
-	place     int64
-	returns   int
 }
 
 type learnt struct {
-	text, stem        string
-	kind              Kind
-	spaced, hasHeader bool
+	text, stem, outline         string
+	kind                        Kind
+	spaced, indented, hasHeader bool
 }
 
-// Learn is called with the verdict on which a wait ended. Learning a screen twice changes nothing.
+// Learn is called with the screen and the verdict at which a line is entered, and with a session's first prompt.
+// An Unknown line counts as a prompt if it could be one. Learning a screen twice changes nothing.
 func (p *Prompts) Learn(in Input, verdict Verdict) {
-	if verdict.Prompt == "" || len(verdict.Prompt) > maxLearntLength {
+	prompt := verdict.Prompt
+	if prompt == "" || len(prompt) > maxLearntLength || verdict.Continuation {
 		return
 	}
 	v := newView(in)
-	switch verdict.State {
-	case AtPrompt:
-		p.candidate = ""
-		if verdict.Typed == "" && !verdict.Buried && !verdict.Continuation {
-			p.add(verdict, v.spaced())
+	l := learnt{text: strings.Clone(prompt), kind: verdict.Kind, spaced: v.spaced(), hasHeader: verdict.Above > 0}
+	switch {
+	case verdict.State == Unknown && !verdict.Painted && prompt == v.text && v.couldBePrompt():
+		if isWrapped(prompt) {
+			l.kind = Device
 		}
-	case Unknown, InputPrompt:
-		_, asks := v.question()
-		if asks || verdict.Painted || verdict.Prompt != v.text || in.Facts.Canonical && isShell(in.Facts.Foreground) {
-			return
-		}
-		place := in.Screen.Scrolled + int64(v.top)
-		if v.text != p.candidate {
-			p.candidate, p.returns = v.text, 1
-		} else if place != p.place {
-			p.returns++
-		}
-		if p.place = place; p.returns >= returnsToLearn {
-			p.add(verdict, v.spaced())
-		}
+	case verdict.State != AtPrompt, verdict.Typed != "" && verdict.Confidence == Weak:
+		return
+	case verdict.Buried:
+		y := int(verdict.Line - in.Screen.Scrolled)
+		_, rest, _ := strings.Cut(v.row(y), prompt)
+		l.spaced = startsIn(rest, " ") || rest == "" && v.spacedInStream(prompt)
+		v = v.rewound(prompt, y, l.spaced)
+	case verdict.Typed != "":
+		l.spaced = strings.HasPrefix(v.text, prompt+" ")
 	}
+	l.indented = v.indented() && strings.HasPrefix(v.text, prompt)
+	l.stem, l.outline = stem(l.text), outline(l.text)
+	p.learnt = slices.DeleteFunc(p.learnt, func(old learnt) bool { return old.text == prompt })
+	p.learnt = slices.Insert(p.learnt, 0, l)
+	p.learnt = p.learnt[:min(len(p.learnt), maxLearnt)]
 }
 
-func (p *Prompts) add(v Verdict, spaced bool) {
-	p.learnt = slices.DeleteFunc(p.learnt, func(l learnt) bool { return l.text == v.Prompt })
-	text := strings.Clone(v.Prompt)
-	p.learnt = slices.Insert(p.learnt, 0, learnt{text, stem(text), v.Kind, spaced, v.Above > 0})
-	p.learnt = p.learnt[:min(len(p.learnt), maxLearnt)]
+// couldBePrompt reports whether a line is short, ends in a sign or a space, and asks nothing.
+func (v *view) couldBePrompt() bool {
+	lower := strings.ToLower(v.text)
+	endsOpen := v.spaced() || isSign(lastRune(v.text)) && !endsIn(v.text, ".,")
+	asks := endsIn(v.text, ":：?？؟") || instructs(lower) || secretWords.in(lower) || asksYesNo(lower)
+	return isShort(v.text) && endsOpen && !asks && v.after == "" && !IsLog(v.before)
 }
 
 // Any reports whether a prompt has been learnt.
@@ -87,39 +83,15 @@ func (p *Prompts) hadHeader(prompt string) bool {
 	return slices.ContainsFunc(p.all(), func(l learnt) bool { return l.text == prompt && l.hasHeader })
 }
 
-var leadingEnvironment = re(`^(?:\([^()]+\) ?)+`)
-
-// stem is the part of a prompt that stays when its mode, folder or counter changes.
-func stem(prompt string) string {
-	if rest := prompt[len(leadingEnvironment().FindString(prompt)):]; hasLetter(rest) {
-		prompt = rest
-	}
-	if startsIn(prompt, "~/") {
-		return "/"
-	}
-	prompt = strings.TrimLeft(prompt, "[<(*~! ")
-	if i := strings.IndexAny(prompt, " ()[]:#>$%=/"); i >= 0 {
-		prompt = prompt[:i]
-	}
-	if name := strings.TrimRightFunc(prompt, unicode.IsDigit); name == "" && prompt != "" {
-		return "0"
-	} else if strings.HasSuffix(name, ".") {
-		return name
-	}
-	return prompt
-}
-
-// resembles reports whether a prompt is a learnt one in another shape.
-func (p *Prompts) resembles(prompt string) bool {
-	// Devices cut long host names short to make room for the mode.
-	const truncated = 8
-	if len(p.all()) == 0 {
-		return false
-	}
+// spacedAfter reports whether a space is due after a prompt: as after the learnt one that it is like, or else as after most.
+func (p *Prompts) spacedAfter(prompt string) bool {
 	s := stem(prompt)
-	return s != "" && slices.ContainsFunc(p.learnt, func(l learnt) bool {
-		return l.stem == s || len(s) >= truncated && strings.HasPrefix(l.stem, s) || l.stem != "" && strings.HasPrefix(s, l.stem+"-")
-	})
+	for _, l := range p.all() {
+		if l.stem == s {
+			return l.spaced
+		}
+	}
+	return !endsIn(prompt, ":") && !wrappedHost.matches(prompt)
 }
 
 // startOf splits a line that starts with a learnt prompt.
@@ -133,26 +105,41 @@ func (p *Prompts) startOf(text string) (Verdict, bool) {
 	return Verdict{}, false
 }
 
-// recall finds a learnt prompt just before the cursor, perhaps after output that lacked a newline.
+// recall finds a learnt prompt just before the cursor. It is Known if it has the line to itself, as it had before.
 func (v *view) recall() (Verdict, bool) {
 	best := Verdict{}
 	for _, l := range v.Seen.all() {
 		lead, ok := strings.CutSuffix(v.text, l.text)
-		if !ok || l.spaced != v.spaced() || len(l.text) <= len(best.Prompt) || l.text == ">" {
+		if !ok || l.spaced != v.spaced() || len(l.text) <= len(best.Prompt) || l.text == ">" || lead != "" && !v.mayFollow(l, lead) {
 			continue
 		}
-		if lead != "" {
-			// The lead may belong to a longer prompt, or the whole be a command that mentions one.
-			_, typed := v.Seen.startOf(v.text)
-			if len(l.text) <= signLength || !hasLetter(l.text) && l.kind != REPL || typed && strings.TrimSpace(lead) != l.text ||
-				endsIn(lead, "-@") || leadingEnvironment().FindString(lead) == lead {
-				continue
-			}
-		}
 		best = atPrompt(l.kind, l.text, l.text)
-		best.Confidence = Known
+		switch {
+		case lead == "":
+			if l.indented || !v.indented() {
+				best.Confidence = Known
+			}
+		case l.kind == Device || endsIn(lead, ` "'=`): // a device starts a new line, and output that quotes a prompt sets it off
+			best.Confidence = Weak
+		case l.kind == Shell && l.spaced && strings.Contains(l.text, "@"): // too particular for output to run into by chance
+			best.Confidence = Known
+		}
 	}
 	return best, best.Prompt != ""
+}
+
+// mayFollow reports whether what leads up to a learnt prompt may be output that lacked a newline.
+// It may instead belong to a longer prompt, or be a command that mentions one.
+func (v *view) mayFollow(l learnt, lead string) bool {
+	if len(l.text) <= signLength || !hasLetter(l.text) && l.kind != REPL || endsIn(lead, "-@") || leadingTags().FindString(lead) == lead {
+		return false
+	}
+	if strings.TrimSpace(lead) == l.text {
+		return true
+	}
+	_, typed := v.Seen.startOf(v.text)
+	longerName := l.kind == Device && (strongForms.matches(v.text) || !strings.Contains(lead, " ") && looseForms.matches(v.text))
+	return !typed && !longerName
 }
 
 // recallSign finds the latest prompt, if that is a mere sign, at the cursor.
@@ -163,7 +150,9 @@ func (v *view) recallSign() (Verdict, bool) {
 	}
 	found := atPrompt(all[0].kind, all[0].text, all[0].text)
 	if v.text == found.Prompt {
-		found.Confidence = Known
+		if all[0].indented || !v.indented() {
+			found.Confidence = Known
+		}
 		return found, true
 	}
 	// After text, only the line's history tells output from a prompt that was just set.

@@ -80,8 +80,16 @@ func (v *view) editing() bool {
 // fullScreen classifies a painted screen.
 func (v *view) fullScreen() Verdict {
 	editing, row := v.editing(), v.Screen.CursorRow
-	onMessageLine := row == v.bottom && !editorStatus.matches(v.row(row))
-	if editing && row == v.bottom-2 && keyBar.matches(v.row(v.bottom)) && v.highlighted(row) {
+	onMessageLine := v.onLastRow() && !editorStatus.matches(v.row(row))
+	if found, ok := v.first((*view).pagerWithBar, (*view).commandLine); ok {
+		return found
+	}
+	if keyBar.matches(v.row(row+2)) && v.highlighted(row) {
+		// What follows the first label was typed, or is its default.
+		label, _, filled := strings.Cut(v.before, ": ")
+		if filled && (commandLines.matches(v.before) || !labelsSecret(label)) {
+			return Verdict{State: InputPrompt, Prompt: strings.TrimSpace(label) + ":", Confidence: Likely}
+		}
 		if strings.HasSuffix(v.text, "?") {
 			return Verdict{State: Confirmation, Prompt: v.text, Confidence: Likely}
 		}

@@ -31,12 +31,6 @@ func (v *view) pauses(found Verdict) bool {
 	return readsKeys && !endsIn(v.text, askingMarks) && !asksYesNo(strings.ToLower(v.text)) && countdown.matches(strings.ToLower(v.text+v.after))
 }
 
-// IsLog reports whether a text starts as an entry of a console's log does.
-func IsLog(text string) bool {
-	at := logEntry().FindStringIndex(strings.TrimSpace(text))
-	return at != nil && at[0] == 0
-}
-
 // InMultiplexer reports whether the screen has the status line of tmux or GNU screen.
 func InMultiplexer(screen *vt.Screen) bool { return newView(Input{Screen: screen}).multiplexed }
 

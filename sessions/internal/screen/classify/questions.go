@@ -5,36 +5,14 @@ import "strings"
 // askingMarks end a question or the label of a field.
 const askingMarks = ":：?？؟›»"
 
-const (
-	yesWord = `(?:y|yes|j|ja|o|oui|s|si|sí|sì|sim|t|tak|d|da|e|evet|a|ano|k|д|да|是|はい|예)`
-	noWord  = `(?:n|no|nein|nee|nej|non|não|nao|nie|ne|h|hayır|e|н|нет|否|いいえ|아니오)`
-	// answerEnd is what may follow the choices: other choices, a default, marks, and a half-typed answer.
-	answerEnd = `(?:[/,| ][^\])]*\]?)?[\])>}]*[\s:：?？.›»>]*(?:[\[(][^\])]*[\])][\s:：?？]*)?(?:y|n|yes|no)?$`
-)
-
 var (
-	// yesNo are the ways to offer yes and no, on a lower-case line.
-	yesNo = []pattern{
-		// A pair, in either order.
-		re(`(?:^|[^\pL/])(?:` + yesWord + `[\])'"]?(?: ?[/|,] ?| or )[\[('"]?` + noWord + `|no?/y(?:es)?)` + answerEnd),
-		// The default alone, as IOS, fsck and zsh give it.
-		re(`(?:[\[(<](?:confirm|y|n|yes|no|[ny]{2}[a-z]{1,4})[\])>])[\s:?]*$`),
-		// Keys marked inside the words, as in vim, unzip and PowerShell.
-		re(`[\[(]y[\])] ?(?:es|yes).*[\[(]n[\])] ?(?:o|no)\b.*[:?]$`),
-		// A word to be typed out.
-		re(`(?:type|enter|answer) (?:uppercase )?['"]?y(?:es)?\b.*[:?]$`),
-	}
 	// keyPress asks for a key and nothing more. Ctrl-C is left out: servers mention it and carry on.
 	keyPress = re(`(?:press|hit|strike|push|tap) (?:the |a )?[<\['"]?(?:any ?key|key|enter|return|ret\b|space|esc)|any (?:other )?key to|` +
 		`beliebige taste|(?:eingabetaste|enter).* drücken|drücken sie|appuyez sur|(?:pulse|presione|pressione|prima|premere|premi) .*(?:tecla|tasto|intro|enter|invio)|` +
 		`druk op|naciśnij|нажмите|任意[键鍵]|按.*(?:回车|enter)|キーを押|아무 키`)
 	// consoleGreeting waits for a key however many empty lines follow it.
 	consoleGreeting = terms(`to get started, to activate`)
-	// pagerMarker is how pagers and devices say that there is more.
-	pagerMarker = re(`^[-<(\[ ]*-+ ?\(?(?:more|mehr|plus|más|mais|ancora|далее|更多|続ける|続き)\b|^[-<(\[ ]*--(?:más|далее|更多|続)|^[<(\[]more[>)\]]|^more(?:\.\.\.|: <space>| \(\d+%\))|` +
-		`\(end\)(?: - next: .*)?$|\blines? \d+-\d+|^manual page |^--.*\b(?:for more|quit)\b|^-- \[q quit|` +
-		`(?:space|any key|<ret>).*(?:continue|more|next page).*\bq\b.*quit|\(q to quit\)|第 ?\d+(?:/\d+)? ?[頁页].*\d+%`)
-	imperative = terms(`enter, re-enter, reenter, retype, re-type, repeat, confirm, type, please, provide, specify, choose, select, input, give, paste,
+	imperative      = terms(`enter, re-enter, reenter, retype, re-type, repeat, confirm, type, please, provide, specify, choose, select, input, give, paste,
 		geben sie, bitte, entrez, saisissez, veuillez, introduzca, ingrese, digite, informe, inserisci, inserire, voer, podaj, введите, 请, 請`)
 	// userName is asked for where a password might be expected.
 	userName = terms(`login, login as, username, user name, user, userid, user id, account, email, e-mail, benutzer*, utilisateur, identifiant, usuario, usuário,
@@ -45,17 +23,27 @@ var (
 	withDefault = re(`\S ?(?:\[[^\[\]]*\]|\([^()]*\)) ?[:：?]$|[:：?] ?(?:\[[^\[\]]*\]|\([^()]*\))$`)
 	// filledField is a label and what has been typed after it.
 	filledField = re(`^(.*?\pL[^:：?]*[:：?](?: ›)?) +\S`)
-	// offersLetters lists one-letter answers of which y is one.
-	offersLetters = re(`[\[(]y(?:[,/]\S)+[\])]`)
+	// openEnd is a sign after which an answer or a command may be due: an arrow, an equals sign, a default or a prompt's sign.
+	openEnd = re(`(?:[>=#]|\D[$%]|\S ?\[[^\[\]]*\]|\S \([^() ]*\))$`)
+	// askingWord names what a question wants.
+	askingWord = terms(`choice, option, selection, name, value, number, answer`)
+	// nounToo are the imperatives that a report has as nouns.
+	nounToo = terms(`type, input, select, repeat`)
 )
 
-func asksYesNo(lower string) bool {
-	for _, p := range yesNo {
-		if p.matches(lower) {
-			return true
-		}
-	}
-	return offersLetters.matches(lower) && endsIn(lower, askingMarks+"])")
+func asksYesNo(lower string) bool { return yesNo.matches(lower) }
+
+// instructs reports whether a lower-case line tells the reader to give something.
+func instructs(lower string) bool {
+	start, _ := imperative.find(lower)
+	return start >= 0 && (!nounToo.starts(lower[start:]) || !hasLetter(lower[:start]) || endsIn(strings.TrimSpace(lower[:start]), ".,:]"))
+}
+
+// asksForUser reports whether a lower-case label is a login's, and not a report's on one.
+func asksForUser(lower string) bool {
+	label := strings.TrimRight(lower, askingMarks+" ")
+	last := lastWord(label)
+	return !strings.HasPrefix(label, "last ") && userName.in(label) && (userName.in(last) || last == "name" || last == "as" || last == "id" || strings.Contains(label, " for "))
 }
 
 // asksForKey tells "Press Enter to go on" from "Name (press Enter for none):".
@@ -67,22 +55,6 @@ func asksForKey(lower string) bool {
 	lead := lower[:at[0]]
 	optional := strings.ContainsAny(lead, "([") || strings.HasSuffix(lead, "or ") || strings.Contains(lower, "default") || strings.Contains(lower, ", or type")
 	return !optional || !endsIn(lower, askingMarks)
-}
-
-// pager recognises a marker on the cursor's line.
-func (v *view) pager() (Verdict, bool) {
-	text := strings.TrimSpace(v.before + v.after)
-	// less turns the keypad on, and ends its page with a colon or a highlighted name.
-	less := v.Screen.CursorRow == v.bottom && v.after == "" && text != "" &&
-		(text == ":" && !v.spaced() || v.highlighted(v.bottom) && (v.Screen.AppCursor || v.multiplexed))
-	if !less && !pagerMarker.matches(strings.ToLower(text)) {
-		return Verdict{}, false
-	}
-	return Verdict{State: Pager, Prompt: text, Confidence: Likely, LinePager: !less && !v.Screen.AltScreen && !v.highlightedByLess()}, true
-}
-
-func (v *view) highlightedByLess() bool {
-	return v.Screen.AppCursor && v.highlighted(v.Screen.CursorRow)
 }
 
 // confirmation recognises offered answers, or a request for a key.
@@ -97,20 +69,53 @@ func (v *view) question() (Verdict, bool) {
 	text, lower := v.text, strings.ToLower(v.text)
 	found := Verdict{State: InputPrompt, Prompt: text, Confidence: Likely}
 	switch {
-	case strings.HasPrefix(text, "? "), withDefault.matches(text):
+	case strings.HasPrefix(text, "? "):
+	case withDefault.matches(text):
+		// A report puts remarks in round brackets too.
+		if !v.spaced() && strings.Contains(text, ")") && !instructs(lower) && !strings.Contains(text, "?") {
+			found.Confidence = Weak
+		}
 	case endsIn(text, "?？؟"):
 		if hasLetter(text) && !openQuestion.in(aside().ReplaceAllString(lower, " ")) && !userName.starts(lower) && !imperative.starts(lower) {
 			found.State = Confirmation
 		}
 	case endsIn(text, ":："):
-		if !imperative.in(lower) && !userName.in(lower) || strings.HasPrefix(lower, "last login") {
+		if !instructs(lower) && !asksForUser(lower) {
 			found.Confidence = Weak
+			return found, !v.reporting()
 		}
 	case endsIn(text, "›»>") && v.spaced() && (imperative.starts(lower) || strings.Contains(text, ": ") || strings.Contains(text, "? ")):
 	default:
 		return Verdict{}, false
 	}
 	return found, true
+}
+
+// reporting reports whether a line that ends in a colon is a report's, and no question.
+func (v *view) reporting() bool {
+	// Under "Model: X1", a label with no space after it is still being written.
+	return reportLines.matches(v.before) || v.Seen.Any() && !v.spaced() && strings.Contains(v.justAbove(), ": ") && !v.followsAnswer()
+}
+
+// followsAnswer reports whether the line above is a command, or a question and its answer.
+func (v *view) followsAnswer() bool {
+	above := v.justAbove()
+	_, isCommand := v.promptOn(above)
+	label, _, _ := strings.Cut(strings.ToLower(above), ": ")
+	return isCommand || instructs(label) || asksForUser(label) || strings.ContainsAny(label, "?[")
+}
+
+// openSign recognises a short line of no known form that stops one space after a sign.
+func (v *view) openSign() (Verdict, bool) {
+	text, lower := v.text, strings.ToLower(v.text)
+	if !strings.HasSuffix(v.before, text+" ") || strings.HasPrefix(v.before, "   ") || v.after != "" || !isShort(text) || !hasLetter(text) ||
+		startsIn(text, "#!|<") || !openEnd.matches(text) || progress.matches(strings.TrimRight(text, "-=>")) {
+		return Verdict{}, false
+	}
+	if endsIn(text, ">#$%") && !askingWord.in(lower) && !instructs(lower) {
+		return Verdict{State: AtPrompt, Prompt: text}, true
+	}
+	return Verdict{State: InputPrompt, Prompt: text}, true
 }
 
 // answerBegun recognises a question with text after it, which only a line editor or a login makes credible.
@@ -120,8 +125,8 @@ func (v *view) answerBegun() (Verdict, bool) {
 		return Verdict{}, false
 	}
 	label := strings.ToLower(m[1])
-	login := userName.in(label) && len(strings.Fields(v.text)) <= 3 && !strings.HasPrefix(label, "last")
-	return Verdict{State: InputPrompt, Prompt: m[1]}, v.Screen.BracketedPaste || login || imperative.starts(label) || withDefault.matches(label)
+	login := asksForUser(label) && len(strings.Fields(v.text)) <= 3
+	return Verdict{State: InputPrompt, Prompt: m[1]}, v.Screen.BracketedPaste || login || imperative.starts(label) && !nounToo.starts(label) || withDefault.matches(label) && strings.ContainsAny(label, "[?")
 }
 
 // keyPressAbove recognises a request for a key that ended its line.
@@ -158,7 +163,7 @@ func (v *view) parkedQuestion() (Verdict, bool) {
 			found.Prompt = strings.TrimLeft(row, "◆┃ ")
 		case (row == ">" || strings.HasPrefix(row, "> ")) && v.Screen.BracketedPaste: // a bare text field
 			found.Prompt = row
-			if title, _ := v.lineAbove(y); endsIn(title, askingMarks) {
+			if title, _ := v.lineAbove(y); endsIn(title, askingMarks) || instructs(strings.ToLower(title)) {
 				found.Prompt = title
 			}
 		case row != "" && !startsIn(row, "┃│└"):
@@ -171,6 +176,32 @@ func (v *view) parkedQuestion() (Verdict, bool) {
 			found.State = PasswordPrompt
 		}
 		return found, true
+	}
+	return Verdict{}, false
+}
+
+// blockCursor is a label, what has been typed, and a block that stands for the cursor.
+var blockCursor = re(`^(?:[✔✗] )?(.*\pL.*[:?\])]) [^█]*█$`)
+
+// drawnField recognises a text field whose library hides the cursor, leaves it below, and draws one of its own.
+func (v *view) drawnField() (Verdict, bool) {
+	const reach = 5
+	if !v.Screen.CursorHidden {
+		return Verdict{}, false
+	}
+	if m := blockCursor().FindStringSubmatch(v.justAbove()); m != nil {
+		found := Verdict{State: InputPrompt, Prompt: m[1], Confidence: Likely}
+		if asksYesNo(strings.ToLower(m[1])) {
+			found.State = Confirmation
+		} else if labelsSecret(m[1]) {
+			found.State = PasswordPrompt
+		}
+		return found, true
+	}
+	for y := v.top - 1; y >= max(v.top-reach, 0); y-- {
+		if startsIn(v.row(y), ">") && v.invertedCells(y) == 1 { // a list would highlight a whole item
+			return v.parkedQuestion()
+		}
 	}
 	return Verdict{}, false
 }

@@ -30,8 +30,10 @@ var (
 	// aside is text that qualifies a question: brackets, quotes, paths, addresses.
 	aside = re(`\([^()]*\)|\[[^\[\]]*\]|(?:^|\s)'[^']*'|"[^"]*"|\S*/\S*[./]\S*[^\s:]|\S+@[^\s']*[^\s:']`)
 	// masked is what stands in for typed characters, or says that they won't show.
-	masked       = re(`(?i)\s*(?:[*•●∙▪_]+|\[(?:input is )?hidden\]|\((?:press tab for )?no echo\)|🔑|🔒)$`)
-	hiddenAside  = terms(`hidden, not be echoed, not echoed, not be shown, not be displayed, not be visible, no echo`)
+	masked      = re(`(?i)\s*(?:[*•●∙▪_]+|\[(?:input is )?hidden\]|\((?:press tab for )?no echo\)|🔑|🔒)$`)
+	hiddenAside = terms(`hidden, not be echoed, not echoed, not be shown, not be displayed, not be visible, no echo`)
+	// onceMore asks for the same again, without naming it.
+	onceMore     = re(`(?i)^(?:repeat|re-?type|re-?enter|confirm|verify|again|enter (?:it )?again)(?: it| again| for \w+| to \w+)? ?\S$`)
 	secretOpener = terms(`what, enter, type, please, your, new`)
 )
 
@@ -51,7 +53,7 @@ func secretQuestion(text string) (string, bool) {
 			return "", false
 		}
 	case endsIn(text, askingMarks+">"):
-		if startsIn(text, "<#") || strings.HasSuffix(text, `":`) && startsIn(text, `"{`) { // markup, comments, JSON
+		if startsIn(text, "<#!") || strings.HasSuffix(text, `":`) && startsIn(text, `"{`) { // markup, comments, JSON
 			return "", false
 		}
 	case strings.HasPrefix(text, "? "): // prompt libraries need no closing mark
@@ -95,12 +97,16 @@ func (v *view) secret() (Verdict, bool) {
 		text = v.justAbove() + " " + text
 	}
 	question, ok := secretQuestion(text)
+	if !ok && endsIn(text, askingMarks) && onceMore.matches(text) {
+		_, ok = secretQuestion(v.justAbove())
+		question = text
+	}
 	// The cursor of a prompt is at its end, or on a blank field.
 	if !ok || hasLetter(v.after) && !masked.matches(v.after) {
 		return Verdict{}, false
 	}
 	// An indented lower-case key under another is a configuration file that is being printed.
-	if startsIn(v.before, " ") && text == strings.ToLower(text) && !strings.Contains(text, " ") && strings.Contains(v.justAbove(), ":") {
+	if v.indented() && text == strings.ToLower(text) && !strings.Contains(text, " ") && strings.Contains(v.justAbove(), ":") {
 		return Verdict{}, false
 	}
 	return Verdict{State: PasswordPrompt, Prompt: question, Confidence: Likely}, true

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"pty-mcp/vt"
 )
 
 // pattern is a regular expression that is compiled when it is first needed.
@@ -81,6 +83,16 @@ func lastRune(text string) rune {
 	r, _ := utf8.DecodeLastRuneInString(text)
 	return r
 }
+
+func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')+1:] }
+
+// isShort reports whether a text is short enough to be a prompt of no known form.
+func isShort(text string) bool {
+	const maxWidth, maxWords = 60, 6
+	return vt.Width(text) <= maxWidth && len(strings.Fields(text)) <= maxWords
+}
+
+func isSign(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 func startsIn(text, runes string) bool { return strings.ContainsRune(runes, firstRune(text)) }
 func endsIn(text, runes string) bool   { return strings.ContainsRune(runes, lastRune(text)) }

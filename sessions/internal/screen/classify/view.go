@@ -109,11 +109,31 @@ func (v *view) rowsBelow() int {
 	return n
 }
 
+// onLastRow reports whether the cursor is at the foot of the screen, or of a multiplexer's pane.
+func (v *view) onLastRow() bool {
+	row := v.Screen.CursorRow
+	return row == v.bottom || v.multiplexed && strings.Contains(v.row(row+1), "────────")
+}
+
 // spaced reports whether a space stands before the cursor.
 func (v *view) spaced() bool { return unicode.IsSpace(lastRune(v.before)) }
+
+// indented reports whether the line starts with a space.
+func (v *view) indented() bool { return startsIn(v.before, " ") }
 
 // highlighted reports whether a row's text starts in reverse video.
 func (v *view) highlighted(y int) bool {
 	runs := v.Screen.Lines[y].Runs
 	return len(runs) > 0 && runs[0].Start <= 1 && runs[0].Style.Has(vt.Inverse)
+}
+
+// invertedCells counts a row's cells in reverse video.
+func (v *view) invertedCells(y int) int {
+	n := 0
+	for _, cell := range v.Screen.Lines[y].Cells() {
+		if cell.Style.Has(vt.Inverse) {
+			n++
+		}
+	}
+	return n
 }
