@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"pty-mcp/sessions/internal/link"
-	"pty-mcp/sessions/internal/screen/menu"
 )
 
 // rule recognises one kind of screen.
@@ -83,34 +82,6 @@ func (v *view) first(rules ...rule) (Verdict, bool) {
 		}
 	}
 	return Verdict{}, false
-}
-
-func (v *view) menu() (Verdict, bool) {
-	m := menu.Read(v.Screen)
-	if m != nil && m.Typed && v.text != "" && v.after == "" && !v.asksForChoice() {
-		return Verdict{}, false
-	}
-	return offered(m)
-}
-
-// listItem starts a line of a numbered list.
-var listItem = re(`^\d+[.:)](?: |$)`)
-
-// asksForChoice reports whether the line under a list could be its question, and not more output or a later question.
-func (v *view) asksForChoice() bool {
-	const longestAnswer = 3
-	if above := v.justAbove(); above != v.text && endsIn(above, ":") && withDefault.matches(above) && withDefault.matches(v.text) {
-		return false
-	}
-	if listItem.matches(v.text) || startsIn(v.text, "|") {
-		return false
-	}
-	lower := strings.ToLower(v.text)
-	if instructs(lower) || askingWord.in(lower) {
-		return true
-	}
-	answer := v.text[strings.LastIndexAny(v.text, ":?>#]")+1:]
-	return !reportLines.matches(v.before) && (isSign(lastRune(v.text)) && v.spaced() || len(strings.TrimSpace(answer)) <= longestAnswer)
 }
 
 // plainConfirmation leaves out requests for a key, which menus also make in their help.

@@ -55,7 +55,7 @@ func TestPausedOutputIsNeverKnown(t *testing.T) {
 }
 
 func TestOpenSignsAreWeak(t *testing.T) {
-	for text, want := range map[string]State{"Choice -> ": InputPrompt, "name = ": InputPrompt, "Value [5] ": InputPrompt, "lab rack 7 top # ": AtPrompt} {
+	for text, want := range map[string]State{"Choice -> ": InputPrompt, "name = ": InputPrompt, "Value [5] ": InputPrompt, "lab rack 7 top # ": AtPrompt, "Lab Rack 7#": AtPrompt} {
 		if got := Classify(screen(text)); got.State != want || got.Confidence != Weak {
 			t.Errorf("%q is %+v", text, got)
 		}

@@ -167,15 +167,3 @@ func (v *view) textField(m *menu.Menu) (Verdict, bool) {
 	}
 	return found, dialog
 }
-
-// offered turns a menu into a verdict. Buttons alone ask for a yes, a no or a mere key press.
-func offered(m *menu.Menu) (Verdict, bool) {
-	if m == nil {
-		return Verdict{}, false
-	}
-	found := Verdict{State: Menu, Prompt: m.Prompt, Confidence: Likely}
-	if len(m.Options) == 0 || len(m.Options) == 2 && m.Horizontal && inlineYesNo.matches(m.Options[0].Label+" "+m.Options[1].Label) {
-		found.State = Confirmation
-	}
-	return found, true
-}

@@ -31,7 +31,11 @@ var (
 	nounToo = terms(`type, input, select, repeat`)
 )
 
-func asksYesNo(lower string) bool { return yesNo.matches(lower) }
+func asksYesNo(lower string) bool {
+	// S/N is a serial number, unless it is offered in brackets or asked as a question.
+	serial := strings.Contains(lower, "s/n") && !strings.Contains(lower, "es/n") && !strings.ContainsAny(lower, "[(?")
+	return !serial && yesNo.matches(lower)
+}
 
 // instructs reports whether a lower-case line tells the reader to give something.
 func instructs(lower string) bool {
@@ -105,10 +109,11 @@ func (v *view) followsAnswer() bool {
 	return isCommand || instructs(label) || asksForUser(label) || strings.ContainsAny(label, "?[")
 }
 
-// openSign recognises a short line of no known form that stops one space after a sign.
+// openSign recognises a short line of no known form that stops one space after a sign, or straight after a device's.
 func (v *view) openSign() (Verdict, bool) {
 	text, lower := v.text, strings.ToLower(v.text)
-	if !strings.HasSuffix(v.before, text+" ") || strings.HasPrefix(v.before, "   ") || v.after != "" || !isShort(text) || !hasLetter(text) ||
+	likeADevice := !v.spaced() && !v.indented() && endsIn(text, "#>") && !strings.ContainsAny(text, `<"'=`) && !strings.HasSuffix(text, "->")
+	if !likeADevice && !strings.HasSuffix(v.before, text+" ") || strings.HasPrefix(v.before, "   ") || v.after != "" || !isShort(text) || !hasLetter(text) ||
 		startsIn(text, "#!|<") || !openEnd.matches(text) || progress.matches(strings.TrimRight(text, "-=>")) {
 		return Verdict{}, false
 	}
@@ -140,77 +145,4 @@ func (v *view) keyPressAbove() (Verdict, bool) {
 		return Verdict{}, false
 	}
 	return Verdict{State: Confirmation, Prompt: text}, v.row(v.top-1) != "" || consoleGreeting.in(lower)
-}
-
-// inlineYesNo is the pair of buttons that prompt libraries draw.
-var inlineYesNo = re(`\bYes\b[\s/○●]+No\b`)
-
-// parkedQuestion recognises the open question of a prompt library that hides the cursor and leaves it below:
-// a block with a heavy bar down its side, or one headed by a filled diamond.
-func (v *view) parkedQuestion() (Verdict, bool) {
-	const reach = 8
-	if !v.Screen.CursorHidden {
-		return Verdict{}, false
-	}
-	found, others := Verdict{State: InputPrompt, Confidence: Likely}, 0
-	for y := v.Screen.CursorRow; y >= max(v.Screen.CursorRow-reach, 0) && others <= 2; y-- {
-		row := strings.TrimSpace(v.row(y))
-		if inlineYesNo.matches(row) {
-			found.State = Confirmation
-		}
-		switch {
-		case startsIn(row, "◆") || startsIn(row, "┃") && !startsIn(strings.TrimSpace(v.row(y-1)), "┃"):
-			found.Prompt = strings.TrimLeft(row, "◆┃ ")
-		case (row == ">" || strings.HasPrefix(row, "> ")) && v.Screen.BracketedPaste: // a bare text field
-			found.Prompt = row
-			if title, _ := v.lineAbove(y); endsIn(title, askingMarks) || instructs(strings.ToLower(title)) {
-				found.Prompt = title
-			}
-		case row != "" && !startsIn(row, "┃│└"):
-			others++
-			continue
-		default:
-			continue
-		}
-		if found.State == InputPrompt && labelsSecret(found.Prompt) {
-			found.State = PasswordPrompt
-		}
-		return found, true
-	}
-	return Verdict{}, false
-}
-
-// blockCursor is a label, what has been typed, and a block that stands for the cursor.
-var blockCursor = re(`^(?:[✔✗] )?(.*\pL.*[:?\])]) [^█]*█$`)
-
-// drawnField recognises a text field whose library hides the cursor, leaves it below, and draws one of its own.
-func (v *view) drawnField() (Verdict, bool) {
-	const reach = 5
-	if !v.Screen.CursorHidden {
-		return Verdict{}, false
-	}
-	if m := blockCursor().FindStringSubmatch(v.justAbove()); m != nil {
-		found := Verdict{State: InputPrompt, Prompt: m[1], Confidence: Likely}
-		if asksYesNo(strings.ToLower(m[1])) {
-			found.State = Confirmation
-		} else if labelsSecret(m[1]) {
-			found.State = PasswordPrompt
-		}
-		return found, true
-	}
-	for y := v.top - 1; y >= max(v.top-reach, 0); y-- {
-		if startsIn(v.row(y), ">") && v.invertedCells(y) == 1 { // a list would highlight a whole item
-			return v.parkedQuestion()
-		}
-	}
-	return Verdict{}, false
-}
-
-// labelsSecret reports whether the title of a text field names a secret.
-func labelsSecret(title string) bool {
-	if !endsIn(title, askingMarks) {
-		title = strings.TrimRight(title, ".") + ":"
-	}
-	_, ok := secretQuestion(title)
-	return ok
 }

@@ -111,3 +111,12 @@ func (v *view) secret() (Verdict, bool) {
 	}
 	return Verdict{State: PasswordPrompt, Prompt: question, Confidence: Likely}, true
 }
+
+// labelsSecret reports whether the title of a text field names a secret.
+func labelsSecret(title string) bool {
+	if !endsIn(title, askingMarks) {
+		title = strings.TrimRight(title, ".") + ":"
+	}
+	_, ok := secretQuestion(title)
+	return ok
+}

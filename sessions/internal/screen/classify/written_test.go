@@ -30,7 +30,7 @@ var written = map[State][]string{
 		"Token (will be hidden): ", "doas (ada@box) password: ", "Enter current password for root (enter for none): ", "? Password › ", "请输入密码：",
 		"What is your password? ", "Enter keystore password:  ", "Enter PKCS#11 PIN: ", "Password for ada@EXAMPLE.ORG: ", "new password> ",
 		"\x1b[?25l◆  Enter your API key\n│  _\n└\n", "Enter your password (or press Enter to skip): ", "Password (again): ", "Login password: ", "Enter LDAP Password: ", "Old Password:", "Confirm password: ", "Bad passphrase, try again for id_rsa: ",
-		"Sorry, try again.\n[sudo] password for ada: ", "Enter PIN for 'PIV Card': ", "Salasana: ", "Heslo: ", "Enter hidden value (input is hidden): ",
+		"Sorry, try again.\n[sudo] password for ada: ", "Enter PIN for 'PIV Card': ", "Salasana: ", "Password: \nAgain: ", "\x1b[?25l✔ PIN: █\n", "Heslo: ", "Enter hidden value (input is hidden): ",
 		"Please enter the new password: ", "Database password for user 'name': ", "Enter OTP: ", "user@host's password: ", "New password (minimum 8 characters): ", "Username: ada\nPassword: ",
 	},
 	Confirmation: {
@@ -41,7 +41,7 @@ var written = map[State][]string{
 		"Drücken Sie eine beliebige Taste . . . ", "Please press Enter to activate this console. ", "Store the password in the keyring? ", "Overwrite (y/n) [n]? ",
 	},
 	InputPrompt: {
-		"login as: ", "Benutzername: ", "Destination filename [startup-config]? ", "Enter file in which to save the key (/home/ada/.ssh/id_rsa): ",
+		"login as: ", "Password hint: x\nRepeat: ", "Benutzername: ", "Destination filename [startup-config]? ", "Enter file in which to save the key (/home/ada/.ssh/id_rsa): ",
 		"Command (m for help): ", "What is your name? ", "Password file: ", "Path to the token file: ", "Token name: ", "Password hint: ", "AWS Access Key ID [None]: ",
 		"package name: (shop) ", "Name (ftp.example.org:ada): ", "Minimum password length: ", "Email for password recovery: ", "Enter a value: ",
 		"Host (press Enter for localhost): ", "box login: [   12.345678] random: crng init done\n", "Secret name: ", "Generated password: ", "Your new password is: ", "Enter the name of the secret: ", "Length of password: ", "Username (not your password): ",
@@ -53,7 +53,7 @@ var written = map[State][]string{
 	Running: {
 		"Password: \n", "Password changed.\n", "Checking password... ", "Your password will expire in 3 days", "Downloading 45%", "[=====>     ] ", "#####", "Total: 12 $",
 		"<html>\n<body>", "[INFO] ", "Press Ctrl+C to quit\n", "Compiling shop v0.1.0", "Erasing flash...", "Continue? [y/N] y\n", "!!!!!!!!", "Build #12",
-		"Password: hunter2", "[  OK  ] Started Forward Password Requests.\n", "sw1#ping 192.0.2.1\n*Mar  1 00:01:02.123: %SYS-5-CONFIG_I: Configured\n",
+		"Password: hunter2", "Chassis S/N", "[  OK  ] Started Forward Password Requests.\n", "sw1#ping 192.0.2.1\n*Mar  1 00:01:02.123: %SYS-5-CONFIG_I: Configured\n",
 		"ada@box:~$ echo press any key; sleep 9\n", "copied a ->", " 45%|████▌     | 45/100", "From: Ada <ada@example.org>", "<br>",
 	},
 	Fullscreen: {
