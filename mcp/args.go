@@ -41,22 +41,27 @@ func (a *sessionArgs) sessionName() string { return a.SessionID }
 // timeoutArgs bounds a call that acts. Acting takes time, so zero means the default.
 type timeoutArgs struct {
 	TimeoutMs float64 `arg:"timeout_ms"`
+	Timeout   float64 `arg:"timeout" help:"Seconds"`
 }
 
 func (a *timeoutArgs) timeout() time.Duration {
-	return cmp.Or(duration(a.TimeoutMs, time.Millisecond), defaultTimeout)
+	return cmp.Or(duration(a.TimeoutMs, time.Millisecond), duration(a.Timeout, time.Second), defaultTimeout)
 }
 
 // watchArgs bounds a call that only reads. Zero means to look without waiting.
 type watchArgs struct {
-	Timeout *float64 `arg:"timeout" help:"Seconds"`
+	Timeout   *float64 `arg:"timeout" help:"Seconds"`
+	TimeoutMs *float64 `arg:"timeout_ms"`
 }
 
 func (a *watchArgs) timeout() time.Duration {
-	if a.Timeout == nil {
-		return defaultTimeout
+	switch {
+	case a.Timeout != nil:
+		return max(duration(*a.Timeout, time.Second), shortestTimeout)
+	case a.TimeoutMs != nil:
+		return max(duration(*a.TimeoutMs, time.Millisecond), shortestTimeout)
 	}
-	return max(duration(*a.Timeout, time.Second), shortestTimeout)
+	return defaultTimeout
 }
 
 // observeArgs shapes an observation.

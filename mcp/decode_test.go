@@ -38,7 +38,7 @@ func TestDecodeCoerces(t *testing.T) {
 		`{"count":1e3,"text":4.50}`:           {Count: 1000, Text: "4.50"},
 		`{"count":1e30}`:                      {Count: maxNumber},
 		`{"cursor":0,"text":"null"}`:          {Cursor: new(int64(0)), Text: "null"},
-		`{"timeout_ms":"0.5"}`:                {timeoutArgs: timeoutArgs{0.5}},
+		`{"timeout_ms":"0.5"}`:                {timeoutArgs: timeoutArgs{TimeoutMs: 0.5}},
 		`{"env":{"A":1,"B":""}}`:              {Env: map[string]string{"A": "1", "B": ""}},
 		`{"env":"{\"A\":\"b\"}"}`:             {Env: map[string]string{"A": "b"}},
 		`{"box":"{\"a\":[1]}"}`:               {Box: json.RawMessage(`{"a":[1]}`)},
@@ -130,6 +130,16 @@ func TestLogOptions(t *testing.T) {
 		got, err := args.options(&call{conn: &connection{}})
 		if err != nil || got.LogFile != want || got.LogMaxSize != 512<<10 || got.LogMaxFiles != 3 {
 			t.Errorf("%s: got %+v, %v", given, got, err)
+		}
+	}
+}
+
+func TestEitherTimeoutIsTaken(t *testing.T) {
+	for _, raw := range []string{`{"timeout":1.5}`, `{"timeout_ms":1500}`} {
+		acting, warning, _ := decodeAs[timeoutArgs](raw)
+		watching, other, _ := decodeAs[watchArgs](raw)
+		if want := 1500 * time.Millisecond; acting.timeout() != want || watching.timeout() != want || warning+other != "" {
+			t.Errorf("%s gave %v and %v", raw, acting.timeout(), watching.timeout())
 		}
 	}
 }

@@ -31,7 +31,7 @@ const instructions = `Real terminals that keep their state between calls. Open o
 Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret.
 
 Shared arguments:
-- timeout_ms (milliseconds, default 5000), timeout (seconds, 5): longest wait, up to 600 s.
+- timeout_ms, or timeout in seconds: longest wait, default 5 s, up to 600 s.
 - wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
 - screen: whether a full-screen program's screen comes as changes (auto), whole (full) or not at all (none).

@@ -34,6 +34,7 @@ type readArgs struct {
 	SinceCursor  *int64 `arg:"since_cursor" help:"A cursor from an earlier result, or 0"`
 	Raw          bool   `arg:"raw" help:"Keep escapes when paging"`
 	WaitFor      string `arg:"wait_for"`
+	Until        string `arg:"until" enum:"output" help:"Return once new output has paused, as for a server or a watcher"`
 	ContextLines int    `arg:"context_lines" help:"Around the match"`
 	TailLines    int    `arg:"tail_lines" help:"Given if no match"`
 }
@@ -42,6 +43,9 @@ type readArgs struct {
 func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
 	if paging := a.SinceCursor != nil && a.WaitFor == ""; a.Raw && !paging {
 		c.notes.Warn("raw was ignored: it needs since_cursor, without wait_for")
+	}
+	if a.Until != "" && (a.WaitFor != "" || a.SinceCursor != nil) {
+		c.notes.Warn("until was ignored: it goes with neither wait_for nor since_cursor")
 	}
 	switch {
 	case a.WaitFor != "":
@@ -58,7 +62,9 @@ func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
 		page, err := c.session.Page(ctx, sessions.PageRequest{Since: *a.SinceCursor, MaxBytes: a.MaxBytes, Raw: a.Raw})
 		return &page, err
 	default:
-		seen, err := c.session.Read(ctx, a.waitUpTo(c, a.timeout()))
+		w := a.waitUpTo(c, a.timeout())
+		w.Until = a.Until
+		seen, err := c.session.Read(ctx, w)
 		return &seen, err
 	}
 }

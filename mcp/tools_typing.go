@@ -53,7 +53,7 @@ type inputArgs struct {
 	Raw      bool   `arg:"raw" help:"Exactly these bytes at once, no Enter. For keys, not for several lines"`
 	Paste    *bool  `arg:"paste" help:"true: one bracketed paste, as for an editor. false: line by line, so a line can answer the one before. Default: paste to shells, editors and Python"`
 	StopOn   string `arg:"stop_on" help:"Regexp. Go line by line, and stop after one whose output matches; use ^% for device config"`
-	AutoPage bool   `arg:"auto_page" help:"Page through --More--"`
+	AutoPage bool   `arg:"auto_page" help:"Page through --More-- or less"`
 }
 
 func (a *inputArgs) input() sessions.Input {

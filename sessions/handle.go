@@ -32,7 +32,7 @@ type Handle interface {
 	Read(ctx context.Context, w Wait) (Observation, error)
 	// Page returns part of the transcript at once and leaves the unread position alone.
 	Page(ctx context.Context, req PageRequest) (Page, error)
-	// Search looks for a line in what is unread, then waits for one.
+	// Search looks for a line in what is unread, then waits for one, or for the running command to end.
 	Search(ctx context.Context, req SearchRequest) (Match, error)
 	Screen(ctx context.Context, req ScreenRequest) (ScreenView, error)
 	Resize(ctx context.Context, rows, cols int) error
@@ -95,7 +95,12 @@ type Wait struct {
 	// Screen is "auto" (or empty), "full" or "none".
 	Screen string `json:"screen,omitempty"`
 	Client string `json:"client,omitempty"`
+	// Until is empty or UntilOutput. Only Read uses it.
+	Until string `json:"until,omitempty"`
 }
+
+// UntilOutput makes a Read return as soon as there is unread output that has paused, and not before.
+const UntilOutput = "output"
 
 // InputKind says how an Input's text is read.
 type InputKind string

@@ -35,6 +35,9 @@ func (s *Session) newObserver(w Wait) (o *observer, err error) {
 	if w.Screen != "" && w.Screen != "auto" && w.Screen != "full" && w.Screen != "none" {
 		return nil, fault.New(fault.InvalidParams, "screen must be auto, full or none, not %.40q", w.Screen)
 	}
+	if w.Until != "" && w.Until != UntilOutput {
+		return nil, fault.New(fault.InvalidParams, "until must be output or left out, not %.40q", w.Until)
+	}
 	w.MaxBytes = budget(w.MaxBytes)
 	o = &observer{s: s, Wait: w}
 	if w.For != "" {
@@ -97,6 +100,9 @@ func (o *observer) observe(ctx context.Context, deadline time.Time, taken *reade
 
 // awaitAnswer waits for the terminal to settle or the pattern to match, turning pages on the way if asked to.
 func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Outcome, error) {
+	if o.typist == nil {
+		return o.awaitUnread(ctx, deadline)
+	}
 	waiter, goal := o.s.waiter, wait.Settled
 	if o.search != nil {
 		deadline, goal = deadlineAfter(o.ForTimeout, defaultMatchTimeout), o.awaitMatchOrGiveUp
@@ -117,7 +123,7 @@ func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Ou
 }
 
 func (o *observer) turnsPage(at stream.Situation) bool {
-	return o.typist != nil && o.typist.AutoPage && at.LinePager && (o.search == nil || !o.search.Over())
+	return o.typist.AutoPage && at.Pages() && (o.search == nil || !o.search.Over())
 }
 
 func (o *observer) awaitMatchOrGiveUp(d settle.Decision) monitor.Pause {
@@ -164,6 +170,8 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 		left := max(o.MaxBytes/4, o.MaxBytes-len(seen.EarlierOutput))
 		seen.Output, seen.Omitted = s.stream.Output(s.stream.SkipEcho(rest), end, left, at.ClosingPrompt())
 		seen.Taken = Taken{taken.TakeOutput(end), true}
+		s.stream.TookForPrompt(rest, at)
+		s.reader.Observed(seen.WaitEnded == EndedQuiet)
 	}
 	seen.ExitCode = s.stream.ExitCodeSince(from, at)
 	if seen.ExitCode != nil || first == nil {

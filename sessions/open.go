@@ -162,6 +162,9 @@ func (s *Session) opened(at stream.Situation, client string, taken *reader.Recei
 		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command,
 		Status: statusOf(at), ExitCode: s.stream.Exit().Code,
 	}
+	if at.State == Exited {
+		opened.Output, _ = s.stream.Output(s.reader.Unread(), s.stream.End(), DefaultMaxBytes, stream.ClosingPrompt{}) // a marker in it tells of a cut
+	}
 	if s.screenMatters(at) {
 		opened.Display = s.display(at, Wait{Screen: "full", Client: client}, taken)
 	}

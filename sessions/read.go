@@ -8,6 +8,8 @@ import (
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/reader"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/wait"
 )
 
@@ -57,38 +59,62 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Match, error) {
 		from := *cmp.Or(req.Since, new(s.reader.Unread()))
-		from, m.IsTruncated = s.stream.Clamp(from)
-		search := s.waiter.StartSearch(wait.SearchOptions{Pattern: pattern, From: from, ContextLines: min(req.ContextLines, maxContextLines)})
+		start, truncated := s.stream.Clamp(from)
+		search := s.waiter.StartSearch(wait.SearchOptions{Pattern: pattern, From: start, ContextLines: min(req.ContextLines, maxContextLines)})
 		defer search.AwaitStop()
-		over := func() bool { return search.Over() || s.stream.Exited() && search.CaughtUp() }
-		done, err := s.monitor.Await(ctx, deadlineAfter(req.Timeout, defaultTimeout), func(time.Time) monitor.Pause {
-			return monitor.Pause{Done: over(), WakeOn: monitor.Urgent}
-		})
-		if !done {
-			search.AwaitFinish(ctx)
-		}
+		began := s.stream.End()
+		over, err := s.awaitMatch(ctx, search, deadlineAfter(req.Timeout, defaultTimeout))
 		found, warning, failure := search.Result()
 		if err = cmp.Or(err, failure); err != nil {
 			return m, err
 		}
-		m.Status = statusOf(s.waiter.AwaitQuickLook())
+		at := s.waiter.AwaitQuickLook()
+		m.Status, m.IsTruncated, m.Reconnected = statusOf(at), truncated, s.reader.Reconnected()
 		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
-		m.Reconnected = s.reader.Reconnected()
 		m.Warn(warning)
 		s.warn(&m.Notes, taken)
 		if found == nil {
-			m.TimedOut, m.Tail = !over(), s.stream.Tail(from, cmp.Or(min(req.TailLines, maxTailLines), defaultTailLines), budget(req.MaxBytes))
+			m.TimedOut, m.Tail = !over, s.stream.Tail(start, cmp.Or(min(req.TailLines, maxTailLines), defaultTailLines), budget(req.MaxBytes))
+			m.ExitCode = s.stream.ExitCodeSince(began, at)
 			return m, nil
 		}
 		m.Matched, m.MatchLine, m.Cursor = true, found.Line, found.End
 		if req.ContextLines > 0 {
 			m.Context = found.Context(budget(req.MaxBytes))
 		}
-		if from <= max(s.reader.Unread(), s.stream.Start()) { // otherwise it would pass over output that nobody has seen
+		m.Output, m.Omitted = s.stream.Output(s.stream.SkipEcho(min(max(from, 0), start)), found.End, budget(req.MaxBytes), stream.ClosingPrompt{})
+		if from <= s.reader.Unread() { // otherwise it would pass over output that nobody has seen
 			m.Taken = Taken{taken.TakeOutput(found.End), true}
 		}
 		return m, nil
 	})
+}
+
+// awaitMatch reports whether a search is over before the deadline: it has matched, or nothing is left that could print.
+// At a prompt that is idle from the start it waits all the same, since the caller may know of something to come.
+func (s *Session) awaitMatch(ctx context.Context, search *wait.Search, deadline time.Time) (over bool, err error) {
+	ended := func() bool { return search.Over() || s.stream.Exited() && search.CaughtUp() }
+	if at := s.waiter.AwaitQuickLook(); at.State == AtPrompt && !at.Unproven && !s.stream.TypedAhead() {
+		over, err = s.monitor.Await(ctx, deadline, func(time.Time) monitor.Pause { return monitor.Pause{Done: ended(), WakeOn: monitor.Urgent} })
+	} else {
+		var outcome wait.Outcome
+		outcome, err = s.waiter.AwaitAnswer(ctx, deadline, func(d settle.Decision) monitor.Pause {
+			switch {
+			case ended():
+				return monitor.Done
+			case !d.Done:
+				return d.Pause
+			case d.Ending != EndedPrompt || !search.CaughtUp():
+				return monitor.Pause{}
+			}
+			return monitor.Pause{Done: !s.keyboard.Queue.Busy() && s.waiter.AwaitNothingCanPrint(d.At), Limit: settle.LongQuiet}
+		})
+		over = outcome.Done
+	}
+	if !over {
+		search.AwaitFinish(ctx)
+	}
+	return over || ended(), err
 }
 
 // Rewind makes output unread again, after an answer that never reached its caller.

@@ -121,6 +121,8 @@ type Opened struct {
 	Command string `json:"command,omitempty"`
 	Status
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Output is that of a program that has already exited. It stays unread.
+	Output string `json:"output,omitempty"`
 	Display
 	Notes
 }
@@ -218,6 +220,9 @@ type Page struct {
 
 // Match is the result of a search.
 type Match struct {
+	// Output is all that the search passed, up to the end of the match.
+	Output      string `json:"output,omitempty"`
+	Omitted     *Span  `json:"omitted,omitempty"`
 	Matched     bool   `json:"matched"`
 	MatchLine   string `json:"match_line,omitempty"`
 	Context     string `json:"context,omitempty"`

@@ -150,11 +150,17 @@ func TestSearchThatFindsNothingSaysWhereToGoOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		wire := linktest.New()
 		// The line comes just after the search has ended, while the kernel is asked for the state.
-		_, s := onWire(t, wire.WithKernel(sync.OnceValue(func() link.Facts {
-			wire.Say("event\r\n")
+		wire.Say("sw1#")
+		start, event := time.Now(), sync.OnceFunc(func() {
+			wire.Say("\r\nevent\r\n")
 			synctest.Wait()
+		})
+		_, s := onWire(t, wire.WithKernel(func() link.Facts {
+			if time.Since(start) > 0 {
+				event()
+			}
 			return link.Facts{}
-		})))
+		}))
 		first, _ := s.Search(t.Context(), SearchRequest{Pattern: "event"})
 		if next, err := s.Search(t.Context(), SearchRequest{Pattern: "event", Since: &first.Cursor}); first.Matched || !next.Matched {
 			t.Errorf("got %+v, then %+v (%v)", first, next, err)

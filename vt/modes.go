@@ -62,6 +62,9 @@ func (t *Terminal) privateChoice(mode int) *int {
 func (t *Terminal) setPrivateMode(mode int, on bool) {
 	switch mode {
 	case 47, 1047, 1048, 1049:
+		if t.script != nil && t.script.flat {
+			return
+		}
 		saves := mode >= 1048
 		if on && saves && (mode == 1048 || !t.modes.AltScreen) {
 			t.saveCursor()

@@ -38,6 +38,7 @@ type Transcript struct {
 	limit int
 	watch func(line []byte, finished bool)
 	line  []byte
+	flat  bool
 }
 
 // NewTranscript starts a replay. Text stops growing soon after it passes limit bytes.

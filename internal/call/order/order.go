@@ -203,6 +203,13 @@ func (q *Queue) remove(p *Place, cause error) {
 	}
 }
 
+// Busy reports whether any input is being typed, or waits to be.
+func (q *Queue) Busy() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.line)+len(q.early) > 0
+}
+
 // StopTurn makes the input whose turn it is stop typing. It keeps its place, to wait for its answer.
 func (q *Queue) StopTurn(cause error) {
 	q.mu.Lock()

@@ -25,6 +25,8 @@ type Reader struct {
 	events   Events
 	warnings []string
 	screens  screens
+	// guessed is set if the latest observation ended on silence.
+	guessed bool
 	// where is the latest place that an answer has told.
 	where string
 	// refused is set once an input has been refused because of a reconnection, and toldAt is when that was last told.
@@ -63,6 +65,12 @@ func (r *Reader) Tell(e Events) {
 		r.events.Reconnected, r.refused = true, false
 	}
 }
+
+// Observed says whether the latest observation was a guess.
+func (r *Reader) Observed(guess bool) { r.guessed = guess }
+
+// LastWasGuess reports what Observed was last told.
+func (r *Reader) LastWasGuess() bool { return r.guessed }
 
 // Reconnected reports whether a reconnection has yet to be told.
 func (r *Reader) Reconnected() bool { return r.events.Reconnected }

@@ -40,7 +40,7 @@ func guessAfter(quiet span) func(*inquiry) Decision {
 }
 
 // whenQuiet ends the wait once the terminal has been quiet for long enough, and the kernel doesn't object.
-// On a screen that is drawn, a clock or a spinner doesn't break the quiet.
+// On a screen that is drawn, a clock or a spinner doesn't break the quiet, and neither does a log under a prompt.
 func (q *inquiry) whenQuiet(need time.Duration, ending Ending) Decision {
 	quiet, restless := q.quiet, false
 	if q.At.Painted || q.At.Is(classify.Menu, classify.Fullscreen) {
@@ -48,6 +48,9 @@ func (q *inquiry) whenQuiet(need time.Duration, ending Ending) Decision {
 		if q.Modes.Synchronized { // the program has said that it is not done drawing
 			need, restless = max(need, DoubtfulQuiet), false
 		}
+	}
+	if q.At.Buried {
+		quiet = max(quiet, q.stoodUnderLog())
 	}
 	working := q.activity() == link.Working
 	// cat of a recording also never stops drawing, but it ends by itself.

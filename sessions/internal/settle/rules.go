@@ -124,9 +124,19 @@ var rules = []rule{
 		decide:  guessAfter(func(p link.Pace) time.Duration { return DoubtfulQuiet + p.RoundTrip }),
 	},
 	{
-		name: "text after the prompt", reason: "It may be input that was typed ahead and is about to run.", needs: Screen,
+		name: "paused output", reason: "The prompt is known, and this unfinished line is neither that nor a question.", needs: Screen,
+		applies: (*inquiry).pausedOutput,
+		decide:  notYet,
+	},
+	{
+		name: "text after the prompt", reason: "It may be input that was typed ahead and is about to run, or output that quotes a command.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.textAfterPrompt() && !q.At.Own },
-		decide:  guessAfter(long),
+		decide: func(q *inquiry) Decision {
+			if q.onlyForm() {
+				return guessAfter(func(p link.Pace) time.Duration { return usualPatience + p.Gap })(q)
+			}
+			return guessAfter(long)(q)
+		},
 	},
 	{
 		name: "editor not back", reason: "The line editor that shows this prompt would have turned pasting on.", needs: Screen,
@@ -146,11 +156,19 @@ var rules = []rule{
 		decide:  guessAfter(func(p link.Pace) time.Duration { return DoubtfulQuiet + p.RoundTrip }),
 	},
 	{
+		name: "unseen form", reason: "With nothing to vouch for it, it may be output that has paused after something like a prompt.", needs: Screen,
+		applies: (*inquiry).unseenForm,
+		decide:  standing,
+	},
+	{
 		name: "weak form", reason: "It could as well be output that has paused.", needs: Screen,
-		applies: func(q *inquiry) bool {
-			return q.At.State == classify.Unknown || q.At.Buried || q.At.Confidence == classify.Weak
-		},
-		decide: guessAfter(long),
+		applies: func(q *inquiry) bool { return q.At.State == classify.Unknown || q.At.Confidence == classify.Weak },
+		decide:  guessAfter(long),
+	},
+	{
+		name: "under a log", reason: "Only log lines have followed it, but a command's output may be a log too.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.At.Buried },
+		decide:  after(long),
 	},
 	{
 		name: "prompt after typing ahead", reason: "It may be the earlier command's, with ours still to be read.", needs: Screen,
@@ -160,11 +178,11 @@ var rules = []rule{
 		decide: after(longAndRoundTrip),
 	},
 	{
-		name: "new far prompt", reason: "With nothing to vouch for it, it may be output that paused after something like a prompt.", needs: Screen,
+		name: "new mode", reason: "It only resembles a known prompt, and so may a line in the middle of an answer.", needs: Screen,
 		applies: func(q *inquiry) bool {
-			return q.promptAfterEnter() && q.Input.Prompt.Text != "" && !q.knownPrompt() && !q.promptVouchedFor()
+			return q.onlyForm() && q.knownPrompt() && !q.Familiar && q.Lines > fewLines && q.Input.Prompt.Text != ""
 		},
-		decide: after(long),
+		decide: after(func(p link.Pace) time.Duration { return rightAfterEcho + p.Gap }),
 	},
 	{
 		name: "next page", reason: "A pager's marker has come again, after more lines.", needs: Screen,
@@ -217,11 +235,6 @@ func (q *inquiry) stillOnEnteredLine() bool { return q.enteredLine() && !q.LineE
 func (q *inquiry) promptAfterEnter() bool { return q.At.State == classify.AtPrompt && q.Input.Submits }
 
 func (q *inquiry) textAfterPrompt() bool { return q.promptAfterEnter() && q.At.Typed != "" }
-
-// promptVouchedFor reports whether more than its form says that a prompt is one.
-func (q *inquiry) promptVouchedFor() bool {
-	return q.At.Marked || q.At.Continuation || q.Modes.BracketedPaste || !q.At.Facts.Far()
-}
 
 // cursorOnNewLine reports whether the cursor has gone on from where it was to the start of an empty line.
 func (q *inquiry) cursorOnNewLine() bool {

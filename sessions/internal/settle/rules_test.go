@@ -31,6 +31,7 @@ func farPrompt() *Evidence {
 	return &Evidence{
 		Input:      &stream.Input{At: start, Offset: 10, Submits: true, AtLine: true, Prompt: stream.ClosingPrompt{Text: "sw1#"}},
 		LastOutput: start, Pace: link.Pace{Gap: gap, RoundTrip: roundTrip}, Answered: true, LineEnded: true, Drained: true,
+		Lines: 20, PromptKnown: true, Familiar: true,
 		At:     stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Prompt: "sw1#", Confidence: classify.Known}},
 		Screen: screenOf("sw1#"),
 	}
@@ -48,6 +49,13 @@ func decide(e Evidence, m *Memory, after time.Duration) (Decision, Depth) {
 }
 
 func local(activity link.Activity) link.Facts { return link.Facts{Known: true, Activity: activity} }
+
+// unseen makes the answer end, after some lines, in something that has not been typed at before.
+func unseen(state classify.State, confidence classify.Confidence, lines int64) func(*Evidence) {
+	return func(e *Evidence) {
+		e.At.State, e.At.Confidence, e.At.Prompt, e.Lines, e.Familiar = state, confidence, "Go on? [y/n]", lines, false
+	}
+}
 
 func TestEveryRule(t *testing.T) {
 	rows := []struct {
@@ -86,18 +94,32 @@ func TestEveryRule(t *testing.T) {
 		}, 4 * (LikelyQuiet + gap), EndedPrompt},
 		{"no answer", func(e *Evidence) { e.Answered, e.Input.Submits = false, false }, LongQuiet + gap + 2*roundTrip, EndedQuiet},
 		{"echo", func(e *Evidence) { e.At.Typed, e.LineEnded = "show ver", false }, never, ""},
-		{"text after the prompt", func(e *Evidence) { e.At.Typed = "show ver" }, LongQuiet + gap, EndedQuiet},
+		{"text after the prompt", func(e *Evidence) { e.At.Typed = "show ver" }, usualPatience + gap, EndedQuiet},
 		{"editor not back", func(e *Evidence) { e.Input.EditorPrompt = "sw1#" }, DoubtfulQuiet, EndedQuiet},
 		{"known prompt on the same line", func(e *Evidence) { e.LineEnded = false }, LongQuiet + gap + roundTrip, EndedPrompt},
 		{"line not ended", func(e *Evidence) { e.LineEnded, e.At.State = false, classify.PasswordPrompt }, DoubtfulQuiet + roundTrip, EndedQuiet},
-		{"weak form", func(e *Evidence) { e.At.State = classify.Unknown }, LongQuiet + gap, EndedQuiet},
-		{"weak form", func(e *Evidence) { e.At.Buried = true }, LongQuiet + gap, EndedQuiet},
+		{"under a log", func(e *Evidence) { e.At.Buried = true }, LongQuiet + gap, EndedPrompt},
+		{"paused output", func(e *Evidence) { e.At.State = classify.Unknown }, never, ""},
+		{"paused output", func(e *Evidence) { e.At.Confidence, e.At.Typed = classify.Weak, "text" }, never, ""},
+		{"unseen form", unseen(classify.AtPrompt, classify.Likely, 2), rightAfterEcho + gap, EndedPrompt},
+		{"unseen form", unseen(classify.InputPrompt, classify.Likely, 3), usualPatience + gap, EndedInput},
+		{"unseen form", unseen(classify.InputPrompt, classify.Weak, 1), usualPatience + gap, EndedQuiet},
+		{"unseen form", unseen(classify.PasswordPrompt, classify.Likely, 1), plainQuestion + gap, EndedInput},
+		{"unseen form", unseen(classify.PasswordPrompt, classify.Likely, 10), afterMuchOutput + gap, EndedInput},
+		{"unseen form", unseen(classify.Confirmation, classify.Likely, 50), plainQuestion + gap, EndedInput},
+		{"unseen form", func(e *Evidence) {
+			unseen(classify.AtPrompt, classify.Likely, 1)(e)
+			e.At.Facts = link.Facts{Known: true, Activity: link.Listening, Foreground: "sudo"}
+		}, rightAfterEcho + gap, EndedPrompt},
+		{"weak form", func(e *Evidence) { e.At.State, e.PromptKnown = classify.Unknown, false }, LongQuiet + gap, EndedQuiet},
+		{"weak form", func(e *Evidence) { e.At.State, e.QuestionExpected = classify.Unknown, true }, LongQuiet + gap, EndedQuiet},
+		{"weak form", func(e *Evidence) { e.At.State, e.At.Facts = classify.Unknown, local(link.Listening) }, LongQuiet + gap, EndedQuiet},
 		{"weak form", func(e *Evidence) { e.At.Confidence = classify.Weak }, LongQuiet + gap, EndedQuiet},
 		{"prompt after typing ahead", func(e *Evidence) { e.Input.Ahead = true }, LongQuiet + gap + roundTrip, EndedPrompt},
-		{"new far prompt", func(e *Evidence) { e.At.Confidence = classify.Likely }, LongQuiet + gap, EndedPrompt},
-		{"new far prompt", func(e *Evidence) {
-			e.At.Confidence, e.At.Facts = classify.Likely, link.Facts{Known: true, Activity: link.Listening, Foreground: "ssh"}
-		}, LongQuiet + gap, EndedPrompt},
+		{"new mode", unseen(classify.AtPrompt, classify.Known, 3), rightAfterEcho + gap, EndedPrompt},
+		{"known prompt", unseen(classify.AtPrompt, classify.Known, 2), 2 * gap, EndedPrompt},
+		{"unseen form", unseen(classify.Pager, classify.Weak, 24), afterMuchOutput + gap, EndedQuiet},
+		{"likely form", unseen(classify.Pager, classify.Likely, 24), LikelyQuiet + gap, EndedInput},
 		{"next page", func(e *Evidence) {
 			e.At.State, e.At.LinePager, e.At.Prompt, e.Input.Prompt.Text = classify.Pager, true, "--More--", "--More--"
 		}, 2 * gap, EndedInput},

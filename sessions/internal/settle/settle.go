@@ -64,6 +64,12 @@ type Evidence struct {
 	Withheld bool
 	// Answered is set if output has come since the input's last key, and LineEnded if a new line has since its first.
 	Answered, LineEnded bool
+	// Lines counts the new lines since its first key.
+	Lines int64
+	// PromptKnown is set if the session has a command prompt that it would recognise.
+	PromptKnown bool
+	// QuestionExpected is set if the caller has an answer ready, and so takes any unfinished line for a question.
+	QuestionExpected bool
 
 	// Drained is set if the screen has all that the program had written when the kernel was asked.
 	Drained bool
@@ -71,6 +77,8 @@ type Evidence struct {
 	Screen *vt.Screen
 	// SecretFollows is set at a password prompt that is about to be answered without the agent.
 	SecretFollows bool
+	// Familiar is set if keys have been typed at this prompt or question before.
+	Familiar bool
 	// FarAnswerDue is set if the far kernel has been asked, or is about to be. AskFarIn is when to ask it next, or zero.
 	FarAnswerDue bool
 	AskFarIn     time.Duration
@@ -84,6 +92,7 @@ type Memory struct {
 	// lookedAt is how long after the input the screen was last looked at while output was streaming.
 	lookedAt time.Duration
 	redraw   Redraw
+	buried   buriedSince
 }
 
 // Decision says whether the wait is over, or else when to decide again.

@@ -105,7 +105,7 @@ func (s *Stream) BeginInput(k Keys, at Situation, byPerson bool, now time.Time) 
 		s.cuts.add(cut{offset: in.Offset, kind: echoPiece, input: in})
 	}
 	s.tape.Checkpoint(s.term)
-	s.shown.add(at)
+	s.noteAnswered(k, at, now)
 
 	severalLines := k.PasteStart == "" && strings.Count(k.Text, "\r")+strings.Count(k.Text, "\n") > 1
 	s.shell.typedAhead = s.shell.typedAhead || severalLines || k.isAhead(at)
@@ -148,9 +148,7 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	if in.Ahead {
 		in.echo.again = in.echo.typed
 	}
-	if at.LinePager && k.MustAnswer {
-		in.Prompt = ClosingPrompt{Text: at.Prompt, drawn: true, marker: true}
-	}
+	s.notePageTurn(in, k, at)
 	if atPrompt && modes.BracketedPaste {
 		in.EditorPrompt = at.Prompt
 		runsScript := at.Kind == classify.Shell || at.Kind == classify.REPL

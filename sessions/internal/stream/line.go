@@ -50,7 +50,8 @@ func (s *Stream) EndUnseen() {
 
 // Reopened forgets the prompts of a far end that has gone. What is there now may be another device, so it starts on a new line.
 func (s *Stream) Reopened(now time.Time, pins [2]int64) {
-	s.prompts, s.shell = classify.Prompts{}, shellMarks{levels: levels{own: &level{}}}
+	s.prompts, s.answered, s.shell = classify.Prompts{}, nil, shellMarks{levels: levels{own: &level{}}}
+	s.log = underLog{}
 	s.setUps.opener, s.setUps.program, s.setUps.unanswered = opener{offset: s.End()}, "", nil
 	s.cuts.add(cut{offset: s.End(), kind: betweenPiece, input: &Input{Prompt: s.closing}})
 	s.last = &Input{At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds()}

@@ -8,55 +8,9 @@ import (
 	"unicode/utf8"
 
 	"pty-mcp/internal/text/runes"
-	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream/tape"
 )
-
-// ClosingPrompt is an unmarked prompt, or a pager's marker, that is not part of the output before it.
-type ClosingPrompt struct {
-	Text  string
-	above int
-	// drawn is set if the prompt's line may hold more than text, such as a right-hand prompt.
-	drawn bool
-	// marker is set if the whole line goes, as for a pager.
-	marker bool
-}
-
-// ClosingPrompt returns the prompt that is showing, unless marks already set it apart from the output.
-func (at Situation) ClosingPrompt() ClosingPrompt {
-	if at.State != classify.AtPrompt || at.Own || at.Buried {
-		return ClosingPrompt{}
-	}
-	return ClosingPrompt{Text: at.Prompt, above: at.Above, drawn: at.Typed == ""}
-}
-
-// trim takes the prompt off the end of a text.
-func (p ClosingPrompt) trim(text string) string {
-	if p.Text == "" {
-		return text
-	}
-	body := strings.TrimRight(text, " ")
-	start := strings.LastIndexByte(body, '\n') + 1
-	last := body[start:]
-	at := strings.LastIndex(last, p.Text)
-	switch {
-	case last == "":
-		return text
-	case p.marker, strings.HasSuffix(p.Text, strings.TrimSpace(last)): // or the range starts inside the prompt
-		at = 0
-	case at < 0 || !p.drawn && at+len(p.Text) < len(last):
-		return text
-	}
-	if strings.TrimSpace(last[:at]) != "" { // output that lacked a newline
-		return body[:start+at]
-	}
-	body = body[:start]
-	for range p.above {
-		body = body[:strings.LastIndexByte(strings.TrimSuffix(body, "\n"), '\n')+1]
-	}
-	return body
-}
 
 // render returns the output in a range, without echoes and prompts. Past limit bytes it may stop early.
 func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string {
@@ -66,7 +20,8 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 	replay := s.tape.Replay(from, limit+maxEchoText)
 	var out strings.Builder
 	for at := from; at < to && out.Len() <= limit; {
-		p := s.cuts.at(at, to)
+		start, p := at, s.acrossMarkers(s.cuts.at(at, to), to)
+		replay.Flatten(s.isPaged(at))
 		s.tape.Play(replay, p.end)
 		at = p.end
 		if p.kind == hiddenPiece || p.kind == promptPiece || p.kind == drawingPiece {
@@ -74,6 +29,9 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 			continue
 		}
 		text := replay.Cut()
+		if start == from {
+			text = s.restored(start, p, text)
+		}
 		if p.next != nil {
 			text = p.next.Prompt.trim(text)
 		} else if p.end == s.tape.End() {

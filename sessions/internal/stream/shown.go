@@ -3,13 +3,18 @@ package stream
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"pty-mcp/sessions/internal/screen/classify"
 )
 
-const maxShown = 32
+const (
+	maxShown = 32
+	// oddPromptStands is how long a line of no known form must have stood, so that it was not output that was typed into.
+	oddPromptStands = 2 * time.Second
+)
 
-// shownPrompts holds the prompts and questions at which a wait has ended or keys were typed, the latest last.
+// shownPrompts holds prompts and questions, the latest last.
 type shownPrompts []string
 
 func (p *shownPrompts) add(at Situation) {
@@ -23,6 +28,32 @@ func (p *shownPrompts) add(at Situation) {
 	}
 	*p = append(slices.Delete(*p, 0, max(0, len(*p)+1-maxShown)), strings.Clone(at.Prompt))
 }
+
+// has allows for a counter or a clock in the prompt.
+func (p shownPrompts) has(prompt string) bool {
+	outline := digits.ReplaceAllString(prompt, "0")
+	return slices.Contains(p, prompt) || slices.ContainsFunc(p, func(shown string) bool { return digits.ReplaceAllString(shown, "0") == outline })
+}
+
+// noteAnswered learns from keys being typed at a prompt, which shows that the agent takes it for one too.
+func (s *Stream) noteAnswered(k Keys, at Situation, now time.Time) {
+	s.shown.add(at)
+	s.log.noteInput(k, at, s.term)
+	if at.Own || k.Bytes == Interrupt {
+		return
+	}
+	s.answered.add(at)
+	stood := s.last.Settled || s.Quiet(now) >= oddPromptStands
+	if at.State == classify.AtPrompt || at.State == classify.Unknown && k.Submits && k.Text != "" && stood {
+		s.prompts.Learn(s.classifierInput(at.Facts), at.Verdict)
+	}
+}
+
+// Familiar reports whether keys have been typed at this prompt or question before.
+func (s *Stream) Familiar(at Situation) bool { return at.Prompt != "" && s.answered.has(at.Prompt) }
+
+// PromptKnown reports whether the session has a command prompt that it would recognise.
+func (s *Stream) PromptKnown() bool { return s.prompts.Any() || s.shell.own.sequence > 0 }
 
 // ShownPrompts returns the latest prompts and questions that the terminal has shown, with the one that it shows now.
 func (s *Stream) ShownPrompts(at Situation) []string {

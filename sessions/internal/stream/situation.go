@@ -36,6 +36,19 @@ func (at Situation) Asks() bool {
 	return at.Is(classify.PasswordPrompt, classify.Confirmation, classify.InputPrompt, classify.Menu, classify.Pager)
 }
 
+// Pages reports whether a pager is showing that auto_page answers.
+func (at Situation) Pages() bool { return at.LinePager || at.Less }
+
+// Blind reports whether no kernel can say if the program that takes the keys is reading them.
+func (at Situation) Blind() bool {
+	f := at.Facts
+	if hiddenLine := f.Canonical && !f.Echo && at.State == classify.PasswordPrompt; hiddenLine || f.Activity == link.Reading {
+		return false
+	}
+	// A far kernel can't tell a wait for the terminal from one for the network.
+	return f.Activity == link.Unknown || f.Relayed() || f.Remote && f.Activity == link.Listening && f.Canonical
+}
+
 // readsLine reports whether a line is being read below ordinary output.
 func (at Situation) readsLine() bool {
 	return !at.Painted && (at.Is(classify.AtPrompt, classify.PasswordPrompt, classify.InputPrompt) || at.State == classify.Menu && at.Facts.Canonical)
@@ -95,7 +108,7 @@ func (s *Stream) Look(facts link.Facts, lineEmpty bool) Situation {
 		return at
 	}
 	in := s.classifierInput(facts)
-	at := Situation{Verdict: classify.Classify(in), Facts: facts}
+	at := Situation{Verdict: s.log.correct(classify.Classify(in), in.Screen), Facts: facts}
 	cursorLine := in.Screen.Lines[in.Screen.CursorRow].String()
 	switch {
 	case s.shell.ready():
@@ -174,6 +187,7 @@ func (s *Stream) Settled(at Situation) {
 		s.shell.entered = !at.Own && s.shell.commandOpen()
 	}
 	s.last.Settled = true
+	s.log.noteRest(at)
 	if at.Own && at.Continuation && s.shell.own.Editor.Redraws && !s.shell.own.jobs && s.shell.awaitingStart() {
 		s.cuts.relabel(s.shell.submitted.offset, s.End(), hiddenPiece)
 		s.EndUnseen()
@@ -181,7 +195,8 @@ func (s *Stream) Settled(at Situation) {
 	if at.Marked && !at.Own {
 		s.cutForeignPrompt()
 	}
-	if !at.Own && at.State != classify.Exited {
+	// A later prompt that only its form vouches for is learnt when it is typed at, so that a wrong guess is not repeated.
+	if !at.Own && at.State == classify.AtPrompt && (!at.Blind() || !s.prompts.Any()) {
 		s.prompts.Learn(s.classifierInput(at.Facts), at.Verdict)
 	}
 	s.shown.add(at)

@@ -42,7 +42,12 @@ type Stream struct {
 	shell   shellMarks
 	setUps  setUps
 	prompts classify.Prompts
-	shown   shownPrompts
+	// shown holds the prompts and questions that the terminal has come to rest at, and answered those that keys were typed at.
+	shown, answered shownPrompts
+	log             underLog
+	leftOut         leftOut
+	// paged holds the ranges in which less was paged through for the agent.
+	paged []Span
 	// closing is the prompt at which the latest wait ended, and promptKind the kind of the latest command prompt.
 	closing    ClosingPrompt
 	promptKind classify.Kind
@@ -161,5 +166,8 @@ func (s *Stream) Modes() vt.Modes { return s.term.Modes() }
 // Size returns the window's size.
 func (s *Stream) Size() (rows, cols int) { return s.term.Size() }
 
+// LinesSince counts the new lines that the program has started since an input.
+func (s *Stream) LinesSince(in *Input) int64 { return s.term.Feeds() - in.feeds }
+
 // LineEndedSince reports whether the program has started a new line since an input.
-func (s *Stream) LineEndedSince(in *Input) bool { return s.term.Feeds() > in.feeds }
+func (s *Stream) LineEndedSince(in *Input) bool { return s.LinesSince(in) > 0 }

@@ -145,12 +145,13 @@ func answers(line string, at stream.Situation) bool {
 
 var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
 
-// TurnPage answers a line pager.
+// TurnPage answers a line pager, or less.
 func (t *Typist) TurnPage(at stream.Situation) error {
-	key := stream.Keys{Bytes: " ", MustAnswer: true}
+	key, last := stream.Keys{Bytes: " ", MustAnswer: true}, t.Stream.Last()
 	switch {
-	case strings.Contains(at.Prompt, "(END)"): // it has shown everything, and stays until it is told to quit
+	case strings.Contains(at.Prompt, "(END)"), at.Less && last.MustAnswer && !t.Stream.LineEndedSince(last): // it has shown everything, and stays until it is told to quit
 		key.Bytes = "q"
+	case at.Less:
 	case at.Facts.Canonical, wantsEnter.MatchString(at.Prompt) && !strings.Contains(strings.ToLower(at.Prompt), "space"):
 		key.Bytes = t.Link.Enter()
 	}

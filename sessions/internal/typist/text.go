@@ -130,7 +130,7 @@ func (t *Typist) awaitFirstReady() (stream.Situation, error) {
 		return outcome.At, fault.New(fault.WriteFailed, "a key was pressed while this input waited for the program, so nothing of it was typed; send it again if it is still wanted")
 	case !outcome.Done || err != nil || t.Stream.Exited():
 		return outcome.At, t.stopped()
-	case t.AutoPage && outcome.At.LinePager:
+	case t.AutoPage && outcome.At.Pages():
 		return t.awaitReady(forever, false)
 	}
 	return outcome.At, nil

@@ -205,7 +205,7 @@ func (t *Typist) awaitGoal(turnPages bool, goal wait.Goal) (stream.Situation, er
 		if !outcome.Done || err != nil || t.Stream.Exited() {
 			return outcome.At, t.stopped()
 		}
-		if !turnPages || !outcome.At.LinePager {
+		if !turnPages || !outcome.At.Pages() {
 			return outcome.At, nil
 		}
 		if err := t.TurnPage(outcome.At); err != nil {

@@ -68,6 +68,18 @@ func (w *Waiter) AwaitNothingCanPrint(at stream.Situation) bool {
 	return !w.Link.Traits().Console && !w.Keyboard.MayHaveJobs()
 }
 
+// AwaitJobMayPrint reports whether a shell at its prompt is known to have a job in the background.
+func (w *Waiter) AwaitJobMayPrint(at stream.Situation) bool {
+	if at.State != classify.AtPrompt || at.Kind != classify.Shell || at.Continuation {
+		return false
+	}
+	var jobs, known bool
+	if !at.Facts.Relayed() && (!at.Own || w.Stream.ShellIsNear()) {
+		w.AwaitKernel(func(k link.Kernel) { jobs, known = k.Jobs() })
+	}
+	return jobs || !known && at.Own && w.Stream.ShellHasJobs()
+}
+
 // AwaitIsIdle reports whether the program that we started is at its prompt with no job.
 func (w *Waiter) AwaitIsIdle() bool {
 	at := w.AwaitLook()

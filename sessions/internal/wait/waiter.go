@@ -90,6 +90,7 @@ func (w *Waiter) learn(at stream.Situation) {
 func (w *Waiter) awaitDecision(memory *settle.Memory, now time.Time, sendsSecret bool) settle.Decision {
 	e := w.evidence()
 	for {
+		e.QuestionExpected = sendsSecret
 		d := settle.Decide(&e, memory, now)
 		switch d.Needs {
 		case settle.Marks:
@@ -104,6 +105,7 @@ func (w *Waiter) awaitDecision(memory *settle.Memory, now time.Time, sendsSecret
 		case settle.Screen:
 			e.At, e.Screen = w.Look(e.At.Facts), w.Stream.Screen()
 			e.FarAnswerDue, e.AskFarIn = w.consultFarKernel(e.At, now)
+			e.Familiar = w.Stream.Familiar(e.At)
 			e.SecretFollows = !sendsSecret && w.Keyboard.WillSendSecret(e.At)
 		}
 		e.Depth = d.Needs
@@ -115,7 +117,7 @@ func (w *Waiter) evidence() settle.Evidence {
 	e := settle.Evidence{
 		Input: in, LastOutput: s.LastOutput(), Pace: w.Link.Pace(), Modes: s.Modes(),
 		FreshPrompt: w.atFreshPrompt(), TypedAhead: s.TypedAhead(), Withheld: s.Withheld(),
-		Answered: s.End() > in.LastKey, LineEnded: s.LineEndedSince(in),
+		Answered: s.End() > in.LastKey, LineEnded: s.LineEndedSince(in), Lines: s.LinesSince(in), PromptKnown: s.PromptKnown(),
 	}
 	if e.FreshPrompt || s.Exited() {
 		e.At = w.Look(link.Facts{})

@@ -17,9 +17,14 @@ type recording struct {
 	AlsoOK     []State `json:"also_ok"`
 }
 
+// recordings are those that the rules were written against.
 func recordings(t testing.TB) []recording {
+	return load(t, "states.jsonl", "states-more.jsonl", "states-recorded.jsonl")
+}
+
+func load(t testing.TB, names ...string) []recording {
 	var all []recording
-	for _, name := range []string{"states.jsonl", "states-more.jsonl", "states-recorded.jsonl"} {
+	for _, name := range names {
 		file, err := os.Open("../../../../testdata/" + name)
 		if err != nil {
 			t.Fatal(err)
@@ -60,5 +65,19 @@ func TestRecordings(t *testing.T) {
 		if got := Classify(replay(r.Rows, r.Cols, r.Bytes)); !agrees(got.State, append(r.AlsoOK, r.State)...) {
 			t.Errorf("%s: got %s %q, want %s", r.Name, got.State, got.Prompt, r.State)
 		}
+	}
+}
+
+// TestScreensKeptAside scores the rules on screens that they were not written against. Don't tune them on these.
+func TestScreensKeptAside(t *testing.T) {
+	const least = 43
+	all, right := load(t, "states-aside.jsonl"), 0
+	for _, r := range all {
+		if agrees(Classify(replay(r.Rows, r.Cols, r.Bytes)).State, append(r.AlsoOK, r.State)...) {
+			right++
+		}
+	}
+	if t.Logf("%d of %d are right", right, len(all)); right < least {
+		t.Errorf("at least %d were", least)
 	}
 }

@@ -131,6 +131,9 @@ func (v *view) commandLine() (Verdict, bool) {
 	if v.text == "" || v.Facts.Known && v.Facts.Canonical || s.CursorHidden || !v.whereCommandsGo() {
 		return Verdict{}, false
 	}
+	if startsIn(v.text, "/") && v.highlighted(s.CursorRow) { // less shows a file's path under its first page
+		return Verdict{}, false
+	}
 	f := commandLines.match(v.before)
 	// In a multiplexer a shell or a prompt library may have the last row.
 	if f == nil || strings.HasPrefix(v.text, "? ") && (v.multiplexed || !s.AppCursor) {
