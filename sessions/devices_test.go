@@ -54,7 +54,7 @@ func TestLinesWaitForADeviceThatDropsEarlyInput(t *testing.T) {
 	device.Received(t, "", "one", "int\tgi0", "int 2")
 }
 
-func TestPromptUnderLogLinesEndsTheWaitAsQuiet(t *testing.T) {
+func TestPromptUnderLogLinesEndsTheWait(t *testing.T) {
 	const logged = "*Mar  1 00:04:11.003: %LINK-3-UPDOWN: Interface Gi0/1, changed state to up"
 	device := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
 		return "\nsw1#" + map[string]string{"no shut": "\n" + logged + "\n"}[line]
@@ -62,7 +62,7 @@ func TestPromptUnderLogLinesEndsTheWaitAsQuiet(t *testing.T) {
 	s := device.Start(t, sessions.Options{})
 	s.Line("")
 	r := s.Line("no shut").Is(sessions.AtPrompt)
-	r.Check(r.WaitEnded == sessions.EndedQuiet && strings.Contains(r.Output, logged), "a guess, with the log line")
+	r.Check(r.WaitEnded == sessions.EndedPrompt && r.Output == logged, "the prompt, and the log line")
 }
 
 func TestNextLineIsNotTypedIntoAPagerAQuestionOrAPause(t *testing.T) {

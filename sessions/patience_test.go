@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pty-mcp/internal/secret"
 	"pty-mcp/sessions/internal/link/linktest"
 )
 
@@ -147,11 +148,88 @@ func TestPromptUnderASteadyLog(t *testing.T) {
 				t.Errorf("after %v: %+v", took, o)
 			}
 			time.Sleep(10 * time.Second) // it scrolls away
-			if o = read(t, s, Wait{}); o.State != state || !o.IsComplete {
+			if o = read(t, s, Wait{}); (o.State == state) == (state == PasswordPrompt) {
 				t.Errorf("later it is %s", o.State)
 			}
 		})
 	}
+}
+
+var screenfulOfLog = strings.Repeat("[  123.456789] wlan0: deauth\n", 70)
+
+func TestPromptThatOtherTextHasFollowedDoesNotComeBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s := busyDevice(t, time.Second, "sw1#|\nRebooting now\n"+screenfulOfLog)
+		timed(t, s, text("reload in 1"))
+		time.Sleep(2 * time.Second)
+		if o := read(t, s, Wait{}); o.State != Running {
+			t.Errorf("it is %s", o.State)
+		}
+	})
+}
+
+func TestPromptUnderALogIsFoundAfterTheScreenWasCleared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s := busyDevice(t, 0, "a\nb\nc\nsw1#", "\x1b[H\x1b[Jsw1#[  123.456789] wlan0: deauth\n")
+		timed(t, s, text("show"))
+		if o, _ := timed(t, s, text("clear")); o.WaitEnded != EndedPrompt {
+			t.Errorf("got %+v", o)
+		}
+	})
+}
+
+func TestPreparedSecretIsNotSentToAPromptUnderALog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := busyDevice(t, 100*time.Millisecond, "Password: \n"+strings.Repeat("[  123.456789] wlan0: deauth\n|", 30)+"sw1#", "")
+		value, _ := secret.New([]byte("tangerine"))
+		if err := s.StageSecret(t.Context(), SecretRequest{Value: value, AutoSend: true}); err != nil {
+			t.Fatal(err)
+		}
+		timed(t, s, text("show logging"))
+		if time.Sleep(time.Minute); wire.Typed() != "show logging\r" {
+			t.Errorf("typed %q", wire.Typed())
+		}
+	})
+}
+
+func TestDoubtfulMarkerGetsNoKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := busyDevice(t, 2*time.Second, "-- More (see log)|\nErase flash? [confirm]", "")
+		in := text("erase")
+		in.AutoPage = true
+		if timed(t, s, in); wire.Typed() != "erase\r" {
+			t.Errorf("typed %q", wire.Typed())
+		}
+	})
+}
+
+func TestWrongGuessComesBackWhateverFollowsIt(t *testing.T) {
+	for _, next := range []string{"\n", "\n*Mar  1 00:01:02.123: %LINK-3-UPDOWN: up\nsw1#"} {
+		synctest.Test(t, func(t *testing.T) {
+			_, s := busyDevice(t, 3*time.Second, "first\nrouter-b>|"+next)
+			timed(t, s, text("show"))
+			time.Sleep(3 * time.Second)
+			if o := read(t, s, Wait{}); !strings.HasPrefix(o.Output, "router-b>") {
+				t.Errorf("before %q it gave %q", next, o.Output)
+			}
+		})
+	}
+}
+
+func TestSearchRepeatsNothingThatAnotherCallHasReturned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, s := busyDevice(t, 0, "one\nsw1#")
+		found := make(chan Match)
+		go func() {
+			m, _ := s.Search(t.Context(), SearchRequest{Pattern: "READY"})
+			found <- m
+		}()
+		synctest.Wait()
+		timed(t, s, text("show"))
+		if wire.Say("\r\nREADY\r\n"); strings.TrimSpace((<-found).Output) != "READY" {
+			t.Error("it repeated the command's output")
+		}
+	})
 }
 
 func TestAnsweredQuestionUnderALogIsNotAskedAgain(t *testing.T) {

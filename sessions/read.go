@@ -82,7 +82,11 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		if req.ContextLines > 0 {
 			m.Context = found.Context(budget(req.MaxBytes))
 		}
-		m.Output, m.Omitted = s.stream.Output(s.stream.SkipEcho(min(max(from, 0), start)), found.End, budget(req.MaxBytes), stream.ClosingPrompt{})
+		passed := min(max(from, 0), start)
+		if req.Since == nil { // another call may have returned some of it meanwhile
+			passed = s.reader.Unread()
+		}
+		m.Output, m.Omitted = s.stream.Output(s.stream.SkipEcho(passed), found.End, budget(req.MaxBytes), stream.ClosingPrompt{})
 		if from <= s.reader.Unread() { // otherwise it would pass over output that nobody has seen
 			m.Taken = Taken{taken.TakeOutput(found.End), true}
 		}

@@ -86,9 +86,14 @@ func TestOpeningAProgramThatHasExitedGivesItsOutput(t *testing.T) {
 func TestAutoPageReadsAllOfLess(t *testing.T) {
 	testenv.Need(t, "less")
 	nearAndFar(t, func(_ *testing.T, s termtest.Term) {
-		s.Line("seq 200 >~/long; seq 3 >~/short")
-		for command, lines := range map[string]int{"seq 200 | less": 200, "less ~/long": 200, "less -X ~/long": 200, "less -Ps- ~/long": 200, "less ~/short": 3} {
+		s.Line("seq 200 >~/long; seq 3 >~/short; cp ~/long ~/'a (END) b'")
+		for command, lines := range map[string]int{
+			"(seq 60; sleep 0.6; seq 61 99) | less": 99, "less ~/a\\ *": 200,
+			"seq 200 | less": 200, "less ~/long": 200, "less -X ~/long": 200, "less -Ps- ~/long": 200, "less ~/short": 3,
+		} {
 			s.Do(sessions.Input{Text: command + "; echo after", AutoPage: true}).Prints(termtest.Numbers(lines) + "\nafter").Exits(0)
 		}
+		r := s.Do(sessions.Input{Text: "less ~/long ~/short", AutoPage: true}).Is(sessions.Pager)
+		r.Check(strings.HasPrefix(r.Output, termtest.Numbers(200)) && strings.Contains(r.LastPrompt, "Next"), "the first file, and a stop before the second")
 	})
 }

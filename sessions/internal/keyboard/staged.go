@@ -35,8 +35,8 @@ func (k *Keyboard) Unstage() *StagedSecret {
 }
 
 // WillSendSecret reports whether a password prompt will be answered without the agent. A program that
-// leaves the terminal echoing has merely printed one.
+// leaves the terminal echoing has merely printed one, and so may one whose log goes on under it.
 func (k *Keyboard) WillSendSecret(at stream.Situation) bool {
-	asked := at.State == classify.PasswordPrompt && (!at.Facts.Canonical || !at.Facts.Echo)
+	asked := at.State == classify.PasswordPrompt && (!at.Facts.Canonical || !at.Facts.Echo) && (!at.Buried || !at.Blind())
 	return asked && k.staged != nil && k.staged.AutoSend && !k.PersonInControl() && !k.line.PartOfPassword
 }

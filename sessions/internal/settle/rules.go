@@ -67,6 +67,11 @@ var rules = []rule{
 		decide:  notYet,
 	},
 	{
+		name: "page not finished", reason: "less shows its prompt again once its input has filled the page.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.Input.InLess && q.At.State == classify.Fullscreen },
+		decide:  notYet,
+	},
+	{
 		name: "drawing on a timer", reason: "A full-screen program may sleep, and look for keys in between.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.At.Facts.Busy() && q.At.Painted },
 		decide:  guessAfter(long),

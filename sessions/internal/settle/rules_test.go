@@ -71,6 +71,7 @@ func TestEveryRule(t *testing.T) {
 		{"working", func(e *Evidence) { e.At.Facts = local(link.Working) }, never, ""},
 		{"running", func(e *Evidence) { e.At.State = classify.Running }, never, ""},
 		{"secret follows", func(e *Evidence) { e.At.State, e.SecretFollows = classify.PasswordPrompt, true }, never, ""},
+		{"page not finished", func(e *Evidence) { e.Input.InLess, e.At.State = true, classify.Fullscreen }, never, ""},
 		{"far kernel asked", func(e *Evidence) { e.FarAnswerDue = true }, never, ""},
 		{"command still open", func(e *Evidence) { e.At.Unproven = true }, DoubtfulQuiet + roundTrip, EndedQuiet},
 		{"command still open", func(e *Evidence) { e.At.Own, e.At.MayRunAhead = true, true }, DoubtfulQuiet + roundTrip, EndedQuiet},

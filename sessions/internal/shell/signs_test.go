@@ -59,7 +59,7 @@ func TestSigns(t *testing.T) {
 		{pasteOn + "admin@ncs% ", "", none, false, true},
 		{pasteOn + "admin@sw:/config/> ", "", none, false, true},
 		{pasteOn + "root@localhost:26257/defaultdb> ", "", none, false, true},
-		{pasteOn + "[bluetooth]# ", "bluetoothctl", ssh, false, true},
+		{pasteOn + "ada@box:~$ ", "./console", ssh, false, true},
 		// Several signs, but none of this prompt.
 		{pasteOn + "r1# ", "su - operator", none, false, false},
 		{title + pasteOn + "r1# ", "sudo -i", none, false, false},

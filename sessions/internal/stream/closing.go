@@ -83,16 +83,16 @@ func (s *Stream) TookForPrompt(from int64, at Situation) {
 		return
 	}
 	tail := s.PageBefore(s.End(), MaxPrompt*(closing.above+2))
-	s.leftOut = leftOut{offset: s.End(), text: tail[len(closing.trim(tail)):], known: s.answered.has(at.Prompt)}
+	s.leftOut = leftOut{offset: s.End(), text: tail[len(closing.trim(tail)):], known: at.Confidence == classify.Known}
 }
 
 // restored returns a piece's text after what was wrongly left out before it. A known prompt was one if a new line or a log follows.
 func (s *Stream) restored(start int64, p piece, text string) string {
 	l := s.leftOut
-	if typedAt := p.whole && p.input != nil; start != l.offset || typedAt || strings.TrimSpace(text) == "" {
+	if typedAt := p.whole && p.input != nil; start != l.offset || typedAt || strings.Trim(text, " ") == "" {
 		return text
 	}
-	if rest, _, _ := strings.Cut(text, "\n"); classify.IsLog(text) || l.known && (strings.TrimSpace(rest) == "" || strings.HasPrefix(rest, strings.TrimSpace(l.text))) {
+	if rest, _, _ := strings.Cut(text, "\n"); l.known && (strings.TrimSpace(rest) == "" || classify.IsLog(rest) || strings.HasPrefix(rest, strings.TrimSpace(l.text))) {
 		return text
 	}
 	return l.text + text

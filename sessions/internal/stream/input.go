@@ -50,6 +50,8 @@ type Input struct {
 	Ahead bool
 	// InPane is set for a command to a shell inside tmux or the like.
 	InPane bool
+	// InLess is set for a key that turns a page of less.
+	InLess bool
 	// OnDrawing is set if a full-screen program was at work on the main screen.
 	OnDrawing bool
 	// Command is the start of its text, if it was typed at a command prompt.

@@ -24,6 +24,7 @@ func (s *Stream) notePageTurn(in *Input, k Keys, at Situation) {
 	before, after := classify.CursorLine(s.term.Screen())
 	midLine := at.LinePager && Squeeze(before+after) != Squeeze(at.Prompt)
 	in.Prompt, in.OnDrawing = ClosingPrompt{Text: at.Prompt, drawn: true, marker: true, midLine: midLine, buried: at.Buried}, false
+	in.InLess = at.Less
 	if at.Less && !open {
 		s.paged = append(slices.Delete(s.paged, 0, max(0, len(s.paged)+1-maxPaged)), Span{s.last.Offset, math.MaxInt64})
 	}

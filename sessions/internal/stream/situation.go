@@ -36,8 +36,11 @@ func (at Situation) Asks() bool {
 	return at.Is(classify.PasswordPrompt, classify.Confirmation, classify.InputPrompt, classify.Menu, classify.Pager)
 }
 
-// Pages reports whether a pager is showing that auto_page answers.
-func (at Situation) Pages() bool { return at.LinePager || at.Less }
+// Pages reports whether a pager is showing that auto_page answers. A key for a doubtful one could fall to a later question.
+// Between two files of less, the agent decides.
+func (at Situation) Pages() bool {
+	return (at.LinePager || at.Less && !strings.Contains(at.Prompt, "(END) - Next: ")) && at.Confidence != classify.Weak
+}
 
 // Blind reports whether no kernel can say if the program that takes the keys is reading them.
 func (at Situation) Blind() bool {
@@ -108,7 +111,7 @@ func (s *Stream) Look(facts link.Facts, lineEmpty bool) Situation {
 		return at
 	}
 	in := s.classifierInput(facts)
-	at := Situation{Verdict: s.log.correct(classify.Classify(in), in.Screen), Facts: facts}
+	at := Situation{Verdict: s.seeThroughLog(classify.Classify(in), in.Screen, facts), Facts: facts}
 	cursorLine := in.Screen.Lines[in.Screen.CursorRow].String()
 	switch {
 	case s.shell.ready():
@@ -187,7 +190,7 @@ func (s *Stream) Settled(at Situation) {
 		s.shell.entered = !at.Own && s.shell.commandOpen()
 	}
 	s.last.Settled = true
-	s.log.noteRest(at)
+	s.noteRest(at)
 	if at.Own && at.Continuation && s.shell.own.Editor.Redraws && !s.shell.own.jobs && s.shell.awaitingStart() {
 		s.cuts.relabel(s.shell.submitted.offset, s.End(), hiddenPiece)
 		s.EndUnseen()

@@ -143,13 +143,17 @@ func answers(line string, at stream.Situation) bool {
 	return true
 }
 
-var wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
+var (
+	wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
+	// atTheEnd allows for the help that man adds.
+	atTheEnd = regexp.MustCompile(`\(END\)(?: \(.*\))?$`)
+)
 
 // TurnPage answers a line pager, or less.
 func (t *Typist) TurnPage(at stream.Situation) error {
 	key, last := stream.Keys{Bytes: " ", MustAnswer: true}, t.Stream.Last()
 	switch {
-	case strings.Contains(at.Prompt, "(END)"), at.Less && last.MustAnswer && !t.Stream.LineEndedSince(last): // it has shown everything, and stays until it is told to quit
+	case atTheEnd.MatchString(at.Prompt), at.Less && last.MustAnswer && !t.Stream.LineEndedSince(last): // it has shown everything, and stays until it is told to quit
 		key.Bytes = "q"
 	case at.Less:
 	case at.Facts.Canonical, wantsEnter.MatchString(at.Prompt) && !strings.Contains(strings.ToLower(at.Prompt), "space"):

@@ -48,13 +48,9 @@ func (w *Waiter) AwaitNothingCanPrint(at stream.Situation) bool {
 		return false
 	}
 	s := w.Stream
-	end, inputs := s.End(), s.Inputs()
-	var jobs, known bool
-	if !at.Facts.Relayed() && (!at.Own || s.ShellIsNear()) {
-		w.AwaitKernel(func(k link.Kernel) { jobs, known = k.Jobs() })
-	}
+	jobs, known, outdated := w.awaitJobs(at)
 	switch {
-	case end != s.End() || inputs != s.Inputs():
+	case outdated:
 		return false
 	case known:
 		// The shell may have counted a job that has only just left the terminal.
@@ -69,15 +65,22 @@ func (w *Waiter) AwaitNothingCanPrint(at stream.Situation) bool {
 }
 
 // AwaitJobMayPrint reports whether a shell at its prompt is known to have a job in the background.
+// It is true if anything happens while the kernel is being asked, so that the caller looks again.
 func (w *Waiter) AwaitJobMayPrint(at stream.Situation) bool {
 	if at.State != classify.AtPrompt || at.Kind != classify.Shell || at.Continuation {
 		return false
 	}
-	var jobs, known bool
+	jobs, known, outdated := w.awaitJobs(at)
+	return outdated || jobs || !known && at.Own && w.Stream.ShellHasJobs()
+}
+
+// awaitJobs asks the kernel, if it can see the shell that shows a prompt.
+func (w *Waiter) awaitJobs(at stream.Situation) (jobs, known, outdated bool) {
+	before := w.now()
 	if !at.Facts.Relayed() && (!at.Own || w.Stream.ShellIsNear()) {
 		w.AwaitKernel(func(k link.Kernel) { jobs, known = k.Jobs() })
 	}
-	return jobs || !known && at.Own && w.Stream.ShellHasJobs()
+	return jobs, known, before != w.now()
 }
 
 // AwaitIsIdle reports whether the program that we started is at its prompt with no job.

@@ -64,3 +64,23 @@ func TestUnfinishedLineIsTriedOnlyOnceOutputPauses(t *testing.T) {
 		}
 	})
 }
+
+// lateJobs is a kernel that says that there are no jobs, while something else happens.
+type lateJobs struct {
+	link.Kernel
+	meanwhile func()
+}
+
+func (k lateJobs) Jobs() (exist, known bool) {
+	k.meanwhile()
+	return false, true
+}
+
+func TestWordOnJobsIsNotBelievedIfOutputCameMeanwhile(t *testing.T) {
+	w := newWaiter(linktest.New().Transport())
+	w.Link.Kernel = lateJobs{w.Link.Kernel, func() { w.say("hi\r\n") }}
+	at := stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Kind: classify.Shell}}
+	if !w.AwaitJobMayPrint(at) || w.AwaitNothingCanPrint(at) {
+		t.Error("a wait would end on what was seen before that output")
+	}
+}

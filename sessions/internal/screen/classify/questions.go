@@ -89,6 +89,8 @@ func (v *view) question() (Verdict, bool) {
 			return found, !v.reporting()
 		}
 	case endsIn(text, "›»>") && v.spaced() && (imperative.starts(lower) || strings.Contains(text, ": ") || strings.Contains(text, "? ")):
+	case imperative.starts(lower) && v.spaced() && !v.indented() && !endsIn(text, ".!…") && strings.Contains(text, " "):
+		found.Confidence = Weak // a request with no closing mark
 	default:
 		return Verdict{}, false
 	}

@@ -41,7 +41,7 @@ var written = map[State][]string{
 		"Drücken Sie eine beliebige Taste . . . ", "Please press Enter to activate this console. ", "Store the password in the keyring? ", "Overwrite (y/n) [n]? ",
 	},
 	InputPrompt: {
-		"login as: ", "Password hint: x\nRepeat: ", "Benutzername: ", "Destination filename [startup-config]? ", "Enter file in which to save the key (/home/ada/.ssh/id_rsa): ",
+		"login as: ", "Enter new hostname ", "Password hint: x\nRepeat: ", "Benutzername: ", "Destination filename [startup-config]? ", "Enter file in which to save the key (/home/ada/.ssh/id_rsa): ",
 		"Command (m for help): ", "What is your name? ", "Password file: ", "Path to the token file: ", "Token name: ", "Password hint: ", "AWS Access Key ID [None]: ",
 		"package name: (shop) ", "Name (ftp.example.org:ada): ", "Minimum password length: ", "Email for password recovery: ", "Enter a value: ",
 		"Host (press Enter for localhost): ", "box login: [   12.345678] random: crng init done\n", "Secret name: ", "Generated password: ", "Your new password is: ", "Enter the name of the secret: ", "Length of password: ", "Username (not your password): ",
