@@ -152,7 +152,8 @@ func (s *Stream) InDoubt(at Situation) bool {
 	case m.entered && at.State == classify.AtPrompt && at.Confidence == classify.Known:
 		return false
 	default:
-		return m.commandOpen() && s.term.Feeds() > m.submitted.feeds || m.commandOpen() && !m.submitted.atOwnPrompt || s.mayRunTypedAhead()
+		pastTheEcho := s.term.Feeds() > m.submitted.feeds || !m.submitted.atOwnPrompt
+		return m.commandOpen() && pastTheEcho || s.mayRunTypedAhead()
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// setUpTime bounds a whole set-up. The longest reply takes 3 s at 9600 baud.
+	// setUpTime bounds a whole set-up. It takes some seconds at 9600 baud.
 	setUpTime = time.Minute
 	// setUpSilence is how long a shell may say nothing in the course of one.
 	setUpSilence = 5 * time.Second
