@@ -1,6 +1,7 @@
 package sessions_test
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
@@ -262,6 +265,43 @@ func TestShellThatAnswersTheProbeLateIsGivenNoCommandToRead(t *testing.T) {
 	s.Shows(" pm=0=")
 	s.Line("printf '[%s]' a b").Prints("[a][b]")
 	s.Line("history | grep -c 'echo neve[r]'").Prints("0")
+}
+
+// backlog is a terminal's channel that stops for a while in mid-line, while the host's other channels go on.
+type backlog struct {
+	ssh.Channel
+	stalled bool
+}
+
+func (b *backlog) Write(p []byte) (int, error) {
+	if i := bytes.Index(p, []byte("final")); i >= 0 && !b.stalled {
+		b.stalled = true
+		n, _ := b.Channel.Write(p[:i+2])
+		time.Sleep(1500 * time.Millisecond)
+		rest, err := b.Channel.Write(p[n:])
+		return n + rest, err
+	}
+	return b.Channel.Write(p)
+}
+
+func TestFarKernelDoesNotOvertakeAFlood(t *testing.T) {
+	needProc(t)
+	testenv.Write(t, testenv.Home(t)+"/flood", termtest.Numbers(20000)+"\nfinal line\n")
+	sshtest.Serve(t, "lab", func(c sshtest.Channel) int {
+		c.Channel = &backlog{Channel: c.Channel}
+		return sshtest.Shell(c)
+	})
+	r := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("cat flood").Exits(0)
+	r.Check(strings.HasSuffix(r.Output, "\nfinal line"), "all of the output")
+}
+
+func TestLinesThroughARelayWaitForTheirEcho(t *testing.T) {
+	needProc(t)
+	testenv.Need(t, "ssh")
+	s := bash(t)
+	sshtest.Serve(t, "lab", sshtest.Shell).Delay(10 * time.Millisecond)
+	s.Line("ssh -F ~/ssh_config lab")
+	s.Await(sessions.AtPrompt).Do(sessions.Input{Text: "head -n2 | tr a-z A-Z\none\ntwo", LineByLine: true}).Prints("ONE\nTWO")
 }
 
 func TestNoChannelIsOpenedForAShellBehindADevice(t *testing.T) {

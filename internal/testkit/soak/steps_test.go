@@ -71,10 +71,6 @@ func echo(l *life) {
 
 func exitCode(l *life) {
 	code := l.random.IntN(100)
-	if l.kind.name == "ssh" { // a far shell leaves no marks
-		l.Line(fmt.Sprintf("(exit %d); echo $?", code)).Prints(fmt.Sprint(code))
-		return
-	}
 	l.Line(fmt.Sprintf("(exit %d)", code)).Exits(code)
 }
 

@@ -100,5 +100,18 @@ func (s *Stream) Where() string {
 // LoginShell returns the shell that an SSH server started for us, once it has proved to be a Unix shell. It may be nil.
 func (s *Stream) LoginShell() *link.LoginShell { return s.shell.login }
 
+// muchOutput is more than a command prints before some of it may be queued on the way to us.
+const muchOutput = 16 << 10
+
+// MayHaveBacklog reports whether the running command has printed so much that a far kernel's word could pass the rest.
+func (s *Stream) MayHaveBacklog() bool {
+	return s.End()-max(s.shell.own.done.offset, s.setUps.opener.offset) > muchOutput
+}
+
+// IsOwnEditor reports whether facts show the line editor of the innermost shell with hooks.
+func (s *Stream) IsOwnEditor(facts link.Facts) bool {
+	return facts.Shell && facts.PID == s.shell.own.PID && (!facts.Canonical || s.shell.own.Plain)
+}
+
 // CommandsEnded counts the ends that shells with hooks have marked.
 func (s *Stream) CommandsEnded() int64 { return s.shell.ended }

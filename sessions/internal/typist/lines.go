@@ -153,6 +153,9 @@ func (b *block) awaitNext(i int, typedAt stream.Situation) (stream.Situation, er
 // awaitEcho paces lines for a far program that gives no sign of being ready, and reports whether it still gives none.
 func (b *block) awaitEcho() (at stream.Situation, stillSilent bool) {
 	pace, typed := b.Link.Pace(), b.Stream.Last()
+	if b.AwaitQuickLook().Facts.Relayed() { // the way beyond the relay takes a time that we can't measure
+		pace.RoundTrip = max(pace.RoundTrip, settle.LongQuiet/2)
+	}
 	b.await(settle.LongQuiet+pace.RoundTrip, func(now time.Time) monitor.Pause {
 		need := 2 * pace.Gap
 		if !b.Stream.LineEndedSince(typed) {

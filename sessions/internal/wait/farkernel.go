@@ -17,6 +17,8 @@ const (
 	// silenceFirst is how long a command may be silent after a finished line before the far kernel is asked. Each question
 	// starts a few processes on the host, so most commands should end without one.
 	silenceFirst = 150 * time.Millisecond
+	// backlogQuiet takes its place after much output, since the answer comes on another channel than the rest of that.
+	backlogQuiet = time.Second
 	// While nothing changes, it is asked again after a quarter of the silence so far, within these bounds.
 	minRefresh, maxRefresh = 100 * time.Millisecond, 2 * time.Second
 	// askTimeout is when a question is given up, and the far kernel with it.
@@ -59,6 +61,9 @@ func (w *Waiter) farFacts() link.Facts {
 	if w.Far == nil || w.Far.about != w.now() || w.Keyboard.Writing() || w.Stream.Exited() {
 		return link.Facts{}
 	}
+	if w.Stream.MayHaveBacklog() && w.Stream.IsOwnEditor(w.Far.facts) { // its mark is on the way, after the rest of the output
+		return link.Facts{}
+	}
 	return w.Far.facts
 }
 
@@ -86,6 +91,8 @@ func (w *Waiter) consultFarKernel(at stream.Situation, now time.Time) (due bool,
 		return due, settle.LikelyQuiet
 	case !due:
 		again = min(max(quiet/4, minRefresh), maxRefresh) - now.Sub(f.answeredAt)
+	case w.Stream.MayHaveBacklog():
+		again = backlogQuiet - quiet
 	case at.State == classify.Running:
 		again = silenceFirst + gap - quiet
 	default:
