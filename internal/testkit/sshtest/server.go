@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/crypto/ssh"
@@ -122,10 +123,11 @@ func Shell(c Channel) int {
 		_ = cmd.Run()
 		return cmd.ProcessState.ExitCode()
 	}
-	terminal, err := startOnTerminal(cmd, <-c.Sizes)
+	blocking, err := startOnTerminal(cmd, <-c.Sizes)
 	if err != nil {
 		return 127
 	}
+	terminal := testenv.Interruptible(blocking)
 	var mu sync.Mutex // Setsize must not race with Close
 	go func() {       // ends with the channel
 		for size := range c.Sizes {
@@ -136,7 +138,8 @@ func Shell(c Channel) int {
 	}()
 	go func() {
 		_, _ = io.Copy(terminal, c)
-		_ = cmd.Process.Kill() // bash can miss a hang-up that comes as it prompts
+		_ = cmd.Process.Kill()                   // bash can miss a hang-up that comes as it prompts
+		_ = terminal.SetReadDeadline(time.Now()) // and one inside it would keep the terminal open
 	}()
 	_, _ = io.Copy(c, terminal)
 	_ = cmd.Wait()

@@ -34,10 +34,7 @@ func NewWire(t testing.TB) *Wire {
 		t.Fatal(err)
 	}
 	Must(term.MakeRaw(int(slave.Fd())))(t)
-	// A non-blocking copy, so that closing it ends a read.
-	fd := Must(unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0))(t)
-	_, _ = master.Close(), unix.SetNonblock(fd, true)
-	w := &Wire{os.NewFile(uintptr(fd), "wire"), slave.Name(), slave}
+	w := &Wire{testenv.Interruptible(master), slave.Name(), slave}
 	t.Setenv("PTY_MCP_SERIAL_ALLOW", os.Getenv("PTY_MCP_SERIAL_ALLOW")+":"+w.Path)
 	t.Cleanup(w.Unplug)
 	return w

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Patience bounds a wait for something that must happen. It is never a measure of speed.
@@ -116,6 +118,15 @@ func Build() (dir string) {
 		panic(err)
 	}
 	return dir
+}
+
+// Interruptible replaces a pty's master with a non-blocking copy, so that closing it or a deadline ends a read.
+func Interruptible(master *os.File) *os.File {
+	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err = errors.Join(err, master.Close(), unix.SetNonblock(fd, true)); err != nil {
+		panic(err)
+	}
+	return os.NewFile(uintptr(fd), "pty")
 }
 
 // Gone reports whether a process has ended, even if nobody has collected it yet.
