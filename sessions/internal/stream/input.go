@@ -176,10 +176,14 @@ func (s *Stream) expectedEcho(k Keys, at Situation) echo {
 		likely:  facts.Known || s.lastWasEchoed(),
 		wide:    len(at.Prompt)+len(at.Typed)+len(k.Text) > min(cols, 72)-2,
 	}
-	if silent := facts.Canonical && !facts.Echo || at.Own && s.shell.own.unseen; !silent {
+	if silent := facts.Canonical && !facts.Echo; !silent {
 		e.typed = Squeeze(k.Text)
 		jobMayComeFirst := at.Own && s.shell.own.jobs && facts.Far()
 		e.certain = k.Submits && atPrompt && (at.Own || s.term.Modes().BracketedPaste) && !jobMayComeFirst
+	}
+	// Such a shell marks its prompt before its editor has turned the driver's echo off, so a quick line may be echoed after all.
+	if at.Own && s.shell.own.unseen {
+		e.certain, e.likely = false, false
 	}
 	return e
 }

@@ -126,3 +126,13 @@ func TestPromptOfAShellWithoutAnEditorProvesNothingAfterTypingAhead(t *testing.T
 		t.Errorf("the later command's code is %d", s.codeSince(in))
 	}
 }
+
+func TestShellThatDrawsElsewhereMayOrMayNotEcho(t *testing.T) {
+	for _, echo := range []string{"", "make all\r\n"} {
+		s := newStream(commandEnds(0, 1) + "\x1b]133;A;key=k\a\x1b]133;B;key=k;unseen\a")
+		in := s.enter("make all", true)
+		if s.say(echo + "make\r\n" + commandEnds(0, 2) + ownPrompt); s.outputSince(in.Offset) != "make" {
+			t.Errorf("after %q the output is %q", echo, s.outputSince(in.Offset))
+		}
+	}
+}
