@@ -70,6 +70,23 @@ func TestExitCodesSurvive(t *testing.T) {
 	}
 }
 
+func TestPromptsOnlyShellsSurviveErrorsToAFile(t *testing.T) {
+	for _, shell := range []string{"dash", "busybox ash"} {
+		t.Run(shell, func(t *testing.T) {
+			testenv.Need(t, strings.Fields(shell)[0])
+			nearAndFar(t, func(_ *testing.T, s termtest.Term) {
+				s.Line(shell).Is(sessions.AtPrompt)
+				for _, command := range []string{"exec 2>~/errors", "exec 2>&1"} {
+					s.Line(command).Is(sessions.AtPrompt).Exits(0).Prints("")
+					r := s.Line("cd /; printf 'one\\ntwo'; sh -c 'exit 3'").Prints("one\ntwo").Exits(3)
+					r.Check(r.Cwd == "/" && r.EarlierOutput == "" && r.Warning == "", "the folder, and nothing else")
+					s.Line("echo $?").Prints("3").Exits(0)
+				}
+			})
+		})
+	}
+}
+
 func TestPromptThatACommandPrintsEndsNothing(t *testing.T) {
 	withRC(t, "bash", "", func(_ *testing.T, s termtest.Term) {
 		s.Line(`echo "${PS1@P}"; sleep 0.2; echo end; false`).Prints("box$\nend").Exits(1)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/record/capture"
+	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/link/charset"
@@ -77,15 +78,12 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 // shellMode applies the default and the environment. A local program has an environment of its own.
 func shellMode(given shell.Mode, l *link.Link) shell.Mode {
 	switch traits := l.Traits(); {
-	case traits.NoHooks, !l.HasKernel && ShellIntegrationIsOff(), given == "" && traits.Console:
+	case traits.NoHooks, !l.HasKernel && hookswitch.IsOff(), given == "" && traits.Console:
 		return shell.Off
 	default:
 		return cmp.Or(given, shell.Auto)
 	}
 }
-
-// ShellIntegrationIsOff reports whether this process's environment forbids hooks in shells.
-func ShellIntegrationIsOff() bool { return os.Getenv(shell.TurnedOffBy) == "0" }
 
 // here is user@host for this process. A part that can't be found out is left empty.
 var here = sync.OnceValue(func() string {

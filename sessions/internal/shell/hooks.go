@@ -84,9 +84,6 @@ func NewKey(sibling string) string {
 	return cmp.Or(family, random[:4]) + "." + random[4:11]
 }
 
-// TurnedOffBy is the variable whose value 0 keeps all hooks out.
-const TurnedOffBy = "PTY_MCP_SHELL_INTEGRATION"
-
 // hookEcho is what bash prints of our hooks under set -v.
 var hookEcho = regexp.MustCompile(`\{ [^{\n]*(?:\{FUNCNAME-\}[^{\n]*)?__pm_[^\n]*2>/dev/null(?:\n|$)`)
 

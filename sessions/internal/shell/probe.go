@@ -11,8 +11,9 @@ import (
 // neither its line editor nor its history. Anything else rejects it.
 //
 // fish takes \' inside quotes for a quote, and the others don't. So fish runs the part that they quote, and the other way round.
-// The # keeps that part out of what eval runs.
-const Probe = ` echo '\' pm=$?=$-=${BASH_VERSION+b}${ZSH_VERSION+z}${KSH_VERSION+k}=;read -r __pm;eval "$__pm #" ' pm=$status==f=;head -n4|source #'&&:`
+// The # keeps that part out of what eval runs. An empty line ends the answer once set -x is off, since
+// what that shows would get mixed into the echo of the hooks.
+const Probe = ` echo '\' pm=$?=$-=${BASH_VERSION+b}${ZSH_VERSION+z}${KSH_VERSION+k}=;set +x;echo;read -r __pm;eval "$__pm #" ' pm=$status==f=;echo;head -n4|source #'&&:`
 
 // fishLines is how many lines fish reads. Its own read would start a line editor.
 const fishLines = 4
@@ -32,7 +33,7 @@ type Answer struct {
 	dialect *dialect
 }
 
-var answerForm = regexp.MustCompile(` pm=(\d{1,3})=(\w*)=([bzkf]?)=\r*\n`)
+var answerForm = regexp.MustCompile(` pm=(\d{1,3})=(\w*)=([bzkf]?)=\r*\n(?:.*\n)*?\r*\n`)
 
 // FindAnswer looks for the answer in what followed Probe. end is the index after it, or zero if there is none.
 func FindAnswer(output []byte) (a Answer, end int) {
@@ -65,9 +66,13 @@ const (
 // Reply returns the lines for the shell to read. They end with its hello, and leave $? as it was. Each is shorter than
 // the 1,024 bytes that a BSD terminal takes.
 func (a Answer) Reply(in Install) string {
+	restore := fmt.Sprintf("(exit %d)", a.status)
+	if a.traced {
+		restore = "set -x;" + restore
+	}
 	switch a.dialect {
 	case nil:
-		return fmt.Sprintf("__pm_facts=;%s;(exit %d)\n", strings.TrimSpace(shDialect.hello(in.Key, "")), a.status)
+		return fmt.Sprintf("__pm_facts=;%s;%s\n", strings.TrimSpace(shDialect.hello(in.Key, "")), restore)
 	case &fishDialect:
 		script := fishDialect.script(in) + fishDialect.hello(in.Key, ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname") +
 			fmt.Sprintf("function __pm_status; return %d; end; __pm_status\n", a.status)
@@ -77,10 +82,7 @@ func (a Answer) Reply(in Install) string {
 		a.dialect.hello(in.Key, `;shell=${SHELL-};tty=${SSH_TTY-};where=$(id -un||echo "${USER-}")@$(uname -n)`) + "unset __pm"
 	// The first line reads the rest. A serial line may drop bytes, so the script runs only if it has its length.
 	reader := fmt.Sprintf(`__pm=$(while read -r __pm&&[ "$__pm" != . ];do printf '%%s\n' "$__pm";done);[ ${#__pm} = %d ]&&eval "$__pm"`, len(script))
-	if a.traced {
-		reader = "set +x;" + reader + ";set -x"
-	}
-	return fmt.Sprintf("{ %s;(exit %d);} 2>/dev/null\n%s\n.\n", reader, a.status, script)
+	return fmt.Sprintf("{ %s;%s;} 2>/dev/null\n%s\n.\n", reader, restore, script)
 }
 
 // packed joins a script's commands with semicolons into so many lines.

@@ -2,15 +2,18 @@ package shell
 
 import (
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func TestRepliesFitABSDTerminalAndASlowLine(t *testing.T) {
 	const limit = 3 << 10 // 3.2 s at 9600 baud
 	for _, kind := range []string{"b", "z", "f", "", "k"} {
-		answer, end := FindAnswer([]byte(Probe + "\r\n\\ pm=0=im=" + kind + "=\r\n"))
+		answer, end := FindAnswer([]byte(Probe + "\r\n\\ pm=0=im=" + kind + "=\r\n\r\n"))
 		if end == 0 || answer.TakesHooks() == (kind == "k") {
 			t.Fatalf("%q: %+v", kind, answer)
 		}
@@ -25,6 +28,19 @@ func TestRepliesFitABSDTerminalAndASlowLine(t *testing.T) {
 	}
 	if _, end := FindAnswer([]byte(Probe + "\r\n% Invalid input\r\n")); end != 0 {
 		t.Error("the echo was taken for an answer")
+	}
+}
+
+// The terminal echoes the hooks at that time, and the two could not be told apart.
+func TestNothingIsTracedAfterTheAnswer(t *testing.T) {
+	for _, name := range []string{"bash", "zsh", "dash", "busybox ash"} {
+		words := strings.Fields(name)
+		shell := exec.CommandContext(t.Context(), testenv.Need(t, words[0]), append(words[1:], "-xc", Probe)...)
+		shell.Stdin = strings.NewReader("echo ran;false\n")
+		output, _ := shell.CombinedOutput() // false has failed
+		if _, end := FindAnswer(output); string(output[end:]) != "ran\n" {
+			t.Errorf("%s printed %q", name, output)
+		}
 	}
 }
 

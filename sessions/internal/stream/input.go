@@ -182,7 +182,7 @@ func (s *Stream) expectedEcho(k Keys, at Situation) echo {
 		e.certain = k.Submits && atPrompt && (at.Own || s.term.Modes().BracketedPaste) && !jobMayComeFirst
 	}
 	// Such a shell marks its prompt before its editor has turned the driver's echo off, so a quick line may be echoed after all.
-	if at.Own && s.shell.own.unseen {
+	if at.Own && s.shell.own.drawsElsewhere {
 		e.certain, e.likely = false, false
 	}
 	return e

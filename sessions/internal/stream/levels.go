@@ -23,8 +23,8 @@ type level struct {
 	sequence int
 	// jobs is set if it had any at its latest prompt, and rewrites is Hello.Rewrites as of then.
 	jobs, rewrites bool
-	// unseen is set if it draws its prompt and the echo somewhere else.
-	unseen bool
+	// drawsElsewhere is set if its prompt and the echo go to a file.
+	drawsElsewhere bool
 	// hooksAt is where its hooks said that a command had ended, until the prompt follows. hadJobs is jobs as it was before that.
 	hooksAt *vt.Mark
 	hadJobs bool

@@ -71,7 +71,7 @@ func TestJobsLineThatOvertakesTheEchoIsKept(t *testing.T) {
 func (s *Stream) setUp(prompt func(key string) string) (key string, u *SetUp) {
 	u = s.BeginSetUp(s.look(), someTime)
 	key = u.level.key
-	s.say(string(s.Divert([]byte(shell.Probe + "\r\n\\ pm=0=i==\r\n"))))
+	s.say(string(s.Divert([]byte(shell.Probe + "\r\n\\ pm=0=i==\r\n\r\n"))))
 	echo := strings.ReplaceAll(u.Reply(false), "\n", "\r\n")
 	s.say(string(s.Divert([]byte(echo + "\x1b]133;C;key=" + key + ";hello;pid=7;where=ada@far.example\a" + prompt(key)))))
 	return key, u

@@ -11,7 +11,7 @@ import (
 
 // Editor returns the way to give our own shell a command that its key bindings can't change, if it is reading one now.
 func (s *Stream) Editor(at Situation) shell.Editor {
-	if !at.Own || at.Facts.Canonical || at.Facts.Busy() || s.shell.typedAhead || s.shell.own.unseen {
+	if !at.Own || at.Facts.Canonical || at.Facts.Busy() || s.shell.typedAhead || s.shell.own.drawsElsewhere {
 		return shell.Editor{}
 	}
 	return s.shell.own.Editor

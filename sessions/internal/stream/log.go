@@ -53,7 +53,7 @@ func (s *Stream) seeThroughLog(v classify.Verdict, screen *vt.Screen, facts link
 	switch {
 	case v.Buried && v.Line < u.answeredTo:
 		return classify.Verdict{State: classify.Running}
-	case !u.rest.Buried, facts.Busy(), v.State != classify.Running && v.State != classify.Unknown, !classify.OnlyLog(screen):
+	case u.rest.State == "", facts.Busy(), v.State != classify.Running && v.State != classify.Unknown, !classify.OnlyLog(screen):
 	case s.onlyLogSinceRest():
 		return u.rest
 	default:

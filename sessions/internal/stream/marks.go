@@ -91,7 +91,7 @@ func (m *shellMarks) ready() bool {
 func (m *shellMarks) commandOpen() bool { return m.own.sequence > 0 && !m.finished() && !m.ready() }
 
 // marksStart reports whether a mark will say where the echo ends and the output starts.
-func (m *shellMarks) marksStart() bool { return m.own.MarksStart && !m.own.unseen }
+func (m *shellMarks) marksStart() bool { return m.own.MarksStart && !m.own.drawsElsewhere }
 
 // awaitingStart reports whether what arrives now is the echo of a line that our shell is about to run.
 func (m *shellMarks) awaitingStart() bool {
@@ -222,7 +222,7 @@ func (s *Stream) startPrompt(mark vt.Mark, fields shell.Fields, from *level) {
 func (s *Stream) endPrompt(mark vt.Mark, fields shell.Fields) {
 	m := &s.shell
 	m.own.notePrompt(mark)
-	m.firstPromptDue, m.own.unseen = false, fields.Has("unseen")
+	m.firstPromptDue, m.own.drawsElsewhere = false, fields.Has("unseen")
 	next := cut{offset: mark.End, kind: idlePiece}
 	switch {
 	case m.refused(), m.own.prompt.more && s.last.unseen: // fish draws a line again before it clears it

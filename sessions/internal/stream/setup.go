@@ -147,8 +147,6 @@ func (u *SetUp) replacement() []byte {
 	return append([]byte(out), fresh...)
 }
 
-var digits = regexp.MustCompile(`\d+`)
-
 // rowsAbove says how many rows and lines the old prompt has above the cursor's. They are those that the new one draws again.
 func (u *SetUp) rowsAbove(fresh []byte) (rows, lines int) {
 	end := u.promptEnd(fresh)
@@ -161,7 +159,7 @@ func (u *SetUp) rowsAbove(fresh []byte) (rows, lines int) {
 	drawn := term.Screen()
 	for ; rows < min(drawn.CursorRow, old.CursorRow); rows++ {
 		row := drawn.Lines[drawn.CursorRow-rows-1]
-		if digits.ReplaceAllString(row.String(), "") != digits.ReplaceAllString(old.Lines[old.CursorRow-rows-1].String(), "") {
+		if !sameButForNumbers(row.String(), old.Lines[old.CursorRow-rows-1].String()) {
 			break
 		}
 		if !row.Wrapped {
@@ -182,7 +180,7 @@ func (u *SetUp) render(output []byte) []string {
 // fragment is how much a line must share with what we typed to be its echo.
 const fragment = 8
 
-// ourTrace is the answer, and what set -x shows of a set-up.
+// ourTrace is the answer, and what set -x shows of the probe.
 var ourTrace = regexp.MustCompile(`__pm| '?pm=\d+=\w*=\w?='?$| set \+x$`)
 
 // withoutEcho takes the reply off both ends of a line. The driver's echo is exact, but another line may have broken into it.
@@ -215,8 +213,7 @@ func (u *SetUp) linesFromElsewhere() (kept []string) {
 		}
 	}
 	for _, line := range u.render(u.held[u.answerEnd:u.helloAt]) {
-		traced := strings.HasPrefix(line, "+") && ourTrace.MatchString(line)
-		if line = u.withoutEcho(line); strings.TrimSpace(line) != "" && !traced && !ourTrace.MatchString(line) {
+		if line = u.withoutEcho(line); strings.TrimSpace(line) != "" && !ourTrace.MatchString(line) {
 			kept = append(kept, line)
 		}
 	}

@@ -31,8 +31,23 @@ func (p *shownPrompts) add(at Situation) {
 
 // has allows for a counter or a clock in the prompt.
 func (p shownPrompts) has(prompt string) bool {
-	outline := digits.ReplaceAllString(prompt, "0")
-	return slices.Contains(p, prompt) || slices.ContainsFunc(p, func(shown string) bool { return digits.ReplaceAllString(shown, "0") == outline })
+	return slices.ContainsFunc(p, func(shown string) bool { return sameButForNumbers(shown, prompt) })
+}
+
+func sameButForNumbers(a, b string) bool {
+	const digits = "0123456789"
+	for a != "" && b != "" {
+		restA, restB := strings.TrimLeft(a, digits), strings.TrimLeft(b, digits)
+		switch {
+		case restA != a && restB != b:
+			a, b = restA, restB
+		case a[0] == b[0]:
+			a, b = a[1:], b[1:]
+		default:
+			return false
+		}
+	}
+	return a == b
 }
 
 // noteAnswered learns from keys being typed at a prompt, which shows that the agent takes it for one too.

@@ -134,7 +134,7 @@ func (s *Stream) unproven(at Situation) bool {
 	if at.State != classify.AtPrompt || !m.commandOpen() || m.entered {
 		return false
 	}
-	if m.submitted.atOwnPrompt && s.term.Feeds() == m.submitted.feeds && !m.own.unseen {
+	if m.submitted.atOwnPrompt && s.term.Feeds() == m.submitted.feeds && !m.own.drawsElsewhere {
 		return true
 	}
 	likeAShell := at.Kind == classify.Shell || at.Kind != classify.REPL && strings.TrimRight(at.Prompt, "$#%") != at.Prompt

@@ -37,7 +37,11 @@ func (t *Typist) setUpShell(command string, at stream.Situation) (_ stream.Situa
 		return at, err
 	}
 	t.allow(setUpSilence)
-	at = t.awaitBriefly(map[bool]time.Duration{true: setUpSilence, false: settle.DoubtfulQuiet}[setUp.Answered()])
+	patience := settle.DoubtfulQuiet
+	if setUp.Answered() {
+		patience = setUpSilence
+	}
+	at = t.awaitBriefly(patience)
 	if !setUp.Took() {
 		setUp.Refuse()
 		at, err = t.recoverFrom(setUp, at)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/wire"
 )
@@ -93,7 +94,7 @@ func (p *Pool) Open(ctx context.Context, m *sessions.Manager, place Place, o ses
 func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o sessions.Options, spec sessions.Spec, reattach string) (sessions.Opened, error) {
 	client, release := p.acquire(place)
 	defer release()
-	if place.SSH.Host != "" && sessions.ShellIntegrationIsOff() { // a daemon on another host doesn't get our environment
+	if place.SSH.Host != "" && hookswitch.IsOff() { // a daemon on another host doesn't get our environment
 		o.ShellIntegration = "off"
 	}
 	var opened sessions.Opened

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/shell"
 )
@@ -80,7 +81,7 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 	command = cmp.Or(command, argv[0])
 	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command, MaxLine: maxLine}, exited: make(chan struct{})}
 	var markKey string
-	if p.traits.NoHooks = env[shell.TurnedOffBy] == "0"; !p.traits.NoHooks {
+	if p.traits.NoHooks = env[hookswitch.Variable] == "0"; !p.traits.NoHooks {
 		markKey = shell.NewKey("")
 	}
 	launch, err := shell.Prepare(argv, markKey, env)
