@@ -13,7 +13,7 @@ import (
 	"pty-mcp/sessions"
 )
 
-// The argument groups in this file are described in the server's instructions, not in every schema.
+// Several tools repeat the argument groups in this file, so their help is a few words. The server's instructions say more.
 
 const (
 	defaultTimeout        = 5 * time.Second
@@ -66,12 +66,15 @@ func (a *watchArgs) timeout() time.Duration {
 
 // observeArgs shapes an observation.
 type observeArgs struct {
-	MaxBytes int    `arg:"max_bytes"`
-	Screen   string `arg:"screen" enum:"auto,full,none"`
+	MaxBytes int    `arg:"max_bytes" help:"Of output"`
+	Screen   string `arg:"screen" enum:"auto,full,none" help:"auto: changed rows only"`
 }
 
 func (a *observeArgs) waitUpTo(c *call, timeout time.Duration) sessions.Wait {
-	return sessions.Wait{Timeout: timeout, MaxBytes: a.MaxBytes, Screen: a.Screen, Client: c.conn.id}
+	return sessions.Wait{
+		Timeout: timeout, MaxBytes: a.MaxBytes, Screen: a.Screen, Client: c.conversation.id,
+		NoChanges: c.conversation.shared && a.Screen == "", Brief: c.service.brief,
+	}
 }
 
 // typingArgs is what every tool that types takes.
@@ -79,8 +82,8 @@ type typingArgs struct {
 	sessionArgs
 	timeoutArgs
 	observeArgs
-	WaitFor        string  `arg:"wait_for"`
-	WaitForTimeout float64 `arg:"wait_for_timeout"`
+	WaitFor        string  `arg:"wait_for" help:"Regexp"`
+	WaitForTimeout float64 `arg:"wait_for_timeout" help:"Seconds"`
 }
 
 func (a *typingArgs) wait(c *call) sessions.Wait {
@@ -96,15 +99,15 @@ func (a *typingArgs) wait(c *call) sessions.Wait {
 // openArgs is what every tool that opens a session takes.
 type openArgs struct {
 	timeoutArgs
-	Name             string  `arg:"name"`
+	Name             string  `arg:"name" help:"Works as session_id"`
 	Rows             *int    `arg:"rows"`
 	Cols             *int    `arg:"cols"`
 	Encoding         string  `arg:"encoding"`
 	ShellIntegration string  `arg:"shell_integration" enum:"auto,on,off" help:"Hooks for exit codes in far or nested shells; off by default on serial"`
 	LogFile          string  `arg:"log_file"`
-	LogMaxSize       float64 `arg:"log_max_size"`
+	LogMaxSize       float64 `arg:"log_max_size" help:"MB"`
 	LogMaxFiles      int     `arg:"log_max_files"`
-	RecordFile       string  `arg:"record_file"`
+	RecordFile       string  `arg:"record_file" help:"asciicast"`
 }
 
 func (a *openArgs) options(c *call) (sessions.Options, error) {
@@ -119,7 +122,8 @@ func (a *openArgs) options(c *call) (sessions.Options, error) {
 		Encoding:         a.Encoding,
 		ShellIntegration: a.ShellIntegration,
 		Timeout:          a.timeout(),
-		Client:           c.conn.id,
+		Client:           c.conversation.id,
+		Brief:            c.service.brief,
 		LogFile:          logFile,
 		LogMaxSize:       int64(math.Ceil(min(a.LogMaxSize*megabyte, maxNumber))),
 		LogMaxFiles:      cmp.Or(a.LogMaxFiles, defaultLogFiles),

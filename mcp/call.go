@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -15,10 +16,11 @@ import (
 
 // call is one use of a tool. The read loop prepares it, and it reaches handleCall in the context.
 type call struct {
-	service *service
-	conn    *connection
-	tool    *tool
-	args    any
+	service      *service
+	conn         *connection
+	conversation conversation
+	tool         *tool
+	args         any
 	// session is set for a tool whose arguments embed sessionArgs.
 	session sessions.Handle
 	// token and after are an input's place in the order. See sessions.Input.
@@ -34,8 +36,8 @@ type call struct {
 type callKey struct{}
 
 // prepare decodes a call, and numbers it if it is an input. It never blocks. The caller must call finish.
-func (conn *connection) prepare(t *tool, arguments json.RawMessage) *call {
-	c := &call{service: conn.service, conn: conn, tool: t, args: t.newArgs()}
+func (conn *connection) prepare(t *tool, arguments json.RawMessage, m meta) *call {
+	c := &call{service: conn.service, conn: conn, conversation: conn.conversationOf(m), tool: t, args: t.newArgs()}
 	c.refusal = fault.Guard(t.name, func() error {
 		warning, err := t.params.decode(arguments, c.args)
 		c.notes.Warn(warning)
@@ -76,7 +78,17 @@ func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolRe
 	slog.Debug("call", "tool", c.tool.name, "bytes", len(text), "took", time.Since(start))
 	result := mcpgo.NewToolResultText(text)
 	result.Content = append(result.Content, c.attachments...)
+	if strings.HasPrefix(text, "[") {
+		result.StructuredContent = listing{json.RawMessage(text), c.notes}
+	}
 	return result, nil
+}
+
+// listing goes with an answer that is an array. Without it Gemini CLI takes the array for the structured content,
+// which must be an object, and fails the call.
+type listing struct {
+	Sessions json.RawMessage `json:"sessions"`
+	sessions.Notes
 }
 
 func (c *call) run(ctx context.Context) (text string, err error) {
@@ -90,6 +102,9 @@ func (c *call) run(ctx context.Context) (text string, err error) {
 	}
 	if notes, ok := result.(warner); ok {
 		notes.Warn(c.notes.Warning)
+	}
+	if c.service.brief {
+		result = c.abridge(ctx, result)
 	}
 	line, err := encodeLine(result)
 	return string(bytes.TrimSpace(line)), err

@@ -30,11 +30,15 @@ type message struct {
 	}
 	Result json.RawMessage
 	Error  *struct{ Code int }
+	// batch is the size of the one that it came in, or zero.
+	batch int
 }
 
 type toolResult struct {
-	Content []struct{ Type, Text string }
-	IsError bool
+	Content           []struct{ Type, Text string }
+	IsError           bool
+	ResultType        string
+	StructuredContent json.RawMessage
 }
 
 // client speaks to a server over pipes, with control of every byte and its order.
@@ -45,6 +49,8 @@ type client struct {
 	// early holds what arrived while another reply was awaited.
 	early  []message
 	lastID int
+	// meta is the members of each call's _meta.
+	meta string
 }
 
 func testService(t testing.TB, extra ...*tool) *service {
@@ -71,6 +77,14 @@ func connect(t testing.TB, s *service) *client {
 		lines := bufio.NewScanner(out)
 		lines.Buffer(nil, maxMessage)
 		for lines.Scan() {
+			var batch []message
+			if json.Unmarshal(lines.Bytes(), &batch) == nil && len(batch) > 0 {
+				for _, m := range batch {
+					m.batch = len(batch)
+					c.messages <- m
+				}
+				continue
+			}
 			var m message
 			if err := json.Unmarshal(lines.Bytes(), &m); err != nil {
 				t.Errorf("the server wrote %q: %v", lines.Bytes(), err)
@@ -113,7 +127,7 @@ func (c *client) request(method, params string) (id string) {
 }
 
 func (c *client) start(tool, arguments string) (id string) {
-	return c.request("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments))
+	return c.request("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s,"_meta":{%s}}`, tool, arguments, c.meta))
 }
 
 func (c *client) cancel(id string) {

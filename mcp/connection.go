@@ -28,11 +28,13 @@ const (
 // numbering an input, registering a request, and cancelling it. Each request then runs in its own.
 type connection struct {
 	service *service
-	// id tells sessions who is asking, so that screen changes are relative to what this client saw.
 	id      string
 	out     *outbox
 	flights flights
 	inputs  inputs
+	told    told
+	// takesBatches belongs to the reading goroutine.
+	takesBatches bool
 }
 
 // serve runs one connection until it ends.
@@ -67,9 +69,13 @@ func (c *connection) read(ctx context.Context, in inbox) error {
 	for ctx.Err() == nil {
 		line, tail, err := in.next()
 		if tail != nil {
-			c.refuse(salvage(line, tail), fault.New(fault.InputTooLarge, "the message is over %d MiB; send it in parts", maxMessage>>20))
+			tooLarge := fault.New(fault.InputTooLarge, "the message is over %d MiB; send it in parts", maxMessage>>20)
+			c.out.sendFromLoop(outgoing{line: salvage(line, tail).refusal(tooLarge)})
+		} else if messages := c.batchIn(line); messages != nil {
+			c.dispatchBatch(ctx, messages)
 		} else if len(bytes.TrimSpace(line)) > 0 {
-			c.dispatch(ctx, line)
+			reply, _ := c.dispatch(ctx, line, c.out.deliver)
+			c.out.sendFromLoop(outgoing{line: reply})
 		}
 		if err != nil {
 			return err
@@ -78,45 +84,52 @@ func (c *connection) read(ctx context.Context, in inbox) error {
 	return nil
 }
 
-func (c *connection) dispatch(ctx context.Context, line []byte) {
+// dispatch returns the reply to a message, if it has one at once. If it has started a request instead, that calls deliver once.
+func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(outgoing)) (reply []byte, started bool) {
 	var e envelope
 	_ = json.Unmarshal(line, &e) // mcp-go meets the same fault, and answers it
 	method := mcpgo.MCPMethod(e.Method)
+	if method == mcpgo.MethodInitialize {
+		c.takesBatches = mcpgo.NegotiateLegacyVersion(e.Params.Revision) == batchRevision
+	}
 	switch {
 	case method == mcpgo.MethodNotificationCancelled:
 		c.flights.withdraw(string(e.Params.RequestID))
+		return nil, false
 	case e.ID == nil || method == mcpgo.MethodPing || method == mcpgo.MethodInitialize:
 		// These never wait, so they are answered even when the server is full.
-		if reply := c.answer(ctx, e, line); reply != nil {
-			c.out.sendFromLoop(reply)
-		}
-	default:
-		c.launch(ctx, e, line)
+		return c.answer(ctx, e, line), false
 	}
+	if err := c.launch(ctx, e, line, deliver); err != nil {
+		return e.refusal(err), false
+	}
+	return nil, true
 }
 
-func (c *connection) launch(ctx context.Context, e envelope, line []byte) {
+func (c *connection) launch(ctx context.Context, e envelope, line []byte, deliver func(outgoing)) error {
 	var t *tool
 	if e.callsTool() {
 		t = c.service.tools[e.Params.Name]
 	}
 	ctx, f, err := c.flights.admit(ctx, string(e.ID), len(line), t != nil && t.urgent)
 	if err != nil {
-		c.refuse(e, err)
-		return
+		return err
 	}
 	finish := func() {}
 	if t != nil {
-		prepared := c.prepare(t, e.Params.Arguments)
+		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)
 		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
+	}
+	if mcpgo.MCPMethod(e.Method) == mcpgo.MethodSubscriptionsListen {
+		acknowledgement := make(listener, 1)
+		ctx, finish = c.service.protocol.WithContext(ctx, acknowledgement), func() { acknowledgement.passTo(c.out) }
 	}
 	go func() {
 		reply := c.answerWithProgress(ctx, e, line)
 		finish()
-		if reply == nil || !c.out.send(outgoing{reply, f}, nil) {
-			f.end(false)
-		}
+		deliver(outgoing{line: reply, flight: f})
 	}()
+	return nil
 }
 
 func (c *connection) answerWithProgress(ctx context.Context, e envelope, line []byte) []byte {
@@ -138,13 +151,4 @@ func (c *connection) answer(ctx context.Context, e envelope, line []byte) (reply
 		return e.errorLine(mcpgo.INTERNAL_ERROR, err)
 	}
 	return reply
-}
-
-// refuse answers a request without running it: as a tool's failure where it can, so that the model sees why.
-func (c *connection) refuse(e envelope, err error) {
-	if _, coded := errors.AsType[*fault.Error](err); coded && e.callsTool() && e.ID != nil {
-		c.out.sendFromLoop(response{ID: e.ID, Result: failure(err, "")}.line())
-		return
-	}
-	c.out.sendFromLoop(e.errorLine(mcpgo.INVALID_REQUEST, err))
 }

@@ -233,7 +233,7 @@ func TestOnlyToolsThatTypeAreInTheOrderOfInputs(t *testing.T) {
 	id := connect(t, s).shell("sh")
 	conn := &connection{service: s}
 	prepare := func(tool, rest string) *call {
-		return conn.prepare(s.tools[tool], []byte(`{"session_id":"`+id+`"`+rest+`}`))
+		return conn.prepare(s.tools[tool], []byte(`{"session_id":"`+id+`"`+rest+`}`), meta{})
 	}
 	prepare("read_output", "")
 	prepare("get_screen", "")

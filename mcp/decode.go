@@ -36,6 +36,7 @@ func (ps params) decode(raw json.RawMessage, args any) (warning string, err erro
 			err = p.decode(value, target.FieldByIndex(p.index))
 		}
 	}
+	delete(given, "wait_for_previous") // Gemini CLI adds it to every tool for its own scheduler, and passes it on
 	return unknownWarning(given), err
 }
 

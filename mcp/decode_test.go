@@ -112,7 +112,7 @@ func TestTimeouts(t *testing.T) {
 		`"wait_for":"x","wait_for_timeout":0.5`: {5 * time.Second, 500 * time.Millisecond},
 	} {
 		args, _, err := decodeAs[typingArgs](`{"session_id":"s",` + raw + `}`)
-		w := args.wait(&call{conn: &connection{}})
+		w := args.wait(&call{service: &service{}})
 		if got := [2]time.Duration{w.Timeout, w.ForTimeout}; err != nil || got != want {
 			t.Errorf("%s: got %v, %v; want %v", raw, got, err, want)
 		}
@@ -127,7 +127,7 @@ func TestLogOptions(t *testing.T) {
 	}
 	for given, want := range map[string]string{"~/a.log": filepath.Join(home, "a.log"), "a~.log": filepath.Join(here, "a~.log")} {
 		args := openArgs{LogFile: given, LogMaxSize: 0.5}
-		got, err := args.options(&call{conn: &connection{}})
+		got, err := args.options(&call{service: &service{}})
 		if err != nil || got.LogFile != want || got.LogMaxSize != 512<<10 || got.LogMaxFiles != 3 {
 			t.Errorf("%s: got %+v, %v", given, got, err)
 		}

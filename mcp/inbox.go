@@ -52,10 +52,18 @@ type envelope struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
 		RequestID json.RawMessage `json:"requestId"`
-		Meta      struct {
-			ProgressToken json.RawMessage `json:"progressToken"`
-		} `json:"_meta"`
+		Revision  string          `json:"protocolVersion"`
+		Meta      meta            `json:"_meta"`
 	} `json:"params"`
+}
+
+type meta struct {
+	ProgressToken json.RawMessage `json:"progressToken"`
+	// Revision is in every request from 2026-07-28 on.
+	Revision string `json:"io.modelcontextprotocol/protocolVersion"`
+	Codex    struct {
+		Thread string `json:"thread_id"`
+	} `json:"x-codex-turn-metadata"`
 }
 
 func (e envelope) callsTool() bool { return mcpgo.MCPMethod(e.Method) == mcpgo.MethodToolsCall }

@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bytes"
+	"fmt"
 	"io"
 	"time"
 )
@@ -11,23 +13,44 @@ const (
 	stallLimit = 2 * time.Second
 )
 
-// outgoing is a line to write. An answer has its request's flight, which the outbox ends.
+// outgoing is a line to write, or a batch of them. An answer has its request's flight, which the outbox ends.
 type outgoing struct {
 	line   []byte
 	flight *flight
+	batch  []outgoing
 }
 
-// writeTo writes the line, unless it answers a request that the client has withdrawn.
+// text leaves out the answers to requests that the client has withdrawn.
+func (m *outgoing) text() []byte {
+	if m.flight != nil && !m.flight.answering() {
+		m.line = nil
+	}
+	var parts [][]byte
+	for i := range m.batch {
+		if part := m.batch[i].text(); part != nil {
+			parts = append(parts, bytes.TrimSpace(part))
+		}
+	}
+	if parts != nil {
+		return fmt.Appendf(nil, "[%s]\n", bytes.Join(parts, []byte(",")))
+	}
+	return m.line
+}
+
+func (m outgoing) end(written bool) {
+	if m.flight != nil {
+		m.flight.end(written && m.line != nil)
+	}
+	for _, part := range m.batch {
+		part.end(written)
+	}
+}
+
 func (m outgoing) writeTo(out io.Writer) (err error) {
-	if m.flight == nil {
-		_, err = out.Write(m.line)
-		return err
+	if text := m.text(); text != nil {
+		_, err = out.Write(text)
 	}
-	wanted := m.flight.answering()
-	if wanted {
-		_, err = out.Write(m.line)
-	}
-	m.flight.end(wanted && err == nil)
+	m.end(err == nil)
 	return err
 }
 
@@ -83,6 +106,13 @@ func (o *outbox) send(line outgoing, giveUp <-chan time.Time) bool {
 	return false
 }
 
+// deliver is send for an answer, which is given up if writing has ended.
+func (o *outbox) deliver(answer outgoing) {
+	if !o.send(answer, nil) {
+		answer.end(false)
+	}
+}
+
 // offer queues the line only if there is room now.
 func (o *outbox) offer(line outgoing) bool {
 	select {
@@ -95,13 +125,18 @@ func (o *outbox) offer(line outgoing) bool {
 
 // sendFromLoop is send for the read loop, which must go on to see cancellations and the end of input.
 // While the client stays stalled, lines that don't fit are dropped.
-func (o *outbox) sendFromLoop(text []byte) {
-	line := outgoing{line: text}
-	if o.stalled {
-		o.stalled = !o.offer(line)
+func (o *outbox) sendFromLoop(line outgoing) {
+	switch {
+	case line.line == nil && line.batch == nil:
 		return
+	case o.stalled:
+		o.stalled = !o.offer(line)
+	default:
+		o.stalled = !o.send(line, time.After(stallLimit))
 	}
-	o.stalled = !o.send(line, time.After(stallLimit))
+	if o.stalled {
+		line.end(false)
+	}
 }
 
 // close writes what is queued, for up to the given time, and returns any write error.

@@ -28,13 +28,13 @@ import (
 // Claude Code cuts it at 2 KB.
 const instructions = `Real terminals that keep their state between calls. Open one with create_local_session, type with send_input, press keys with send_control, and close_session when done. session_id also takes a session's unique name.
 
-Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret.
+Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. An unchanged last_prompt, cwd or highlights may be left out. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret.
 
 Shared arguments:
 - timeout_ms, or timeout in seconds: longest wait, default 5 s, up to 600 s.
 - wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
-- screen: whether a full-screen program's screen comes as changes (auto), whole (full) or not at all (none).
+- screen: once you have seen a program's screen, pass auto to get only changes; full gives it whole, none not at all.
 - Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files; record_file is an asciicast.
 - persistent: the session outlives this server and a lost link; pass its session_id to reattach.
 
@@ -62,6 +62,9 @@ func WithViewers(p *tmuxd.Published) Option { return func(s *service) { s.person
 // WithAudit records every tool that runs, types or writes something. The trail stays the caller's to close.
 func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = trail } }
 
+// WithBriefAnswers leaves out of each answer what says nothing new.
+func WithBriefAnswers() Option { return func(s *service) { s.brief = true } }
+
 func allTools() []*tool {
 	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools())
 }
@@ -71,6 +74,7 @@ type service struct {
 	protocol         *mcpserver.MCPServer
 	tools            map[string]*tool
 	progressInterval time.Duration
+	brief            bool
 
 	manager *sessions.Manager
 	daemons tmuxd.Pool

@@ -38,7 +38,9 @@ func (e effect) annotations() mcpgo.ToolAnnotation {
 
 // spec is the part of a tool's declaration that its argument type doesn't give.
 type spec struct {
-	name        string
+	name string
+	// title is what a client shows the person.
+	title       string
 	description string
 	effect      effect
 	// unaudited is for a tool that runs, types and writes nothing, or makes its own record. All others are audited,
@@ -48,7 +50,7 @@ type spec struct {
 	urgent bool
 }
 
-// warner is a result that embeds sessions.Notes. An array has nowhere to put a warning.
+// warner is a result that embeds sessions.Notes. An array's warning goes into its listing.
 type warner interface{ Warn(text string) }
 
 type tool struct {
@@ -81,5 +83,5 @@ func (t *tool) definition() mcpgo.Tool {
 	if err != nil {
 		panic(err) // a schema holds only strings
 	}
-	return mcpgo.Tool{Name: t.name, Description: t.description, RawInputSchema: schema, Annotations: t.effect.annotations()}
+	return mcpgo.Tool{Name: t.name, Title: t.title, Description: t.description, RawInputSchema: schema, Annotations: t.effect.annotations()}
 }

@@ -12,29 +12,34 @@ func lifecycleTools() []*tool {
 	return []*tool{
 		declare(spec{
 			name:        "create_local_session",
+			title:       "Open a terminal",
 			description: "Open a terminal on this machine running a shell, REPL or any program. Returns session_id.",
 		}, createLocalSession),
 		sshTool(),
 		serialTool(),
 		declare(spec{
 			name:        "list_sessions",
+			title:       "List sessions",
 			description: "List open sessions.",
 			effect:      readsOnly,
 			unaudited:   true,
 		}, listSessions),
 		declare(spec{
 			name:        "get_session_state",
+			title:       "Session state",
 			description: "What a session is doing now: state, prompt, cwd, exit code. Never waits.",
 			effect:      readsOnly,
 			unaudited:   true,
 		}, getSessionState),
 		declare(spec{
 			name:        "resize_session",
+			title:       "Resize",
 			description: "Change the window size.",
 			effect:      adjusts,
 		}, resizeSession),
 		declare(spec{
 			name:        "close_session",
+			title:       "Close a session",
 			description: "Hang up a session, ending its programs.",
 			effect:      destroys,
 			urgent:      true,

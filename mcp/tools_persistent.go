@@ -13,12 +13,14 @@ func persistentTools() []*tool {
 	return []*tool{
 		declare(spec{
 			name:        "detach_session",
+			title:       "Detach",
 			description: "Leave a persistent session running; reattach with its session_id.",
 			effect:      adjusts,
 			urgent:      true,
 		}, detachSession),
 		declare(spec{
 			name:        "list_remote_sessions",
+			title:       "List persistent sessions",
 			description: "List persistent sessions on host, or on this machine.",
 			// It runs the program in ai_tmux_path, and may record a host key.
 			effect: runsAnything,
@@ -28,8 +30,8 @@ func persistentTools() []*tool {
 
 // persistArgs make a tool that opens a session open it in a daemon.
 type persistArgs struct {
-	Persistent bool   `arg:"persistent"`
-	Reattach   string `arg:"session_id"`
+	Persistent bool   `arg:"persistent" help:"Outlive this server and a lost link"`
+	Reattach   string `arg:"session_id" help:"Reattach to this one"`
 }
 
 func (a *persistArgs) wanted() bool { return a.Persistent || a.Reattach != "" }

@@ -14,12 +14,14 @@ func readingTools() []*tool {
 	return []*tool{
 		declare(spec{
 			name:        "read_output",
+			title:       "Read output",
 			description: "Without typing, wait for unread output, or for a line matching wait_for. since_cursor alone pages the transcript at once.",
 			effect:      readsOnly,
 			unaudited:   true,
 		}, readOutput),
 		declare(spec{
 			name:        "get_screen",
+			title:       "Look at the screen",
 			description: "The screen as a person sees it (vim, htop, menus), now or once a regexp appears or goes.",
 			effect:      readsOnly,
 			unaudited:   true,
@@ -33,7 +35,7 @@ type readArgs struct {
 	observeArgs
 	SinceCursor  *int64 `arg:"since_cursor" help:"A cursor from an earlier result, or 0"`
 	Raw          bool   `arg:"raw" help:"Keep escapes when paging"`
-	WaitFor      string `arg:"wait_for"`
+	WaitFor      string `arg:"wait_for" help:"Regexp"`
 	Until        string `arg:"until" enum:"output" help:"Return once new output has paused, as for a server or a watcher"`
 	ContextLines int    `arg:"context_lines" help:"Around the match"`
 	TailLines    int    `arg:"tail_lines" help:"Given if no match"`
@@ -74,9 +76,9 @@ type screenArgs struct {
 	watchArgs
 	Format        string `arg:"format" enum:"text,ansi,png"`
 	Scrollback    int    `arg:"scrollback" help:"Lines above"`
-	SinceVersion  *int64 `arg:"since_version" help:"Only changed rows"`
-	WaitFor       string `arg:"wait_for"`
-	WaitUntilGone string `arg:"wait_until_gone"`
+	SinceVersion  *int64 `arg:"since_version" help:"Only rows changed since this version"`
+	WaitFor       string `arg:"wait_for" help:"Regexp"`
+	WaitUntilGone string `arg:"wait_until_gone" help:"Regexp"`
 }
 
 func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView, error) {
@@ -87,7 +89,7 @@ func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView
 		For:          a.WaitFor,
 		UntilGone:    a.WaitUntilGone,
 		Timeout:      a.timeout(),
-		Client:       c.conn.id,
+		Client:       c.conversation.id,
 	})
 	if view.Cells != nil {
 		var image []byte

@@ -22,20 +22,24 @@ func secretTools() []*tool {
 	return []*tool{
 		declare(spec{
 			name:        "send_secret",
+			title:       "Ask for a password",
 			description: "At a password prompt, ask the person and type their answer, unseen by you. Then read_output.",
 		}, sendSecret),
 		declare(spec{
 			name:        "prepare_secret",
-			description: "Ask the person now, for a later send_secret or, with auto_send, the next password prompt.",
+			title:       "Ask for a password ahead",
+			description: "Ask the person now for a password that a later send_secret or auto_send types.",
 		}, prepareSecret),
 		declare(spec{
 			name:        "get_credential_bundle",
+			title:       "Key for a vault",
 			description: "Get a one-time key for a vault (cred-mcp's vault_seal) to seal a secret to.",
 			effect:      adds,
 			unaudited:   true,
 		}, getCredentialBundle),
 		declare(spec{
 			name:        "inject_secret",
+			title:       "Type a vault's secret",
 			description: "At a password prompt, type the secret in a vault's sealed box.",
 		}, injectSecret),
 	}
@@ -44,7 +48,7 @@ func secretTools() []*tool {
 type secretArgs struct {
 	sessionArgs
 	Prompt     string `arg:"prompt" help:"Shown to the person"`
-	LineEnding string `arg:"line_ending"`
+	LineEnding string `arg:"line_ending" help:"Sent after it; default Enter"`
 }
 
 func (a *secretArgs) ask(ctx context.Context, c *call, prompt string) (secret.Value, error) {
@@ -79,7 +83,7 @@ func sendSecret(ctx context.Context, c *call, a *secretArgs) (secretSent, error)
 
 type prepareArgs struct {
 	secretArgs
-	AutoSend bool `arg:"auto_send"`
+	AutoSend bool `arg:"auto_send" help:"Type it at the next password prompt"`
 }
 
 type secretBuffered struct {
@@ -98,7 +102,7 @@ func prepareSecret(ctx context.Context, c *call, a *prepareArgs) (secretBuffered
 }
 
 type bundleArgs struct {
-	ConsumerID string  `arg:"consumer_id"`
+	ConsumerID string  `arg:"consumer_id" help:"Our name at the vault"`
 	TTLSeconds float64 `arg:"ttl_seconds"`
 }
 
@@ -119,9 +123,9 @@ func getCredentialBundle(_ context.Context, c *call, a *bundleArgs) (bundleIssue
 }
 
 type injectArgs struct {
-	PTYSessionID string          `arg:"pty_session_id"`
+	PTYSessionID string          `arg:"pty_session_id" help:"The session"`
 	SessionID    string          `arg:"session_id" help:"Same as pty_session_id"`
-	SealedBox    json.RawMessage `arg:"sealed_box,required"`
+	SealedBox    json.RawMessage `arg:"sealed_box,required" help:"As the vault returned it"`
 }
 
 // injected never takes a warning: it says that the secret went in, and nothing else.

@@ -11,6 +11,7 @@ import (
 func serialTool() *tool {
 	return declare(spec{
 		name:        "create_serial_session",
+		title:       "Open a console",
 		description: "Open a serial console (default 9600 8N1). Send an empty input to wake its prompt. A failure lists the ports.",
 	}, createSerialSession)
 }

@@ -11,6 +11,7 @@ import (
 func sshTool() *tool {
 	return declare(spec{
 		name:        "create_ssh_session",
+		title:       "Open an SSH terminal",
 		description: "Open a terminal over SSH, using the user's ssh config, keys and agent.",
 	}, createSSHSession)
 }

@@ -19,8 +19,13 @@ func TestToolSchemas(t *testing.T) {
 	const snapshot = "../testdata/tools.json"
 	c := connect(t, testService(t))
 	listed := c.reply(c.request("tools/list", "{}")).Result
-	if len(listed) >= 12000 {
+	if len(listed) >= 14000 {
 		t.Errorf("the list takes %d bytes of every conversation", len(listed))
+	}
+	for _, tool := range allTools() {
+		if tool.title == "" {
+			t.Errorf("%s has no title", tool.name)
+		}
 	}
 	var got bytes.Buffer
 	if err := json.Indent(&got, append(listed, '\n'), "", "  "); err != nil {
@@ -38,8 +43,8 @@ func TestToolSchemas(t *testing.T) {
 
 func TestInstructionsFitInTwoKilobytes(t *testing.T) {
 	c := connect(t, testService(t))
-	hello := c.reply(c.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`))
-	if got := parse[struct{ Instructions string }](t, string(hello.Result)).Instructions; got == "" || len(got) >= 2000 {
+	hello := c.speak("2025-06-18")
+	if got := parse[struct{ Instructions string }](t, hello).Instructions; got == "" || len(got) >= 2000 {
 		t.Errorf("the instructions are %d bytes", len(got))
 	}
 }

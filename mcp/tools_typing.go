@@ -10,19 +10,23 @@ func typingTools() []*tool {
 	return []*tool{
 		sendTool[inputArgs](spec{
 			name:        "send_input",
+			title:       "Type a line",
 			description: "Type text and Enter, wait until the program wants more, and return its output and state.",
 		}),
 		sendTool[controlArgs](spec{
 			name:        "send_control",
+			title:       "Press a key",
 			description: "Press one key at once, even during another call. Answers as send_input does.",
 			urgent:      true,
 		}),
 		sendTool[keysArgs](spec{
 			name:        "send_keys",
+			title:       "Press keys",
 			description: "Press a sequence of keys in a full-screen program. Answers as send_input does.",
 		}),
 		sendTool[optionArgs](spec{
 			name:        "select_option",
+			title:       "Choose from a menu",
 			description: "Pick an item or button of the menu on screen, checking before it acts. Safer than arrow keys.",
 		}),
 	}
@@ -85,7 +89,7 @@ func (a *keysArgs) input() sessions.Input {
 type optionArgs struct {
 	typingArgs
 	Option string `arg:"option,required" help:"Label, part of one, or key"`
-	Action string `arg:"action" enum:"choose,toggle,highlight"`
+	Action string `arg:"action" enum:"choose,toggle,highlight" help:"toggle ticks a box without submitting"`
 }
 
 func (a *optionArgs) input() sessions.Input {

@@ -76,6 +76,8 @@ type Options struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Client names the caller, so that it is given changes to the last screen that it saw.
 	Client string `json:"client,omitempty"`
+	// Brief is as in Wait.
+	Brief bool `json:"brief,omitempty"`
 
 	LogFile string `json:"-"`
 	// LogMaxSize is in bytes; zero means no rotation.
@@ -95,6 +97,10 @@ type Wait struct {
 	// Screen is "auto" (or empty), "full" or "none".
 	Screen string `json:"screen,omitempty"`
 	Client string `json:"client,omitempty"`
+	// NoChanges gives a screen that matters whole, for a Client that may not be the one that saw the last.
+	NoChanges bool `json:"no_changes,omitempty"`
+	// Brief gives a menu or a pager's page once, without older text from the screen.
+	Brief bool `json:"brief,omitempty"`
 	// Until is empty or UntilOutput. Only Read uses it.
 	Until string `json:"until,omitempty"`
 }

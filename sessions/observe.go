@@ -197,6 +197,6 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 	seen.PendingInput = s.pendingInput(at)
 	events := taken.TakeEvents(time.Now())
 	seen.SecretSent, seen.HumanIntervened, seen.Reconnected = events.SecretSent, events.HumanIntervened, events.Reconnected
-	seen.Display = s.display(at, o.Wait, taken)
+	seen.Display = s.displayOnce(at, o.Wait, &seen.Output, taken)
 	s.warn(&seen.Notes, taken)
 }

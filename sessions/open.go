@@ -134,7 +134,7 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 			s.reader.Warn("the shell's start-up files have put this session inside tmux or screen, where somebody else may be working; " +
 				"look at the screen before you type, or open a session whose command skips those files, such as \"bash --norc\"")
 		}
-		return s.opened(outcome.At, o.Client, taken), err
+		return s.opened(outcome.At, o, taken), err
 	})
 }
 
@@ -154,7 +154,7 @@ func (s *Session) rcSilence() time.Duration {
 	return 3 * time.Second
 }
 
-func (s *Session) opened(at stream.Situation, client string, taken *reader.Receipt) Opened {
+func (s *Session) opened(at stream.Situation, o Options, taken *reader.Receipt) Opened {
 	traits := s.link.Traits()
 	opened := Opened{
 		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command,
@@ -163,9 +163,7 @@ func (s *Session) opened(at stream.Situation, client string, taken *reader.Recei
 	if at.State == Exited {
 		opened.Output, _ = s.stream.Output(s.reader.Unread(), s.stream.End(), DefaultMaxBytes, stream.ClosingPrompt{}) // a marker in it tells of a cut
 	}
-	if s.screenMatters(at) {
-		opened.Display = s.display(at, Wait{Screen: "full", Client: client}, taken)
-	}
+	opened.Display = s.displayOnce(at, Wait{Client: o.Client, NoChanges: true, Brief: o.Brief}, nil, taken)
 	s.warn(&opened.Notes, taken)
 	return opened
 }

@@ -41,7 +41,7 @@ func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
 		}
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
-		return s.opened(s.waiter.AwaitQuickLook(), o.Client, taken), nil
+		return s.opened(s.waiter.AwaitQuickLook(), o, taken), nil
 	})
 }
 

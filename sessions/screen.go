@@ -88,7 +88,7 @@ func (s *Session) display(at stream.Situation, w Wait, taken *reader.Receipt) Di
 	}
 	screen, earlier := s.stream.Screen(), s.reader.LastSeenBy(w.Client)
 	d := landmarks(screen, at)
-	if w.Screen != "full" && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
+	if w.Screen != "full" && !w.NoChanges && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
 		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
 			d.ChangedRows = rows
 		}

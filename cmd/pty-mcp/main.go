@@ -41,6 +41,7 @@ Environment:
 		Args:  cobra.NoArgs,
 		RunE:  runDemo,
 	})
+	root.Flags().Bool("brief", false, "leave out of each answer what says nothing new")
 	addAuditFlags(root)
 	root.AddCommand(viewCommands()...)
 	root.AddCommand(auditCommand(), setupCommand(), installRemoteCommand(), &cobra.Command{
@@ -60,6 +61,9 @@ func serve(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	var options []mcp.Option
+	if brief, _ := cmd.Flags().GetBool("brief"); brief { // the flag exists
+		options = append(options, mcp.WithBriefAnswers())
+	}
 	settings, audited, err := auditSettings(cmd)
 	if err != nil {
 		return err

@@ -100,6 +100,11 @@ func (r *Reader) LastSeenBy(client string) *vt.Screen {
 	return r.screens.find(func(s shownScreen) bool { return s.client == client && client != "" })
 }
 
+// ForgetScreens has a client's next screen sent whole.
+func (r *Reader) ForgetScreens(client string) {
+	r.screens.forget(func(other string) bool { return other == client })
+}
+
 // ScreenOfVersion returns a screen that was shown, or nil if it is no longer kept.
 func (r *Reader) ScreenOfVersion(version int64) *vt.Screen {
 	return r.screens.find(func(s shownScreen) bool { return s.version == version })
@@ -192,6 +197,6 @@ func (c *Receipt) Undo() {
 	for _, text := range c.warnings {
 		r.Warn(text)
 	}
-	r.screens.forget(func(client string) bool { return client == c.shownTo })
+	r.ForgetScreens(c.shownTo)
 	c.Commit()
 }

@@ -9,7 +9,11 @@ import (
 	"pty-mcp/internal/text/shellword"
 )
 
-const serverName = "pty-mcp"
+const (
+	serverName = "pty-mcp"
+	// briefFlag suits a model. It is not the default, since a program may rely on every field.
+	briefFlag = "--brief"
+)
 
 // toolTimeout outlasts the longest wait, 600 s, so that the agent gets our answer and not the client's error.
 const toolTimeout = 11 * time.Minute
@@ -61,7 +65,7 @@ func For(client string, m Machine) (Instructions, error) {
 // claudeCode names no variables: its servers inherit its environment.
 func claudeCode(m Machine) Instructions {
 	return Instructions{
-		Paste:  "claude mcp add --transport stdio --scope user " + serverName + " -- " + shellword.Quote(m.Binary),
+		Paste:  "claude mcp add --transport stdio --scope user " + serverName + " -- " + shellword.Quote(m.Binary) + " " + briefFlag,
 		Advice: "Run this in a shell, then restart Claude Code.",
 	}
 }
@@ -81,7 +85,7 @@ func claudeDesktop(m Machine) Instructions {
 	if m.Getenv(auditToken) != "" {
 		advice += "\n" + auditToken + " is a secret and is left out; keep the token in pty-mcp's settings file (see `pty-mcp audit --help`)."
 	}
-	entry := server{Command: m.Binary, Env: env}
+	entry := server{Command: m.Binary, Args: []string{briefFlag}, Env: env}
 	if distro := m.Getenv("WSL_DISTRO_NAME"); distro != "" {
 		entry = throughWSL(distro, m.Binary, env)
 	}
@@ -97,7 +101,7 @@ func codex(m Machine) Instructions {
 }
 
 func cursor(m Machine) Instructions {
-	entry := server{Type: "stdio", Command: m.Binary, Env: m.references("${env:%s}")}
+	entry := server{Type: "stdio", Command: m.Binary, Args: []string{briefFlag}, Env: m.references("${env:%s}")}
 	return Instructions{
 		Paste:  jsonFile{MCPServers: named(entry)}.text(),
 		Advice: "Merge this into ~/.cursor/mcp.json, then restart Cursor.",
@@ -107,13 +111,13 @@ func cursor(m Machine) Instructions {
 // vscode names no variables: its servers inherit the editor's environment.
 func vscode(m Machine) Instructions {
 	return Instructions{
-		Paste:  jsonFile{Servers: named(server{Type: "stdio", Command: m.Binary})}.text(),
+		Paste:  jsonFile{Servers: named(server{Type: "stdio", Command: m.Binary, Args: []string{briefFlag}})}.text(),
 		Advice: `Merge this into the file that VS Code's "MCP: Open User Configuration" opens, or into a project's .vscode/mcp.json.`,
 	}
 }
 
 func gemini(m Machine) Instructions {
-	entry := server{Command: m.Binary, Env: m.references("${%s}"), TimeoutMS: toolTimeout.Milliseconds()}
+	entry := server{Command: m.Binary, Args: []string{briefFlag}, Env: m.references("${%s}"), TimeoutMS: toolTimeout.Milliseconds()}
 	return Instructions{
 		Paste:  jsonFile{MCPServers: named(entry)}.text(),
 		Advice: "Merge this into ~/.gemini/settings.json, then restart Gemini CLI.",

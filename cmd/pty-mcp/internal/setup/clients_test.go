@@ -66,7 +66,7 @@ func TestJSONClients(t *testing.T) {
 		}}},
 	} {
 		t.Run(c.client, func(t *testing.T) {
-			c.want.Command = awkwardPath
+			c.want.Command, c.want.Args = awkwardPath, []string{"--brief"}
 			checkJSON(t, instructions(t, c.client).Paste, c.key, c.want)
 		})
 	}
@@ -75,14 +75,14 @@ func TestJSONClients(t *testing.T) {
 func TestClaudeDesktopReachesIntoWSL(t *testing.T) {
 	got := claudeDesktop(machine(map[string]string{"WSL_DISTRO_NAME": "Debian", "DISPLAY": ":0", "PTY_MCP_AUDIT_TOKEN": token}))
 	checkJSON(t, got.Paste, "mcpServers", entry{
-		Command: "wsl.exe", Args: []string{"--distribution", "Debian", "--exec", "env", "DISPLAY=:0", awkwardPath},
+		Command: "wsl.exe", Args: []string{"--distribution", "Debian", "--exec", "env", "DISPLAY=:0", awkwardPath, "--brief"},
 	})
 }
 
 func TestClaudeCodeCommandSurvivesAShell(t *testing.T) {
 	script := `claude() { printf '%s\n' "$@"; }; ` + instructions(t, "claude-code").Paste
 	out, err := exec.CommandContext(t.Context(), testenv.Need(t, "sh"), "-c", script).Output()
-	want := "mcp\nadd\n--transport\nstdio\n--scope\nuser\npty-mcp\n--\n" + awkwardPath + "\n"
+	want := "mcp\nadd\n--transport\nstdio\n--scope\nuser\npty-mcp\n--\n" + awkwardPath + "\n--brief\n"
 	if err != nil || string(out) != want {
 		t.Errorf("got %q, %v; want %q", out, err, want)
 	}
@@ -90,7 +90,7 @@ func TestClaudeCodeCommandSurvivesAShell(t *testing.T) {
 
 func TestCodexTable(t *testing.T) {
 	text := instructions(t, "codex").Paste
-	parts := regexp.MustCompile(`^\[mcp_servers\.pty-mcp\]\ncommand = (".*")\ntool_timeout_sec = 660\nenv_vars = \[\n((?:  "\w+",\n)+)\]$`).FindStringSubmatch(text)
+	parts := regexp.MustCompile(`^\[mcp_servers\.pty-mcp\]\ncommand = (".*")\nargs = \["--brief"\]\ntool_timeout_sec = 660\nenv_vars = \[\n((?:  "\w+",\n)+)\]$`).FindStringSubmatch(text)
 	if parts == nil {
 		t.Fatalf("unexpected table:\n%s", text)
 	}

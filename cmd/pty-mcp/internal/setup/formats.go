@@ -31,7 +31,7 @@ func throughWSL(distro, binary string, env map[string]string) server {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		args = append(args, name+"="+env[name])
 	}
-	return server{Command: "wsl.exe", Args: append(args, binary)}
+	return server{Command: "wsl.exe", Args: append(args, binary, briefFlag)}
 }
 
 func (f jsonFile) text() string {
@@ -41,7 +41,7 @@ func (f jsonFile) text() string {
 
 func codexTable(binary string, names []string) string {
 	var table strings.Builder
-	fmt.Fprintf(&table, "[mcp_servers.%s]\ncommand = %s\n", serverName, tomlString(binary))
+	fmt.Fprintf(&table, "[mcp_servers.%s]\ncommand = %s\nargs = [%s]\n", serverName, tomlString(binary), tomlString(briefFlag))
 	fmt.Fprintf(&table, "tool_timeout_sec = %.0f\nenv_vars = [\n", toolTimeout.Seconds())
 	for _, name := range names {
 		fmt.Fprintf(&table, "  %s,\n", tomlString(name))
