@@ -45,6 +45,7 @@ func (p *Person) Ask(ctx context.Context, q secret.Question) (secret.Value, erro
 	}
 	limited, cancel := context.WithTimeout(ctx, p.limit)
 	defer cancel()
+	why := ""
 	for _, channel := range p.channels {
 		answer, err := channel(limited, q)
 		if err == nil && ctx.Err() == nil {
@@ -62,9 +63,11 @@ func (p *Person) Ask(ctx context.Context, q secret.Question) (secret.Value, erro
 			return secret.Value{}, err
 		case !errors.Is(err, secret.ErrNobody):
 			return secret.Value{}, fault.New(fault.SecretUnavailable, "asking failed: %v; have the person open `pty-mcp view`, then try again", err)
+		case errors.As(err, new(dialogFailure)):
+			why = " (" + err.Error() + ")"
 		}
 	}
-	return secret.Value{}, fault.New(fault.SecretUnavailable, "there is no way to ask a person; have them open `pty-mcp view` in another terminal, then try again")
+	return secret.Value{}, fault.New(fault.SecretUnavailable, "there is no way to ask a person%s; have them open `pty-mcp view` in another terminal, then try again", why)
 }
 
 // Available names the channels besides the viewer that could be used now, in order. It shows nothing.
@@ -75,7 +78,7 @@ func Available(ctx context.Context) []string {
 			names = append(names, askpassVariable)
 		}
 	}
-	if d, ok := findDialog(ctx); ok {
+	for d := range dialogs(ctx) {
 		names = append(names, d.name)
 	}
 	if tty, err := openTerminal(); err == nil {
@@ -92,12 +95,25 @@ func askProgram(ctx context.Context, q secret.Question) ([]byte, error) {
 	}
 	out, err := program{path: path, args: []string{questionText(q)}}.run(ctx)
 	if err != nil {
-		// The person chose this program, so don't fall back on another way of asking.
-		return nil, fault.New(fault.SecretUnavailable, "can't run %s=%s: %v; correct it, or unset it and open `pty-mcp view`", askpassVariable, path, err)
+		return nil, askpassFailed(path, err.Error())
 	}
 	defer out.zero()
-	if !out.ok {
-		return nil, secret.ErrCancelled
+	// Its stderr isn't quoted, since a script of the person's own may print the secret there.
+	switch complaint := noDisplay.Find(out.stderr.bytes()); {
+	case out.ok():
+		return firstLine(out.stdout.bytes()), nil
+	case complaint != nil:
+		return nil, askpassFailed(path, string(complaint))
+	case out.status == notExecutable, out.status == notFound:
+		return nil, askpassFailed(path, out.ending)
 	}
-	return firstLine(out.stdout.bytes()), nil
+	return nil, secret.ErrCancelled
+}
+
+// A script's exit status when it couldn't run a command.
+const notExecutable, notFound = 126, 127
+
+// askpassFailed ends the asking. The person chose this program, so no other way is tried.
+func askpassFailed(path, reason string) error {
+	return fault.New(fault.SecretUnavailable, "can't run %s=%s: %s; correct it, or unset it and open `pty-mcp view`", askpassVariable, path, reason)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -40,8 +41,10 @@ func TestAskpass(t *testing.T) {
 	t.Setenv("PTY_MCP_AUDIT_TOKEN", "token")
 	for body, want := range map[string]string{
 		`printf 'pw%s\r\nmore\n' "$PTY_MCP_AUDIT_TOKEN"`: "pw",
-		`echo pw; exit 1`:   "SECRET_CANCELLED",
-		`printf %099999d 0`: "INVALID_PARAMS",
+		`echo pw; exit 1`:                               "SECRET_CANCELLED",
+		`no-such-dialog`:                                "SECRET_UNAVAILABLE",
+		`echo cannot open display >&2; exit 1`:          "SECRET_UNAVAILABLE",
+		`printf %099999d 0`:                             "INVALID_PARAMS",
 		`echo held; while printf .; do sleep 1; done &`: "held",
 	} {
 		t.Setenv(askpassVariable, script(t, "askpass", body))
@@ -172,14 +175,77 @@ func TestRealZenity(t *testing.T) {
 	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
 	t.Setenv("GDK_BACKEND", "x11")
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
-	done := make(chan string, 1)
-	go func() { answer, err := zenity.ask(ctx, hostile); done <- fmt.Sprintf("%s %v", answer, err) }()
-	for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "type hunter2", "key Return"} {
-		if out, err := exec.CommandContext(ctx, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v: %s", args, err, out)
+	for _, locale := range []string{"LANG=", "LC_ALL=C", "LANG=xx_YY.UTF-8", "LC_CTYPE=en_US.ISO-8859-1"} {
+		t.Run(locale, func(t *testing.T) {
+			name, value, _ := strings.Cut(locale, "=")
+			t.Setenv(name, value)
+			question := hostile
+			question.Prompt = "Contraseña 密码:"
+			typing, answered := context.WithCancel(ctx)
+			done := make(chan string, 1)
+			go func() {
+				defer answered()
+				answer, err := zenity.ask(ctx, question)
+				done <- fmt.Sprintf("%s %v", answer, err)
+			}()
+			// GTK takes ctrl+shift+u and a number for a character, so no key has to be remapped while it is typed.
+			for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "key a b ctrl+shift+u e 9 space Return"} {
+				if out, err := exec.CommandContext(typing, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
+					t.Logf("%s: %v: %s", args, err, out)
+				}
+			}
+			if got := <-done; got != "abé <nil>" {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+	t.Setenv("DISPLAY", "")
+	if _, err := zenity.ask(ctx, hostile); !errors.Is(err, secret.ErrNobody) || !strings.Contains(err.Error(), "display") {
+		t.Errorf("with no display, got %v", err)
+	}
+}
+
+func TestOnlyAPersonCancels(t *testing.T) {
+	for _, c := range []struct {
+		status    int
+		stderr    string
+		took      time.Duration
+		cancelled bool
+	}{
+		{1, "", 0, true},
+		{1, "Gtk-Message: GtkDialog mapped without a transient parent\n", 0, true},
+		{1, "execution error: User canceled. (-128)", 0, true},
+		{1, "MESA: error: ZINK: failed to choose pdev", time.Minute, true},
+		{1, "Gtk-WARNING **: cannot open display: :9", time.Minute, false},
+		{1, "cannot create user data directory", 0, false},
+		{255, "This option is not available.", time.Minute, false},
+		{-1, "", time.Minute, false},
+	} {
+		out := &output{status: c.status, took: c.took}
+		if _, _ = out.stderr.Write([]byte(c.stderr)); out.cancelled() != c.cancelled {
+			t.Errorf("wrong for %+v", c)
 		}
 	}
-	if got := <-done; got != "hunter2 <nil>" {
+}
+
+func TestDialogThatCannotOpenMakesWay(t *testing.T) {
+	if _, err := exec.LookPath("osascript"); err == nil {
+		t.Skip("macOS has its own dialog")
+	}
+	broken := filepath.Dir(script(t, "zenity", "echo no such option >&2; exit 255"))
+	t.Setenv(askpassVariable, "")
+	t.Setenv("XDG_CURRENT_DESKTOP", "")
+	t.Setenv("DISPLAY", ":mock")
+	t.Setenv("LC_ALL", "C")
+	t.Setenv("PATH", broken+":"+filepath.Dir(script(t, "kdialog", "echo ${LC_ALL#*.}")))
+	if got := outcome(New(nil).Ask(t.Context(), hostile)); got != "UTF-8" {
 		t.Errorf("got %q", got)
+	}
+	t.Setenv("PATH", broken+":"+filepath.Dir(script(t, "kdialog", "kill -KILL $$")))
+	p := New(nil)
+	p.channels = []secret.Channel{askDesktop}
+	_, err := p.Ask(t.Context(), hostile)
+	if !fault.Is(err, fault.SecretUnavailable) || !strings.Contains(err.Error(), "zenity couldn't ask: no such option; kdialog couldn't ask: signal: killed") {
+		t.Errorf("got %v", err)
 	}
 }

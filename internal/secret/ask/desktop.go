@@ -2,9 +2,11 @@ package ask
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"iter"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -16,57 +18,79 @@ import (
 
 const systemdLimit = 3 * time.Second
 
-// noDisplay matches the stderr of a dialog that couldn't appear. Its exit status is the same as when it is cancelled.
-var noDisplay = regexp.MustCompile(`(?i)(cannot|failed to|unable to) open display|(could not|cannot) connect to (display|X server)|no Qt platform plugin|error while loading shared|\(-1713\)|` + noWindow)
-
-func askDesktop(ctx context.Context, q secret.Question) ([]byte, error) {
-	d, ok := findDialog(ctx)
-	if !ok {
-		return nil, secret.ErrNobody
-	}
-	return d.ask(ctx, q)
-}
-
 func (d dialog) ask(ctx context.Context, q secret.Question) ([]byte, error) {
 	out, err := program{path: d.name, args: d.args(questionText(q)), env: d.env, abandon: d.abandon}.run(ctx)
 	if err != nil {
-		return nil, secret.ErrNobody
+		return nil, dialogFailure{d.name, err.Error()}
 	}
 	defer out.zero()
 	switch {
-	case out.ok:
+	case out.ok():
 		return trimLineEnd(out.stdout.bytes()), nil
-	case noDisplay.Match(out.stderr.bytes()):
-		return nil, secret.ErrNobody
+	case out.cancelled():
+		return nil, secret.ErrCancelled
 	}
-	return nil, secret.ErrCancelled
+	return nil, dialogFailure{d.name, out.complaint()}
 }
 
-func findDialog(ctx context.Context) (dialog, bool) {
-	if runtime.GOOS == "darwin" {
-		return osascript, osascript.installed()
+// askDesktop tries each dialog until one appears.
+func askDesktop(ctx context.Context, q secret.Question) ([]byte, error) {
+	failures := secret.ErrNobody
+	for d := range dialogs(ctx) {
+		answer, err := d.ask(ctx, q)
+		if !errors.Is(err, secret.ErrNobody) {
+			return answer, err
+		}
+		if !errors.As(failures, new(dialogFailure)) {
+			failures = err
+		} else {
+			failures = fmt.Errorf("%w; %w", failures, err)
+		}
 	}
-	if onWSL() && powershell.installed() {
-		return powershell, true
+	return nil, failures
+}
+
+// dialogs yields those that are installed, the desktop's own first.
+func dialogs(ctx context.Context) iter.Seq[dialog] {
+	return func(yield func(dialog) bool) {
+		if runtime.GOOS == "darwin" {
+			if osascript.installed() {
+				yield(osascript)
+			}
+			return
+		}
+		if onWSL() && powershell.installed() && !yield(powershell) {
+			return
+		}
+		for _, d := range displayDialogs(ctx) {
+			if !yield(d) {
+				return
+			}
+		}
 	}
+}
+
+// displayDialogs returns the dialogs for X and Wayland, if there is a display.
+func displayDialogs(ctx context.Context) []dialog {
 	choices := slices.DeleteFunc([]dialog{zenity, kdialog}, func(d dialog) bool { return !d.installed() })
 	if len(choices) == 0 {
-		return dialog{}, false
+		return nil
 	}
 	env := desktopEnvironment(ctx)
 	if !hasDisplay(env) {
-		return dialog{}, false
+		return nil
 	}
-	d := choices[0]
 	if strings.Contains(env["XDG_CURRENT_DESKTOP"], "KDE") {
-		d = choices[len(choices)-1]
+		slices.Reverse(choices)
 	}
-	for name, value := range env {
-		if value != "" {
-			d.env = append(d.env, name+"="+value)
+	for i := range choices {
+		for name, value := range env {
+			if value != "" {
+				choices[i].env = append(choices[i].env, name+"="+value)
+			}
 		}
 	}
-	return d, true
+	return choices
 }
 
 func (d dialog) installed() bool {
@@ -101,7 +125,7 @@ func desktopEnvironment(ctx context.Context) map[string]string {
 		query.env = []string{"XDG_RUNTIME_DIR=/run/user/" + strconv.Itoa(os.Getuid())}
 	}
 	out, err := query.run(ctx)
-	if err != nil || !out.ok {
+	if err != nil || !out.ok() {
 		return env
 	}
 	for line := range strings.SplitSeq(string(out.stdout.bytes()), "\n") {
