@@ -124,8 +124,12 @@ func switchAudit(on bool, url string) error {
 	if on && file.Get(config.AuditURL) == "" {
 		return errors.New("no collector is set; give --url")
 	}
+	readFrom := file.Path
 	if err := errors.Join(file.Set(config.AuditEnabled, strconv.FormatBool(on)), file.Save()); err != nil {
 		return err
+	}
+	if file.Path != readFrom {
+		fmt.Printf("Copied the settings to %s, which is used from now on. %s was left as it is.\n", file.Path, readFrom)
 	}
 	fmt.Printf("Auditing is %s for servers started from now on.\n", onOrOff(on))
 	return nil
@@ -140,6 +144,8 @@ func auditStatus(cmd *cobra.Command, _ []string) error {
 	}
 	fmt.Printf("auditing:  %s\nurl:       %s\nuser:      %s\nmode:      %s\ntoken:     %s\n", onOrOff(on), cmp.Or(s.URL, "not set"), s.User,
 		map[bool]string{true: "strict", false: "best-effort"}[s.Strict], map[bool]string{true: "set", false: "not set"}[s.Token != ""])
+	source, _ := config.Source()
+	fmt.Printf("settings:  %s\n", source)
 	if s.URL == "" {
 		return nil
 	}

@@ -199,3 +199,16 @@ func FuzzSealedBox(f *testing.F) {
 		wantRejected(t, keys, box)
 	})
 }
+
+func TestOtherProjectsKeyIsUsedWhereWeHaveNone(t *testing.T) {
+	keys, ours := setup(t)
+	want, key := issue(t, keys, time.Hour), testenv.Read(t, ours)
+	keys, ours = setup(t)
+	theirs := testenv.Write(t, filepath.Join(os.Getenv("HOME"), "Library/Application Support/pty-mcp/identity.key"), key)
+	if got := issue(t, keys, time.Hour); !bytes.Equal(got.IdentityPubKey, want.IdentityPubKey) || testenv.Read(t, theirs) != key {
+		t.Error("the key was not used, or was changed")
+	}
+	if _, err := os.Stat(ours); err == nil {
+		t.Error("a new key was made")
+	}
+}

@@ -19,13 +19,13 @@ const identityHeader = "CRED-PROTO-ID\x01"
 // loadIdentity returns the signing key, which the caller zeroes. It never replaces a file,
 // because cred-mcp pins the public key.
 func loadIdentity() (ed25519.PrivateKey, error) {
-	dir, err := dirs.Config()
+	file, err := dirs.IdentityKey()
 	if err != nil {
 		return nil, fmt.Errorf("find the identity key: %w", err)
 	}
-	path := filepath.Join(dir, "identity.key")
+	path := file.InUse
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && path == file.Own {
 		// If another server got there first, its key is the one to use.
 		if err = createIdentity(path); err == nil || errors.Is(err, fs.ErrExist) {
 			data, err = os.ReadFile(path)

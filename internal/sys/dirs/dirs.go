@@ -48,9 +48,6 @@ func State(below ...string) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// Config returns the folder for settings, which may not exist.
-func Config() (string, error) { return xdg("XDG_CONFIG_HOME", ".config") }
-
 func xdg(variable, otherwise string) (string, error) {
 	if base := os.Getenv(variable); filepath.IsAbs(base) {
 		return filepath.Join(base, "pty-mcp"), nil

@@ -28,29 +28,48 @@ const (
 
 // File is the settings file, with its comments and layout.
 type File struct {
-	Path   string
+	// Path is where it was read from, or would be.
+	Path string
+	// own is where it is saved, which is never another project's file.
+	own    string
 	lines  []string
 	values map[string]string
 	places map[string][]int
 }
 
-// Path returns where the file is, or would be.
-func Path() (string, error) {
-	dir, err := dirs.Config()
-	return filepath.Join(dir, "config"), err
-}
-
 // Load reads the file. One that isn't there is empty, and so is one for a user with no home.
 func Load() (*File, error) {
-	path, err := Path()
+	place, err := dirs.Settings()
 	if err != nil {
 		return parse("", "")
 	}
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(place.InUse)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return parse(path, string(data))
+	f, err := parse(place.InUse, string(data))
+	if err == nil {
+		f.own = place.Own
+	}
+	return f, err
+}
+
+// Source says which file is in use, in words for a person. overlooked is set if there are others, which are not read.
+func Source() (description string, overlooked bool) {
+	place, err := dirs.Settings()
+	if err != nil {
+		return "none: " + err.Error(), false
+	}
+	description = place.InUse
+	if place.InUse != place.Own {
+		description += " (from raychao-oao/pty-mcp, until there is a " + place.Own + ")"
+	} else if _, err := os.Stat(place.Own); errors.Is(err, fs.ErrNotExist) {
+		description = "none at " + place.Own
+	}
+	if len(place.Unused) > 0 {
+		description += "; not read: " + strings.Join(place.Unused, ", ")
+	}
+	return description, len(place.Unused) > 0
 }
 
 // parse never quotes a line, which may hold the token.
@@ -155,8 +174,9 @@ func (f *File) Set(key, value string) error {
 	return nil
 }
 
-// Save writes the file, with mode 0600. If it is a link, the link stays.
+// Save writes our own file, with mode 0600, and makes that the Path. If it is a link, the link stays.
 func (f *File) Save() error {
+	f.Path = f.own
 	path := f.Path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -167,12 +187,17 @@ func (f *File) Save() error {
 	return atomicfile.Replace(path, []byte(strings.Join(f.lines, "\n")+"\n"))
 }
 
-// Init creates the file with a token. If there is one, it fails with fs.ErrExist.
+// Init creates the file with a token. If there is one, it returns that path and fs.ErrExist.
+// So it does for the other project's, because a new file would hide that, and so turn auditing off.
 func Init(token string) (path string, err error) {
-	if path, err = Path(); err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
+	place, err := dirs.Settings()
 	if err != nil {
+		return "", err
+	}
+	if path = place.InUse; path != place.Own {
+		return path, fs.ErrExist
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return path, err
 	}
 	return path, atomicfile.Create(path, []byte(`# pty-mcp's settings. Auditing is on when audit-url is set, unless audit-enabled is false.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"strings"
@@ -11,9 +12,11 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/sys/unix"
 
+	"pty-mcp/cmd/pty-mcp/internal/config"
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/secret/ask"
 	"pty-mcp/internal/ssh/sshconfig"
+	"pty-mcp/internal/sys/dirs"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 )
@@ -136,6 +139,31 @@ func secretDialog(ctx context.Context) finding {
 		return warning("there is no desktop dialog", "keep `pty-mcp view` open, install zenity or kdialog, or set PTY_MCP_ASKPASS")
 	}
 	return passed("a person is asked through %s", channels[0])
+}
+
+func settingsFile(context.Context) finding {
+	source, overlooked := config.Source()
+	if overlooked {
+		return warning(source, "move any lines that you need into the first file, and remove the rest once raychao-oao/pty-mcp is no longer used")
+	}
+	return passed("%s", source)
+}
+
+// identityKey doesn't read or make one.
+func identityKey(context.Context) finding {
+	key, err := dirs.IdentityKey()
+	if err == nil {
+		_, err = os.Stat(key.InUse)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return passed("none yet; it is made when cred-mcp is first used")
+	case err != nil:
+		return warning(err.Error(), "set HOME, and check the folder's permissions; only cred-mcp needs the key")
+	case len(key.Unused) > 0:
+		return warning(key.InUse+"; not read: "+strings.Join(key.Unused, ", "), "if cred-mcp knows only the second key, move the first away")
+	}
+	return passed("%s", key.InUse)
 }
 
 func collector(ctx context.Context, settings AuditSettings) finding {

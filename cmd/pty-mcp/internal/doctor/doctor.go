@@ -38,6 +38,7 @@ func Run(ctx context.Context, out io.Writer, settings AuditSettings) error {
 	}{
 		{"terminal", terminal}, {"shell integration", integration}, {"runtime folder", runtimeFolder}, {"daemon", daemon},
 		{"ssh config", sshConfig}, {"ssh agent", sshAgent}, {"serial ports", serialPorts}, {"secret dialog", secretDialog},
+		{"identity key", identityKey}, {"settings", settingsFile},
 		{"audit", func(ctx context.Context) finding { return collector(ctx, settings) }},
 	} {
 		limited, cancel := context.WithTimeout(ctx, checkTimeout)
