@@ -53,6 +53,15 @@ func TestBindingsNeverChangeACommand(t *testing.T) {
 	}
 }
 
+func TestBindingsAreAvoidedWhereNothingSaysThatAJobIsNotReading(t *testing.T) {
+	t.Setenv("PTY_MCP_PROC", "0")
+	rc := meddlingFiles["bash"]
+	testenv.Write(t, filepath.Join(testenv.Home(t), rc[0]), rc[1]+"\n")
+	s := start(t, testenv.Need(t, "bash"))
+	s.Until("echo busy; sleep 0.3", "^busy")
+	s.Line("echo dijkstra").Prints("dijkstra")
+}
+
 func TestTextSurvivesAnyLocale(t *testing.T) {
 	for _, locale := range []string{"LANG=C", "LC_ALL=C", "LANG=xx_YY.UTF-8"} {
 		t.Run(locale, func(t *testing.T) {

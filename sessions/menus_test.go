@@ -118,6 +118,7 @@ func TestFirewallConsoleOfThreeLevels(t *testing.T) {
 }
 
 func TestMenuThatActsOnTheKeyGetsNoEnter(t *testing.T) {
+	needProc(t)
 	s := python(t, `
 say('1) Start\r\n2) Stop\r\nChoice: ')
 key = os.read(0, 9).decode()

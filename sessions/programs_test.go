@@ -24,7 +24,9 @@ func TestPython(t *testing.T) {
 	s := program(t, "python3", "-q")
 	s.Line("def f(n):\n\treturn 'a\tb' * n\n\nprint(f(2))").Prints("a\tba\tb")
 	s.Line("for i in range(2):\n    print(i)\n").Prints("0\n1")
-	s.Line("import time; print('>>> ', end='', flush=True); time.sleep(0.4); print('late')").Prints(">>> late")
+	if kernelShowsReads() {
+		s.Line("import time; print('>>> ', end='', flush=True); time.sleep(0.4); print('late')").Prints(">>> late")
+	}
 	s.Line("import getpass; p = getpass.getpass('Ключ: ')").Is(sessions.PasswordPrompt)
 	s.Line("hidden").Prints("").Is(sessions.AtPrompt)
 	s.Line("input('Name: ')").Is(sessions.InputPrompt)

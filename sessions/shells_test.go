@@ -3,6 +3,8 @@ package sessions_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -120,6 +122,7 @@ func TestBashHooksSurviveTheUser(t *testing.T) {
 }
 
 func TestMarksInAFileEndNothing(t *testing.T) {
+	needProc(t)
 	home := testenv.Home(t)
 	log := filepath.Join(home, "log")
 	s := termtest.Local(t, testenv.Need(t, "bash"), sessions.Options{LogFile: log})
@@ -162,9 +165,17 @@ func TestSilenceIsNotCompletion(t *testing.T) {
 	}
 }
 
+// kernelShowsReads has a thread read its own syscall file. It sees that read, unless an emulator has made it by another number.
+func kernelShowsReads() bool {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	call, _ := os.ReadFile("/proc/thread-self/syscall")
+	return strings.HasPrefix(string(call), strconv.Itoa(syscall.SYS_READ)+" ")
+}
+
 func needProc(t *testing.T) {
-	if _, err := os.Stat("/proc/self/syscall"); err != nil {
-		t.Skip("this system has no /proc")
+	if !kernelShowsReads() {
+		t.Skip("this system doesn't show whether a process is reading")
 	}
 }
 

@@ -54,7 +54,7 @@ type Activity int
 
 // The activities.
 const (
-	// Unknown is all that a remote terminal, or another user's process, gives.
+	// Unknown is all that a remote terminal, another user's process, or a sleeping one on macOS, gives.
 	Unknown Activity = iota
 	// Working jobs are on a processor, or have input still to read or output still to write.
 	Working
@@ -94,7 +94,7 @@ func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleep
 
 // relays are programs that pass the keyboard on to a terminal of their own.
 var relays = map[string]bool{
-	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "tmux: client": true, "screen": true, "script": true, "telnet": true,
+	"ssh": true, "sudo": true, "su": true, "docker": true, "podman": true, "kubectl": true, "tmux: client": true, "tmux": true, "screen": true, "script": true, "telnet": true,
 	"dbclient": true, "doas": true, "runuser": true, "docker-compose": true, "nerdctl": true, "oc": true, "lxc": true, "incus": true, "lxc-attach": true,
 	"machinectl": true, "adb": true,
 }

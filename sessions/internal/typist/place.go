@@ -51,6 +51,7 @@ func (t *Typist) awaitInsteadOfTypingAhead(line string, at stream.Situation) (st
 	asksForHelp := nextHelpKey(line, stream.Situation{Verdict: classify.Verdict{State: classify.AtPrompt, Kind: kind}}) >= 0
 	unanswered := last.Submits && !last.Settled && last.Command != ""
 	readsText := unanswered && t.silentReaderAfter(last, last.Command, kind) != nil
+	mayNotBeReading := at.Facts.Busy() || !at.Facts.Far() && at.Facts.Activity == link.Unknown // as on macOS
 	var refusal string
 	switch {
 	case readsText:
@@ -58,7 +59,7 @@ func (t *Typist) awaitInsteadOfTypingAhead(line string, at stream.Situation) (st
 	case asksForHelp && (at.Facts.Far() || kind == classify.Device) && (unanswered || kind != classify.Shell):
 		refusal = "no prompt is showing, and a device that comes to one would answer the ? by itself and then run the line without it, so nothing was typed; " +
 			"send an empty input or read_output to get the prompt. A program that is reading text takes the line and its Enter with raw"
-	case at.Facts.Busy() && t.Stream.WouldRewriteTypedAhead():
+	case mayNotBeReading && t.Stream.WouldRewriteTypedAhead():
 		refusal = "a command is still running, and what is typed ahead of the prompt would go through this shell's key bindings, so nothing was typed; " +
 			"wait with read_output. Input for the running command goes in with raw"
 	case kind == classify.Device && unanswered && !t.Keyboard.WasToldBusy():

@@ -49,6 +49,9 @@ var calls = func() map[int]call {
 
 // activity says what a process is doing about the terminal, from the system calls its threads are in.
 func (t processTable) activity(p process, canonical bool) link.Activity {
+	if !hasOurCallNumbers(p.pid) {
+		return p.activityByState()
+	}
 	best, working := link.Sleeping, false
 	for _, thread := range p.threadIDs() {
 		switch a := t.threadActivity(p.pid, thread, canonical); a {
@@ -72,7 +75,7 @@ func (t processTable) activity(p process, canonical bool) link.Activity {
 
 func (t processTable) threadActivity(pid, thread int, canonical bool) link.Activity {
 	data, err := readSmall(procPath(pid, "task/"+strconv.Itoa(thread)+"/syscall"))
-	if errors.Is(err, fs.ErrPermission) || !t.showsCalls(err) {
+	if errors.Is(err, fs.ErrPermission) {
 		return link.Unknown
 	}
 	fields := strings.Fields(string(data))
@@ -128,9 +131,13 @@ func (t processTable) threadActivity(pid, thread int, canonical bool) link.Activ
 	return link.Sleeping
 }
 
-// showsCalls tells a thread that has just ended from a kernel that has no syscall files.
-func (processTable) showsCalls(err error) bool {
-	return err == nil || unix.Access("/proc/self/syscall", unix.F_OK) == nil
+// activityByState is for a process whose system calls can't be told apart.
+func (p process) activityByState() link.Activity {
+	running := 0
+	if p.state == 'R' { // the state is that of the first thread
+		running = 1
+	}
+	return activityOfThreads(running, p.threads)
 }
 
 func readMemory(pid int, address uint64, size int) ([]byte, bool) {

@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/locale"
 	"pty-mcp/sessions/internal/shell"
 )
 
@@ -23,27 +23,32 @@ var dropped = []string{
 	"TERMCAP", "VTE_VERSION", "KITTY_WINDOW_ID", "PTY_MCP_AUDIT_TOKEN",
 }
 
-// environment builds the contract's start-up environment.
-func environment(inherited []string, overrides map[string]string) (map[string]string, error) {
+// environment builds the contract's start-up environment. system is as in runtime.GOOS.
+func environment(inherited []string, overrides map[string]string, system string) (map[string]string, error) {
 	env := map[string]string{}
 	for _, entry := range inherited {
 		if name, value, ok := strings.Cut(entry, "="); ok && !slices.Contains(dropped, name) {
 			env[name] = value
 		}
 	}
+	_, pathGiven := overrides["PATH"]
+	needsLoginPath := !pathGiven && missedProfile(env["TERM"], env["PATH"], system)
 	maps.Copy(env, map[string]string{
 		"TERM": "xterm-256color", "PTY_MCP": "1", "PAGER": "cat", "GIT_PAGER": "cat",
 		// These guard the history files from a shell that some command line starts.
 		"HISTFILE": "", "fish_history": "", "HISTORY_IGNORE": shell.ProbePattern,
 	})
 	if env["LC_ALL"] == "" && env["LC_CTYPE"] == "" && env["LANG"] == "" {
-		env["LANG"] = "C.UTF-8"
-		if runtime.GOOS == "darwin" {
-			env["LANG"] = "en_US.UTF-8"
-		}
+		env["LANG"] = locale.UTF8()
 	}
 	if env["PATH"] == "" {
 		env["PATH"] = "/usr/local/bin:/usr/bin:/bin"
+	}
+	if system == "darwin" { // or the system's bash opens with a notice about zsh
+		env["BASH_SILENCE_DEPRECATION_WARNING"] = "1"
+	}
+	if needsLoginPath {
+		env["PATH"] = mergePaths(env["PATH"], loginPath(env, system))
 	}
 	for name, value := range overrides {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {

@@ -41,7 +41,7 @@ func (p *PTY) Probe() link.Facts {
 	group := p.foregroundGroup()
 	before := p.Flags()
 	f := before
-	p.procs.inspect(group, &f)
+	p.job.inspect(group, &f)
 	if after := p.Flags(); untaken || after != before || p.foregroundGroup() != group {
 		f.Activity = link.Working
 	}
@@ -53,7 +53,7 @@ func (p *PTY) Untaken() bool { return readable(p.slave) }
 
 // KnownEditor implements link.Kernel.
 func (p *PTY) KnownEditor(pid int) bool {
-	line, _ := readSmall(procPath(pid, "cmdline"))
+	line := p.job.commandLine(pid)
 	if link.IsInteractiveShell(line) || editorCommand.Match(line) {
 		return true
 	}
@@ -63,7 +63,7 @@ func (p *PTY) KnownEditor(pid int) bool {
 }
 
 var (
-	editorCommand      = regexp.MustCompile(`^(\S*/)?((n?vim?|vim\.\w+|view|nano|emacs|less|more|mc|dialog|whiptail|fzf|fish|pwsh|redis-cli|sqlite3)\x00|(node|deno|python[\d.]*|lua[\d.]*)\x00(-[a-bd-df-lp-z]+\x00)*$)`)
+	editorCommand      = regexp.MustCompile(`^(\S*/)?((n?vim?|vim\.\w+|view|nano|emacs|less|more|mc|dialog|whiptail|fzf|fish|pwsh|redis-cli|sqlite3)\x00|(node|deno|[Pp]ython[\d.]*|lua[\d.]*)\x00(-[a-bd-df-lp-z]+\x00)*$)`)
 	interpreterCommand = regexp.MustCompile(`^(\S*/)?(python|ruby|perl|php|node|lua)`)
 	editorLibrary      = regexp.MustCompile(`/lib(readline|edit)[.-]`)
 )

@@ -33,7 +33,7 @@ type process struct {
 func newProcessTable(leader int, slave *os.File) processTable {
 	t := processTable{leader: leader}
 	var stat unix.Stat_t
-	if runtime.GOOS == "linux" && os.Getenv("PTY_MCP_PROC") != "0" && unix.Stat(slave.Name(), &stat) == nil {
+	if runtime.GOOS == "linux" && mayInspect() && unix.Stat(slave.Name(), &stat) == nil {
 		_, t.present = readProcess(os.Getpid())
 		t.device = uint64(stat.Rdev) //nolint:unconvert // narrower on other systems
 	}
@@ -146,7 +146,8 @@ func (t processTable) inspect(group int, f *link.Facts) {
 		members = append(members, link.Member{PID: p.pid, Name: p.name, Activity: t.activity(p, f.Canonical)})
 	}
 	f.SetJob(group, members)
-	f.Shell = f.Activity >= link.Listening && t.isInteractiveShell(f.PID, false)
+	waits := f.Activity >= link.Listening || sleepsAlone(members) && !hasOurCallNumbers(f.PID)
+	f.Shell = waits && link.IsInteractiveShell(t.commandLine(f.PID))
 }
 
 // isTerminal reports whether a process's descriptor is this terminal, by its own name or as /dev/tty.
@@ -203,11 +204,10 @@ func (t processTable) jobs(front int, reportsOwn bool) (exist, known bool) {
 	return false, t.present
 }
 
-// isInteractiveShell looks at a process's command line. Without /proc it returns otherwise.
-func (t processTable) isInteractiveShell(pid int, otherwise bool) bool {
+func (t processTable) commandLine(pid int) []byte {
 	if !t.present {
-		return otherwise
+		return nil
 	}
 	line, _ := readSmall(procPath(pid, "cmdline"))
-	return link.IsInteractiveShell(line) || otherwise && bytes.Contains(line, []byte("--init-command"))
+	return line
 }

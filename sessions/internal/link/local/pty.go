@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -48,6 +49,7 @@ type PTY struct {
 	// we can see whether input is still waiting.
 	slave   *os.File
 	procs   processTable
+	job     jobReader
 	pid     int
 	rcDir   string
 	exited  chan struct{}
@@ -64,7 +66,7 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 	if c.Environ == nil {
 		c.Environ = os.Environ()
 	}
-	env, err := environment(c.Environ, c.Env)
+	env, err := environment(c.Environ, c.Env, runtime.GOOS)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +128,7 @@ func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
 	p.master, p.slave = os.NewFile(uintptr(fd), "pty"), slave
 	p.raw, _ = p.master.SyscallConn() // fails only for a nil file
 	if err = cmp.Or(err, p.Resize(rows, cols)); err == nil {
-		enableUTF8(fd)
+		enableUTF8(slave)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 		err = startWithDefaultSignals(cmd)
@@ -137,6 +139,7 @@ func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
 	}
 	p.pid = cmd.Process.Pid
 	p.procs = newProcessTable(p.pid, slave)
+	p.job = newJobReader(p.procs)
 	go p.reap(cmd)
 	return nil
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"syscall"
 	"time"
@@ -74,12 +75,18 @@ func (p *PTY) Signal(_ context.Context, name string) error {
 	if front <= 1 {
 		return fault.New(fault.SessionClosed, "the program has ended")
 	}
-	if p.procs.isInteractiveShell(front, front == p.pid && p.traits.StartsShell) {
+	if p.isInteractiveShell(front) {
 		return fault.New(fault.InvalidParams, "no job is in the foreground, only the shell; use ctrl+c, or close_session to end it")
 	}
 	kill(-front, sig)
 	kill(-front, syscall.SIGCONT)
 	return nil
+}
+
+// isInteractiveShell looks at a process's command line. Without one, only a shell that we started counts.
+func (p *PTY) isInteractiveShell(pid int) bool {
+	line, ours := p.job.commandLine(pid), pid == p.pid && p.traits.StartsShell
+	return link.IsInteractiveShell(line) || ours && (len(line) == 0 || bytes.Contains(line, []byte("--init-command")))
 }
 
 // clearWayForInterrupt drops input that the program hasn't read. The driver does so too when it sees

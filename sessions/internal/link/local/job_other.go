@@ -1,0 +1,5 @@
+//go:build !darwin
+
+package local
+
+func newJobReader(procs processTable) jobReader { return procs }
