@@ -51,7 +51,7 @@ When an agent needs a password, an open viewer asks you for it in a masked field
 	}
 	return []*cobra.Command{view, ls, {
 		Use:   "play FILE",
-		Short: "Replay an asciicast recording, with pause, speed and seeking",
+		Short: "Replay an asciicast v2 or v3 recording, with pause, speed and seeking",
 		Args:  cobra.ExactArgs(1),
 		RunE:  func(cmd *cobra.Command, args []string) error { return viewer.Play(cmd.Context(), args[0]) },
 	}}

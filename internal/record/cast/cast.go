@@ -1,23 +1,23 @@
-// Package cast replays asciicast v2 recordings. It reads from the file as it goes, so any length will do.
+// Package cast replays asciicast v2 and v3 recordings. It reads from the file as it goes, so any length will do.
 package cast
 
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"pty-mcp/vt"
 )
 
-const (
-	maxLine    = 16 << 20
-	maxSeconds = 1e9
-)
+const maxLine = 16 << 20
 
 // Recording is an open file. It is not safe for concurrent use.
 type Recording struct {
@@ -26,18 +26,15 @@ type Recording struct {
 	// Truncated is set if the file ends in the middle of an event.
 	Truncated bool
 
-	source io.ReadSeekCloser
-	events int // how many can be read
-	lines  *bufio.Scanner
-	term   *vt.Terminal
-	played int
-	now    time.Duration // the time of the last event played
-	next   *event
-}
-
-type event struct {
-	at         time.Duration
-	kind, data string
+	source     io.ReadSeekCloser
+	events     int // how many can be read
+	lines      *bufio.Scanner
+	lineNumber int
+	timeline   timeline
+	term       *vt.Terminal
+	played     int
+	now        time.Duration // the time of the last event played
+	next       *event
 }
 
 // Load checks a whole file and opens it. The caller must Close it.
@@ -62,53 +59,53 @@ func (r *Recording) check() error {
 		return err
 	}
 	bad := 0
-	for number := 2; r.lines.Scan(); number++ {
-		if len(bytes.TrimSpace(r.lines.Bytes())) == 0 {
-			continue
-		}
+	for r.scan() {
 		if bad > 0 { // only the last line can have been cut off
 			return fmt.Errorf("line %d is not an asciicast event", bad)
 		}
-		if e, ok := parse(r.lines.Bytes()); ok {
-			r.events, r.Duration = r.events+1, max(r.Duration, e.at)
+		if e, ok := r.timeline.parse(r.lines.Bytes()); ok {
+			r.events, r.Duration = r.events+1, e.at
 		} else {
-			bad = number
+			bad = r.lineNumber
 		}
 	}
 	r.Truncated = bad > 0
 	return errors.Join(r.lines.Err(), r.rewind())
 }
 
+// scan moves to the next line that is neither blank nor a comment.
+func (r *Recording) scan() bool {
+	for r.lines.Scan() {
+		r.lineNumber++
+		if line := bytes.TrimSpace(r.lines.Bytes()); len(line) > 0 && line[0] != '#' {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *Recording) rewind() error {
 	if _, err := r.source.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	r.lines, r.played, r.now, r.next = bufio.NewScanner(r.source), 0, 0, nil
+	text := transform.NewReader(r.source, unicode.BOMOverride(transform.Nop))
+	r.lines, r.lineNumber, r.played, r.now, r.next = bufio.NewScanner(text), 0, 0, 0, nil
 	r.lines.Buffer(nil, maxLine)
-	var header struct{ Version, Width, Height int }
-	if !r.lines.Scan() || json.Unmarshal(bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff")), &header) != nil || header.Version != 2 {
-		return errors.New("line 1 is not an asciicast v2 header")
+	if !r.scan() {
+		return cmp.Or(r.lines.Err(), errors.New("it is empty, and not an asciicast recording"))
 	}
-	r.term = vt.New(vt.Config{Rows: header.Height, Cols: header.Width})
+	h, err := parseHeader(r.lines.Bytes())
+	if err != nil {
+		return fmt.Errorf("line %d %w", r.lineNumber, err)
+	}
+	r.timeline, r.term = h.timeline(), vt.New(vt.Config{Rows: h.Term.Rows, Cols: h.Term.Cols})
 	r.Rows, r.Cols = r.term.Size()
 	return nil
 }
 
-func parse(line []byte) (event, bool) {
-	var e event
-	var seconds float64
-	fields := []any{&seconds, &e.kind, &e.data}
-	if json.Unmarshal(line, &fields) != nil || len(fields) != 3 || seconds < 0 || seconds > maxSeconds {
-		return e, false
-	}
-	e.at = time.Duration(seconds * float64(time.Second))
-	return e, true
-}
-
 func (r *Recording) peek() *event {
-	for r.next == nil && r.played < r.events && r.lines.Scan() {
-		if e, ok := parse(r.lines.Bytes()); ok {
-			e.at = max(e.at, r.now)
+	for r.next == nil && r.played < r.events && r.scan() {
+		if e, ok := r.timeline.parse(r.lines.Bytes()); ok {
 			r.next = &e
 		}
 	}
