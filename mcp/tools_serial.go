@@ -18,14 +18,14 @@ func serialTool() *tool {
 
 type serialArgs struct {
 	openArgs
-	Device            string  `arg:"device,required"`
+	Device            string  `arg:"device,required" help:"Such as /dev/ttyUSB0"`
 	BaudRate          int     `arg:"baud_rate"`
-	DataBits          int     `arg:"data_bits"`
-	Parity            string  `arg:"parity" enum:"none,odd,even,mark,space"`
-	StopBits          float64 `arg:"stop_bits"`
+	DataBits          int     `arg:"data_bits" help:"5 to 8"`
+	Parity            string  `arg:"parity" enum:"none,odd,even,mark,space" help:"mark and space need Linux"`
+	StopBits          float64 `arg:"stop_bits" help:"1 or 2"`
 	LineEnding        string  `arg:"line_ending" help:"Sent for Enter; default \\r"`
-	ReceiveLineEnding string  `arg:"receive_line_ending"`
-	CharDelayMs       float64 `arg:"char_delay_ms"`
+	ReceiveLineEnding string  `arg:"receive_line_ending" help:"\\n or \\r, if the device ends lines with only that"`
+	CharDelayMs       float64 `arg:"char_delay_ms" help:"Pause after each byte sent"`
 }
 
 func createSerialSession(ctx context.Context, c *call, a *serialArgs) (sessions.Opened, error) {

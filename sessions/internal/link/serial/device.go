@@ -26,7 +26,7 @@ type device struct {
 }
 
 // openControl is replaced by tests, since a pty has no modem lines.
-var openControl = bugst.Open
+var openControl = openLine
 
 func openDevice(name string, mode *bugst.Mode) (*device, error) {
 	path, err := resolve(name)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -61,7 +62,7 @@ type Port struct {
 func Open(c Config) (*Port, error) {
 	enter, enterErr := link.LineEnding("line_ending", c.LineEnding)
 	received, receivedErr := link.LineEnding("receive_line_ending", c.ReceiveLineEnding)
-	mode, modeErr := c.mode()
+	mode, modeErr := c.mode(runtime.GOOS)
 	err := cmp.Or(enterErr, receivedErr, modeErr)
 	if err != nil {
 		return nil, err
@@ -75,13 +76,14 @@ func Open(c Config) (*Port, error) {
 	return p, nil
 }
 
-func (c Config) mode() (bugst.Mode, error) {
+// mode refuses settings that can't be applied on a system, which is named as in runtime.GOOS.
+func (c Config) mode(system string) (bugst.Mode, error) {
 	parities := map[string]bugst.Parity{
 		"": bugst.NoParity, "none": bugst.NoParity, "n": bugst.NoParity, "odd": bugst.OddParity, "o": bugst.OddParity,
 		"even": bugst.EvenParity, "e": bugst.EvenParity, "mark": bugst.MarkParity, "m": bugst.MarkParity,
 		"space": bugst.SpaceParity, "s": bugst.SpaceParity,
 	}
-	stops := map[float64]bugst.StopBits{0: bugst.OneStopBit, 1: bugst.OneStopBit, 1.5: bugst.OnePointFiveStopBits, 2: bugst.TwoStopBits}
+	stops := map[float64]bugst.StopBits{0: bugst.OneStopBit, 1: bugst.OneStopBit, 2: bugst.TwoStopBits}
 	parity, parityKnown := parities[strings.ToLower(c.Parity)]
 	stop, stopKnown := stops[c.StopBits]
 	mode := bugst.Mode{BaudRate: cmp.Or(c.BaudRate, 9600), DataBits: cmp.Or(c.DataBits, 8), Parity: parity, StopBits: stop}
@@ -90,10 +92,12 @@ func (c Config) mode() (bugst.Mode, error) {
 		return mode, fault.New(fault.InvalidParams, "baud_rate must be 50 to 20000000, such as 9600 or 115200")
 	case mode.DataBits < 5 || mode.DataBits > 8:
 		return mode, fault.New(fault.InvalidParams, "data_bits must be 5 to 8")
+	case system != "linux" && (!parityKnown || parity == bugst.MarkParity || parity == bugst.SpaceParity):
+		return mode, fault.New(fault.InvalidParams, "parity must be none, odd or even; only Linux has mark and space")
 	case !parityKnown:
 		return mode, fault.New(fault.InvalidParams, "parity must be none, odd, even, mark or space")
-	case !stopKnown:
-		return mode, fault.New(fault.InvalidParams, "stop_bits must be 1, 1.5 or 2")
+	case !stopKnown: // termios has one flag for the stop bits, so 1.5 can't be asked for
+		return mode, fault.New(fault.InvalidParams, "stop_bits must be 1 or 2; for a device that wants 1.5, use 2")
 	case c.CharDelay < 0 || c.CharDelay > 10*time.Second:
 		return mode, fault.New(fault.InvalidParams, "char_delay_ms must be 0 to 10000")
 	}

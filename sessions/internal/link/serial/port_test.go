@@ -32,7 +32,7 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _, openControl = master.Close(), slave.Close(), bugst.Open }()
+	defer func() { _, _, openControl = master.Close(), slave.Close(), openLine }()
 	t.Setenv("PTY_MCP_SERIAL_ALLOW", slave.Name())
 	lines := &modemLines{}
 	var mode bugst.Mode
@@ -62,8 +62,18 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 	}
 }
 
+func TestOnlyLinuxHasMarkAndSpaceParity(t *testing.T) {
+	for _, system := range []string{"linux", "darwin", "freebsd"} {
+		for _, parity := range []string{"mark", "S"} {
+			if _, err := (Config{Parity: parity}).mode(system); fault.Is(err, fault.InvalidParams) == (system == "linux") {
+				t.Errorf("parity %s on %s gave %v", parity, system, err)
+			}
+		}
+	}
+}
+
 func TestBadSettings(t *testing.T) {
-	for _, c := range []Config{{BaudRate: 1}, {DataBits: 9}, {Parity: "evn"}, {StopBits: 3}, {CharDelay: time.Hour}} {
+	for _, c := range []Config{{BaudRate: 1}, {DataBits: 9}, {Parity: "evn"}, {StopBits: 3}, {StopBits: 1.5}, {CharDelay: time.Hour}} {
 		if _, err := Open(c); !fault.Is(err, fault.InvalidParams) {
 			t.Errorf("%+v gave %v", c, err)
 		}
