@@ -73,6 +73,9 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 	if a.id, err = a.trail.Before(ctx, a.command, always); err != nil {
 		return nil, err
 	}
+	if _, mayTypeHooks := c.args.(*sshArgs); mayTypeHooks {
+		ctx = gate.With(ctx, a.recordSetUp)
+	}
 	return c.tool.run(ctx, c)
 }
 

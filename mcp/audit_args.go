@@ -26,6 +26,7 @@ func (a *localArgs) describe(c *audit.Command) {
 
 func (a *sshArgs) describe(c *audit.Command) {
 	c.Type, c.Cmd, c.SessionID = a.kind("ssh"), a.Command, a.Reattach
+	c.Cwd, c.Env = a.Cwd, a.Env
 	a.describeLogin(c, a.Host)
 	a.describeFiles(c)
 }

@@ -21,12 +21,12 @@ type loginArgs struct {
 	User               string `arg:"user"`
 	Port               int    `arg:"port"`
 	Password           string `arg:"password"`
-	KeyPath            string `arg:"key_path"`
-	Jump               string `arg:"jump"`
-	HostKeyFingerprint string `arg:"host_key_fingerprint"`
-	IgnoreHostKey      bool   `arg:"ignore_host_key"`
-	LegacyAlgorithms   bool   `arg:"legacy_algorithms"`
-	AITmuxPath         string `arg:"ai_tmux_path"`
+	KeyPath            string `arg:"key_path" help:"Private key file"`
+	Jump               string `arg:"jump" help:"Hosts to go through, as for ssh -J"`
+	HostKeyFingerprint string `arg:"host_key_fingerprint" help:"SHA256:… of an unknown host, once the user confirms it"`
+	IgnoreHostKey      bool   `arg:"ignore_host_key" help:"Skip known_hosts; unsafe"`
+	LegacyAlgorithms   bool   `arg:"legacy_algorithms" help:"Allow weak ciphers, for old devices"`
+	AITmuxPath         string `arg:"ai_tmux_path" help:"Where ai-tmux is on the host"`
 }
 
 func (a *loginArgs) place(c *call, host string) (tmuxd.Place, error) {
@@ -41,8 +41,10 @@ type sshArgs struct {
 	openArgs
 	loginArgs
 	persistArgs
-	Host    string `arg:"host,required" help:"Alias, name or user@host"`
-	Command string `arg:"command"`
+	Host    string            `arg:"host,required" help:"Alias, name or user@host"`
+	Command string            `arg:"command" help:"Run in place of the login shell"`
+	Cwd     string            `arg:"cwd" help:"Folder on the host; Unix shells only"`
+	Env     map[string]string `arg:"env" help:"Variables; Unix shells only"`
 }
 
 func createSSHSession(ctx context.Context, c *call, a *sshArgs) (sessions.Opened, error) {
@@ -52,7 +54,10 @@ func createSSHSession(ctx context.Context, c *call, a *sshArgs) (sessions.Opened
 		return sessions.Opened{}, err
 	}
 	if a.wanted() {
-		return c.service.daemons.Open(ctx, c.service.manager, place, options, sessions.LocalOptions{Command: a.Command}, a.Reattach)
+		if a.Reattach != "" && (a.Cwd != "" || len(a.Env) > 0) {
+			c.notes.Warn("cwd and env were ignored: the session keeps its own")
+		}
+		return c.service.daemons.Open(ctx, c.service.manager, place, options, sessions.LocalOptions{Command: a.Command, Dir: a.Cwd, Env: a.Env}, a.Reattach)
 	}
-	return c.service.manager.OpenSSH(ctx, options, place.SSH, a.Command)
+	return c.service.manager.OpenSSHIn(ctx, options, sessions.SSHProgram{Options: place.SSH, Command: a.Command}, a.Cwd, a.Env)
 }

@@ -25,18 +25,27 @@ import (
 
 // Open starts a session, and waits for its first prompt.
 func (m *Manager) Open(ctx context.Context, o Options, spec Spec) (Opened, error) {
-	s, err := m.start(o, func(rows, cols int) (link.Transport, error) { return spec.connect(ctx, rows, cols) })
+	s, err := m.start(o, func(rows, cols int) (link.Transport, error) { return spec.connect(ctx, rows, cols) }, nil)
 	if err != nil {
 		return Opened{}, err
 	}
-	opened, err := s.awaitStart(ctx, o)
+	return s.finishOpening(ctx, o, nil)
+}
+
+// firstStep is done at a session's first prompt, with the monitor locked. It returns where the terminal stands then.
+type firstStep func(at stream.Situation) (stream.Situation, error)
+
+// finishOpening closes the session if it fails. first may be nil.
+func (s *Session) finishOpening(ctx context.Context, o Options, first firstStep) (Opened, error) {
+	opened, err := s.awaitStart(ctx, o, first)
 	if err != nil { // nobody will learn its id
 		_ = s.Close(ctx)
 	}
 	return opened, err
 }
 
-func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport, error)) (*Session, error) {
+// start makes a session. prepare, unless nil, sees it before any other call can.
+func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport, error), prepare func(*Session)) (*Session, error) {
 	rows, cols := cmp.Or(o.Rows, DefaultRows), cmp.Or(o.Cols, DefaultCols)
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
@@ -67,6 +76,10 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 		config.Where = here()
 	}
 	s.assemble(l, stream.New(config), reader.New(0, config.Where), o.OpenFiles(rows, cols))
+	s.reader.Warn(l.Traits().Warning)
+	if prepare != nil {
+		prepare(s)
+	}
 	s.workers.Go(func() {
 		s.pump.run()
 		s.end()
@@ -124,7 +137,7 @@ func (s *Session) reply(data []byte) {
 }
 
 // awaitStart waits for the first prompt, or for the program to go idle. It leaves the output unread.
-func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
+func (s *Session) awaitStart(ctx context.Context, o Options, first firstStep) (Opened, error) {
 	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
 		outcome, err := s.waiter.AwaitAnswer(ctx, time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)), func(d settle.Decision) monitor.Pause {
 			return d.UntilStarted(s.stream.FirstPromptDue(), s.rcSilence())
@@ -133,6 +146,9 @@ func (s *Session) awaitStart(ctx context.Context, o Options) (Opened, error) {
 			s.keyboard.Share()
 			s.reader.Warn("the shell's start-up files have put this session inside tmux or screen, where somebody else may be working; " +
 				"look at the screen before you type, or open a session whose command skips those files, such as \"bash --norc\"")
+		}
+		if err == nil && first != nil {
+			outcome.At, err = first(outcome.At)
 		}
 		return s.opened(outcome.At, o, taken), err
 	})

@@ -28,6 +28,7 @@ func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
 		return Opened{}, err
 	}
 	s.monitor.Lock()
+	s.toldEnd = false // this may be another caller
 	if mode != "" {
 		s.stream.SetShellMode(shellMode(mode, s.link))
 	}

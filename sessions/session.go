@@ -49,6 +49,8 @@ type Session struct {
 	waiter   *wait.Waiter
 	audience audience
 	lastUsed time.Time
+	// toldEnd is set once the reason for the program's end has become a warning.
+	toldEnd bool
 }
 
 // locked runs part of a call with the monitor locked. A panic in it fails the call, and nothing else.
@@ -118,10 +120,13 @@ func (s *Session) keep(holder *receipt.Holder, taken *reader.Receipt) bool {
 // warn adds the warnings that the next answer must tell.
 func (s *Session) warn(notes *Notes, taken *reader.Receipt) {
 	s.reader.Warn(s.pump.files.Warning())
+	if reason := s.stream.Exit().Reason; reason != "" && !s.toldEnd {
+		s.toldEnd = true
+		s.reader.Warn(reason)
+	}
 	for _, text := range taken.TakeWarnings() {
 		notes.Warn(text)
 	}
-	notes.Warn(s.stream.Exit().Reason)
 }
 
 func deadlineAfter(timeout, otherwise time.Duration) time.Time {

@@ -63,8 +63,7 @@ func (s selection) qualifiedNames(name string) (names []string, search bool) {
 }
 
 func (s selection) exists(ctx context.Context, name string) bool {
-	networks := map[string]string{"inet": "ip4", "inet6": "ip6"}
-	_, err := resolver.LookupNetIP(ctx, cmp.Or(networks[strings.ToLower(s.value("addressfamily"))], "ip"), name)
+	_, err := resolver.LookupNetIP(ctx, "ip"+s.ipVersion(), name)
 	return err == nil
 }
 

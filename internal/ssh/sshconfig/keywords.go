@@ -17,12 +17,13 @@ var (
 		exitonforwardfailure forwardx11 forwardx11trusted gatewayports gssapiauthentication gssapidelegatecredentials
 		hashknownhosts hostbasedauthentication identitiesonly kbdinteractiveauthentication passwordauthentication
 		permitlocalcommand proxyusefdpass tcpkeepalive visualhostkey`)
-	singleKeywords = strings.Fields(`addressfamily canonicalizehostname canonicalizemaxdots certificatefile ciphers
-		connecttimeout forwardagent hostkeyalgorithms hostkeyalias hostname identityagent identityfile kexalgorithms
-		macs port preferredauthentications pubkeyacceptedalgorithms pubkeyauthentication refuseconnection sessiontype
+	singleKeywords = strings.Fields(`addressfamily bindaddress bindinterface canonicalizehostname canonicalizemaxdots
+		casignaturealgorithms certificatefile ciphers connecttimeout forwardagent hostkeyalgorithms hostkeyalias
+		hostname identityagent identityfile kexalgorithms macs numberofpasswordprompts port preferredauthentications
+		pubkeyacceptedalgorithms pubkeyauthentication refuseconnection requiredrsasize revokedhostkeys sessiontype
 		stricthostkeychecking tag user`)
-	otherKeywords = strings.Fields(`addkeystoagent afstokenpassing applemultipath askpassgui bindaddress
-		bindinterface canonicaldomains canonicalizepermittedcnames casignaturealgorithms channeltimeout cipher
+	otherKeywords = strings.Fields(`addkeystoagent afstokenpassing applemultipath askpassgui
+		canonicaldomains canonicalizepermittedcnames channeltimeout cipher
 		compressionlevel connectionattempts controlmaster controlpath controlpersist disablemtaes dynamicforward
 		enableescapecommandline enablesshkeysign escapechar fallbacktorsh fingerprinthash forkafterauthentication
 		forwardx11timeout globalknownhostsfile globalknownhostsfile2 gssapiclientidentity gssapikexalgorithms
@@ -30,9 +31,9 @@ var (
 		hostbasedkeytypes hpnbuffersize hpndisabled ignoreunknown include ipqos kbdinteractivedevices keepalive
 		kerberosauthentication kerberostgtpassing keychainintegration knownhostscommand localcommand localforward
 		loglevel logverbose match nohostauthenticationforlocalhost nohostauthenticationforproxycommand noneenabled
-		nonemacenabled noneswitch numberofpasswordprompts obscurekeystroketiming permitremoteopen pkcs11provider
+		nonemacenabled noneswitch obscurekeystroketiming permitremoteopen pkcs11provider
 		protocol protocolkeepalives proxycommand proxyjump rekeylimit remotecommand remoteforward requesttty
-		requiredrsasize revokedhostkeys rhostsauthentication rhostsrsaauthentication rsaauthentication rsaminsize
+		rhostsauthentication rhostsrsaauthentication rsaauthentication
 		securitykeyprovider sendenv serveralivecountmax serveraliveinterval setenv setuptimeout smartcarddevice
 		stdinnull streamlocalbindmask streamlocalbindunlink syslogfacility tcprcvbuf tcprcvbufpoll tunnel tunneldevice
 		updatehostkeys useblacklistedkeys usekeychain useprivilegedport userknownhostsfile userknownhostsfile2
@@ -66,9 +67,13 @@ func (l *line) check() (err error) {
 		valid = value == "any" || value == "inet" || value == "inet6"
 	case "canonicalizehostname":
 		valid = yesOrNo || value == "always"
-	case "canonicalizemaxdots":
-		dots, err := strconv.Atoi(value)
-		valid = err == nil && dots >= 0
+	case "canonicalizemaxdots", "numberofpasswordprompts", "requiredrsasize":
+		n, err := strconv.Atoi(value)
+		valid = err == nil && n >= 0
+	case "setenv":
+		valid = !slices.ContainsFunc(l.args, func(arg string) bool { return !strings.Contains(arg, "=") })
+	case "sendenv":
+		valid = !slices.ContainsFunc(l.args, func(arg string) bool { return arg == "" || strings.Contains(arg, "=") })
 	case "canonicalizepermittedcnames":
 		valid = isNone(value) && len(l.args) == 1 || !slices.ContainsFunc(l.args, func(rule string) bool {
 			_, to, _ := strings.Cut(rule, ":")

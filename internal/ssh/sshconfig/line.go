@@ -24,6 +24,7 @@ var renamed = map[string]string{
 	"skeyauthentication":              "kbdinteractiveauthentication",
 	"tisauthentication":               "kbdinteractiveauthentication",
 	"dsaauthentication":               "pubkeyauthentication",
+	"rsaminsize":                      "requiredrsasize",
 	"identityfile2":                   "identityfile",
 }
 

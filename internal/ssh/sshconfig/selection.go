@@ -1,6 +1,9 @@
 package sshconfig
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A selection is the lines that apply to a target, in order, and the destination they lead to.
 type selection struct {
@@ -24,6 +27,11 @@ func (s selection) value(key string) string {
 		return l.args[0]
 	}
 	return ""
+}
+
+// ipVersion is "4" or "6" if AddressFamily allows only one, and otherwise empty.
+func (s selection) ipVersion() string {
+	return map[string]string{"inet": "4", "inet6": "6"}[strings.ToLower(s.value("addressfamily"))]
 }
 
 // list gives all the values on the line that wins, or nil if there is no such line or it says "none".

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -43,12 +44,24 @@ func (s selection) host(t Target, systemDir string) (Host, error) {
 		StrictHostKeyChecking: strictness[strings.ToLower(s.value("stricthostkeychecking"))],
 		ConnectTimeout:        s.connectTimeout(),
 		RemoteCommand:         c.command(s.first("remotecommand"), c.expand.text),
+		BatchMode:             isYes(s.value("batchmode")),
+		RequiredRSASize:       s.requiredRSASize(),
+		IPVersion:             s.ipVersion(),
+		BindAddress:           s.value("bindaddress"),
+		BindInterface:         s.value("bindinterface"),
+		KnownHostsCommand:     c.keyCommand(),
+		IgnoredForLogin:       s.ignored(unsupportedForLogin, systemDir),
+		IgnoredForSession:     s.ignored(unsupportedForSession, systemDir),
+	}
+	if l := s.first("revokedhostkeys"); l != nil && !isNone(l.args[0]) {
+		h.RevokedHostKeys = c.path(l, l.args[0])
 	}
 	if s.first("identityfile") == nil {
 		h.IdentityFiles = pathsIn(own, "id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_dsa")
 	}
 	h.AgentSocket, h.ForwardAgent = c.agents()
 	c.algorithms(&h)
+	c.environment(&h)
 
 	var err error
 	switch l := s.proxyLine(); {
@@ -60,6 +73,14 @@ func (s selection) host(t Target, systemDir string) (Host, error) {
 		h.ProxyCommand = c.command(l, c.expand.command)
 	}
 	return h, cmp.Or(err, c.err)
+}
+
+// leastRSASize is OpenSSH's default, which the config can only raise.
+const leastRSASize = 1024
+
+func (s selection) requiredRSASize() int {
+	bits, _ := strconv.Atoi(s.value("requiredrsasize")) // Checked when it was read, so an error means unset.
+	return max(bits, leastRSASize)
 }
 
 func pathsIn(dir string, names ...string) (paths []string) {
@@ -153,6 +174,10 @@ func (s selection) authMethods() (methods []string) {
 		"publickey":            "pubkeyauthentication",
 		"keyboard-interactive": "kbdinteractiveauthentication",
 		"password":             "passwordauthentication",
+	}
+	if s.value("numberofpasswordprompts") == "0" {
+		delete(switches, "keyboard-interactive")
+		delete(switches, "password")
 	}
 	order := cmp.Or(s.value("preferredauthentications"), "publickey,keyboard-interactive,password")
 	for method := range strings.SplitSeq(order, ",") {

@@ -29,7 +29,7 @@ func algorithms(host sshconfig.Host, legacy bool) (*ssh.ClientConfig, error) {
 		}
 		return chosen
 	}
-	config := &ssh.ClientConfig{HostKeyAlgorithms: choose("HostKeyAlgorithms", host.HostKeyAlgorithms, sound.HostKeys, weak.HostKeys)}
+	config := &ssh.ClientConfig{HostKeyAlgorithms: choose("HostKeyAlgorithms", host.HostKeyAlgorithms, sshconfig.HostKeyAlgorithms(), weak.HostKeys)}
 	config.KeyExchanges = choose("KexAlgorithms", host.KexAlgorithms, sound.KeyExchanges, weak.KeyExchanges, "curve25519-sha256@libssh.org")
 	config.Ciphers = choose("Ciphers", host.Ciphers, sound.Ciphers, weak.Ciphers)
 	config.MACs = choose("MACs", host.MACs, sound.MACs, weak.MACs)
@@ -54,6 +54,11 @@ func signatureAlgorithms(keyType string) []string {
 		return []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
 	}
 	return []string{keyType}
+}
+
+// isOfKind reports whether a host key algorithm uses a plain key of this type, with a certificate or without.
+func isOfKind(algorithm, keyType string) bool {
+	return slices.Contains(signatureAlgorithms(keyType), strings.TrimSuffix(algorithm, certSuffix))
 }
 
 // underlyingKey returns the key that a certificate is for, or else the key itself.

@@ -25,6 +25,11 @@ var errNobody = errors.New("nobody to ask")
 // ask stops the connect timer while it waits. The caller clears the answer.
 func (l *login) ask(prompt string, echo bool) ([]byte, error) {
 	h := l.hop
+	if h.host.BatchMode {
+		l.unanswered = true
+		l.note(fmt.Sprintf("it needs an answer to %q, and BatchMode in the SSH config forbids asking", plain(prompt)))
+		return nil, errNobody
+	}
 	if asker := h.options.Asker; asker != nil {
 		h.deadline.pause()
 		defer h.deadline.resume()

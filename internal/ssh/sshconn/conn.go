@@ -4,6 +4,8 @@ package sshconn
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/ssh/sshconfig"
 )
 
 // Conn is a link to one host, with the hops and processes that carry it.
@@ -20,6 +23,12 @@ type Conn struct {
 	Target string
 	// RemoteCommand is what the config says to run if the caller names nothing.
 	RemoteCommand string
+	// Term is the terminal type that the config sets, or empty.
+	Term string
+
+	env []sshconfig.Variable
+	// ignored names the settings that we don't act on. It and warnings don't change once the link is up.
+	ignored, warnings []string
 
 	client        *ssh.Client
 	limits        limits
@@ -56,6 +65,32 @@ func (c *Conn) NewSession() (*ssh.Session, error) {
 		return nil, cause
 	}
 	return session, nil
+}
+
+// SendEnv offers a session the variables of SendEnv and SetEnv. Like ssh, it asks for no reply: a host takes those that it accepts.
+func (c *Conn) SendEnv(session *ssh.Session) {
+	for _, variable := range c.env {
+		_, _ = session.SendRequest("env", false, ssh.Marshal(variable)) // a lost link fails the next request
+	}
+}
+
+// Warning says where this connection differs from the one that ssh would make, or is empty.
+// ownCommand is set if the caller runs something other than RemoteCommand.
+func (c *Conn) Warning(ownCommand bool) string {
+	ignored, warnings := slices.Clone(c.ignored), slices.Clone(c.warnings)
+	if ownCommand && c.RemoteCommand != "" {
+		ignored = append(ignored, "RemoteCommand")
+	}
+	if len(ignored) > 0 {
+		warnings = append(warnings, "ignored in the SSH config: "+strings.Join(ignored, ", "))
+	}
+	return strings.Join(warnings, "; ")
+}
+
+func (c *Conn) warn(text string) {
+	if !slices.Contains(c.warnings, text) {
+		c.warnings = append(c.warnings, text)
+	}
 }
 
 // NewSideSession opens a channel for a command of our own, without the agent. It waits for as long as the link lasts,

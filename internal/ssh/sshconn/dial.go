@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 
@@ -47,7 +48,8 @@ func Dial(ctx context.Context, o Options) (*Conn, error) {
 // dial goes through hosts in order. The last is the target.
 func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Conn, error) {
 	target := hosts[len(hosts)-1]
-	c := &Conn{Target: target.User + "@" + target.Alias, RemoteCommand: target.RemoteCommand, limits: l}
+	c := &Conn{Target: target.User + "@" + target.Alias, RemoteCommand: target.RemoteCommand, Term: target.Term, env: target.Env, limits: l}
+	c.ignored = slices.Concat(target.IgnoredForLogin, target.IgnoredForSession)
 	if o.Port != 0 {
 		c.Target = target.User + "@" + net.JoinHostPort(target.Alias, strconv.Itoa(o.Port))
 	}
@@ -62,6 +64,11 @@ func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Co
 		if i < len(hosts)-1 {
 			last.name = "jump host " + host.User + "@" + host.Alias
 			last.options = Options{HostKeyFingerprint: o.HostKeyFingerprint, LegacyAlgorithms: o.LegacyAlgorithms, Asker: o.Asker}
+			for _, setting := range host.IgnoredForLogin {
+				if !slices.Contains(target.IgnoredForLogin, setting) {
+					c.ignored = append(c.ignored, setting+" (for "+host.Alias+")")
+				}
+			}
 		}
 		client, err := last.connect(c.client)
 		if err != nil {
@@ -117,13 +124,35 @@ func (h *hop) connect(via *ssh.Client) (*ssh.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.User, config.HostKeyCallback = h.host.User, trust.check
+	if err := trust.preferKnown(config.HostKeyAlgorithms); err != nil {
+		return nil, err
+	}
+	client, refusal := h.handshake(via, config)
+	// A host shows one key on each connection, and the caller's fingerprint may be that of another of its keys.
+	for trust.unmatched != nil {
+		shown, before := trust.unmatched.Type(), len(config.HostKeyAlgorithms)
+		trust.unmatched = nil
+		config.HostKeyAlgorithms = slices.DeleteFunc(slices.Clone(config.HostKeyAlgorithms), func(name string) bool { return isOfKind(name, shown) })
+		if left := len(config.HostKeyAlgorithms); left == 0 || left == before {
+			break
+		}
+		if client, err := h.handshake(via, config); trust.accepted != nil {
+			return client, err
+		}
+	}
+	return client, refusal
+}
+
+// handshake makes one connection to the host, and logs in if its key is accepted.
+func (h *hop) handshake(via *ssh.Client, config *ssh.ClientConfig) (*ssh.Client, error) {
+	c := h.conn
 	login, err := newLogin(h)
 	if err != nil {
 		return nil, err
 	}
 	defer login.keyring.close()
-	config.User, config.AuthCallback, config.HostKeyCallback = h.host.User, login.next, trust.check
-	trust.preferKnown(config.HostKeyAlgorithms)
+	config.AuthCallback = login.next
 
 	raw, err := h.open(via)
 	if err != nil {
@@ -152,7 +181,7 @@ func (h *hop) open(via *ssh.Client) (net.Conn, error) {
 		h.proxy, err = startProxy(h.host.ProxyCommand)
 		return h.proxy, err
 	default:
-		return new(net.Dialer).DialContext(h.conn.life, "tcp", h.address())
+		return h.dialTCP()
 	}
 }
 

@@ -107,6 +107,10 @@ func (k *keyring) next() ssh.Signer {
 			}
 			id.public = signer.PublicKey()
 		}
+		if bits, short := k.login.hop.shortRSA(id.public); short {
+			k.login.note(fmt.Sprintf("%s has %d bits, fewer than RequiredRSASize", id.label, bits))
+			continue
+		}
 		if id.chooseAlgorithms(k.login.hop.host.PubkeyAlgorithms, k.login.hop.options.LegacyAlgorithms) {
 			k.offered = append(k.offered, id.label)
 			return id
@@ -151,6 +155,9 @@ func (k *keyring) fileKey(file string, inAgent []*identity) (*identity, error) {
 	}
 	if err == nil {
 		id.public, id.signer = signer.PublicKey(), alreadyLoaded(signer)
+		if info, err := os.Stat(file); err == nil && info.Mode().Perm()&0o077 != 0 {
+			k.login.hop.conn.warn(fmt.Sprintf("others have access to the key %s, so ssh would not use it; run chmod 600 on it", file))
+		}
 		return id, nil
 	}
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
@@ -193,9 +200,11 @@ func (k *keyring) unlock(file string) (ssh.Signer, error) {
 	return nil, err
 }
 
-// readKeyFile refuses pipes and devices, which could block or never end.
-func readKeyFile(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxKeyFile) {
+func readKeyFile(file string) ([]byte, error) { return readRegular(file, maxKeyFile) }
+
+// readRegular refuses pipes and devices, which could block or never end.
+func readRegular(file string, maxSize int64) ([]byte, error) {
+	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxSize) {
 		return nil, &fs.PathError{Op: "read", Path: file, Err: errors.New("not a key file")}
 	}
 	return os.ReadFile(file)

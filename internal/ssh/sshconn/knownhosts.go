@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -25,6 +26,8 @@ import (
 const (
 	markAuthority = "cert-authority"
 	markRevoked   = "revoked"
+	// fromCommand stands for the file of an entry that a command has printed.
+	fromCommand = "KnownHostsCommand"
 
 	maxKnownHostsLine     = 1 << 20
 	knownHostsLockTimeout = 5 * time.Second
@@ -50,8 +53,11 @@ func readKnownHosts(file string) ([]entry, error) {
 		return nil, err
 	}
 	defer f.Close()
-	var entries []entry
-	lines := bufio.NewScanner(f)
+	return parseKnownHosts(f, file)
+}
+
+func parseKnownHosts(text io.Reader, file string) (entries []entry, err error) {
+	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxKnownHostsLine)
 	for n := 1; lines.Scan(); n++ {
 		e := entry{file: file, line: n}

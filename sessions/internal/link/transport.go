@@ -29,6 +29,8 @@ type Transport interface {
 type Traits struct {
 	// Type, Target and Command describe the session to its callers. Nothing is decided by them.
 	Type, Target, Command string
+	// Warning is for the answer that opens the session.
+	Warning string
 	// Enter is what the Enter key sends; empty means CR.
 	Enter string
 	// Newline is what starts a new line in the output.

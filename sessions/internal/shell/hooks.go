@@ -50,6 +50,8 @@ type Install struct {
 	Near bool
 	// Slow is set for a line on which every byte takes time.
 	Slow bool
+	// Start is for a shell that we didn't start.
+	Start Start
 }
 
 // comment is a whole line, or the end of one. In the hooks, a line that ends in #near is only for Install.Near.

@@ -74,15 +74,34 @@ func (a Answer) Reply(in Install) string {
 	case nil:
 		return fmt.Sprintf("__pm_facts=;%s;%s\n", strings.TrimSpace(shDialect.hello(in.Key, "")), restore)
 	case &fishDialect:
-		script := fishDialect.script(in) + fishDialect.hello(in.Key, ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname") +
-			fmt.Sprintf("function __pm_status; return %d; end; __pm_status\n", a.status)
-		return packed(script, fishLines)
+		return a.fishReply(in)
 	}
-	script := map[*dialect]string{&bashDialect: bashForgets, &zshDialect: zshForgets}[a.dialect] + a.dialect.script(in) +
-		a.dialect.hello(in.Key, `;shell=${SHELL-};tty=${SSH_TTY-};where=$(id -un||echo "${USER-}")@$(uname -n)`) + "unset __pm"
+	script := map[*dialect]string{&bashDialect: bashForgets, &zshDialect: zshForgets}[a.dialect]
+	said, temporary := `;shell=${SHELL-};tty=${SSH_TTY-};where=$(id -un||echo "${USER-}")@$(uname -n)`, "__pm"
+	if !in.Start.IsZero() { // what it says of itself is settled before PATH can change
+		builtin := "builtin"
+		if a.dialect == &shDialect {
+			builtin = "command"
+		}
+		script += `__pm_said="` + said + "\"\n" + strings.Join(in.Start.lines(posixStart, builtin), "\n") + "\n"
+		said, temporary = "$__pm_said", "__pm __pm_w __pm_said"
+	}
+	script += a.dialect.script(in) + a.dialect.hello(in.Key, said) + "unset " + temporary
 	// The first line reads the rest. A serial line may drop bytes, so the script runs only if it has its length.
 	reader := fmt.Sprintf(`__pm=$(while read -r __pm&&[ "$__pm" != . ];do printf '%%s\n' "$__pm";done);[ ${#__pm} = %d ]&&eval "$__pm"`, len(script))
 	return fmt.Sprintf("{ %s;%s;} 2>/dev/null\n%s\n.\n", reader, restore, script)
+}
+
+func (a Answer) fishReply(in Install) string {
+	said, before, after, more := ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname", "", "", ""
+	if !in.Start.IsZero() { // its lines may be many, so they follow those that the probe reads
+		lines := in.Start.lines(fishStart, "builtin")
+		before = fmt.Sprintf("set -g __pm_said \"%s\"\nhead -n%d </dev/tty|source\n", said, len(lines))
+		said, after, more = "$__pm_said", "set -e __pm_w\nset -e __pm_said\n", strings.Join(lines, "\n")+"\n"
+	}
+	script := before + fishDialect.script(in) + fishDialect.hello(in.Key, said) + after +
+		fmt.Sprintf("function __pm_status; return %d; end; __pm_status\n", a.status)
+	return packed(script, fishLines) + more
 }
 
 // packed joins a script's commands with semicolons into so many lines.

@@ -53,13 +53,19 @@ func (s *Stream) BeginSetUp(at Situation, now time.Time) *SetUp {
 func (u *SetUp) Answered() bool { return u.answerEnd > 0 }
 
 // Reply returns what that shell is waiting to read.
-func (u *SetUp) Reply(slow bool) string {
-	u.reply = u.answer.Reply(shell.Install{Key: u.level.key, Near: u.level.near, Slow: slow})
+func (u *SetUp) Reply(slow bool, start shell.Start) string {
+	u.reply = u.answer.Reply(shell.Install{Key: u.level.key, Near: u.level.near, Slow: slow, Start: start})
 	return u.reply
 }
 
 // Greeted reports whether it has run all of the reply.
 func (u *SetUp) Greeted() bool { return u.helloAt > 0 }
+
+// Hello returns the fields of the mark with which it did so.
+func (u *SetUp) Hello() shell.Fields {
+	hello, _, _ := bytes.Cut(u.held[u.helloAt:], []byte("\a"))
+	return strings.Split(string(hello), ";")
+}
 
 // Prompted reports whether what is held ends in the prompt that the probe was typed at, on a later line.
 func (u *SetUp) Prompted() bool {
@@ -129,8 +135,8 @@ func (u *SetUp) promptEnd(output []byte) int { return bytes.Index(output, u.mark
 func (u *SetUp) replacement() []byte {
 	s, fresh := u.stream, u.held[u.helloAt:]
 	s.shell.due, s.last.Submits = u.level, true
-	if hello, _, _ := bytes.Cut(fresh, []byte("\a")); u.isLogin && u.answer.TakesHooks() {
-		if h := shell.ReadHello(strings.Split(string(hello), ";")); h.LoginTTY != "" {
+	if u.isLogin && u.answer.TakesHooks() {
+		if h := shell.ReadHello(u.Hello()); h.LoginTTY != "" {
 			s.shell.login = &link.LoginShell{PID: h.PID, TTY: h.LoginTTY}
 		}
 	}

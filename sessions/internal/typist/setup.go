@@ -24,17 +24,23 @@ const (
 
 // setUpShell puts our hooks into the shell at whose prompt a command is about to be typed, if it is one that lacks them.
 // It returns where the terminal stands then. Its time doesn't count against the input's.
-func (t *Typist) setUpShell(command string, at stream.Situation) (_ stream.Situation, err error) {
+func (t *Typist) setUpShell(command string, at stream.Situation) (stream.Situation, error) {
 	if strings.TrimSpace(command) == "" || !t.maySetUp(at) {
 		return at, nil
 	}
+	at, _, err := t.setUp(shell.Start{}, at)
+	return at, err
+}
+
+// setUp runs a whole set-up, and returns it unless nothing was typed.
+func (t *Typist) setUp(start shell.Start, at stream.Situation) (_ stream.Situation, _ *stream.SetUp, err error) {
 	if at, err = t.passEntry(gate.Entry{Text: shell.Probe, SetUp: true}, at); err != nil {
-		return at, err
+		return at, nil, err
 	}
-	start := time.Now()
-	setUp, err := t.exchange(at)
+	began := time.Now()
+	setUp, err := t.exchange(start, at)
 	if setUp == nil {
-		return at, err
+		return at, nil, err
 	}
 	t.allow(setUpSilence)
 	patience := settle.DoubtfulQuiet
@@ -49,18 +55,18 @@ func (t *Typist) setUpShell(command string, at stream.Situation) (_ stream.Situa
 	if err == nil {
 		at, err = t.discardUnreadReply(at)
 	}
-	took := time.Since(start)
+	took := time.Since(began)
 	t.Deadline = t.Deadline.Add(took)
 	t.limit = t.Deadline
 	t.allowLeastTime()
 	switch {
 	case t.ctx.Err() != nil || t.Stream.Exited():
-		return at, t.stopped()
+		return at, setUp, t.stopped()
 	case err == nil && (at.State != classify.AtPrompt || at.Typed != "" || at.Continuation):
 		err = t.failure(fault.New(fault.NotAtPrompt, "the prompt has not come back after the line that sets up shell integration, so the command was not typed; "+
 			"look at the screen, and send it again at a prompt"))
 	}
-	return at, err
+	return at, setUp, err
 }
 
 func (t *Typist) maySetUp(at stream.Situation) bool {
@@ -71,7 +77,7 @@ func (t *Typist) maySetUp(at stream.Situation) bool {
 
 // exchange types the probe, and the hooks if a shell answers it. It returns nil if it has typed nothing. Once begun it goes on
 // even if the call is cancelled, since a shell that is left reading would run whatever came next.
-func (t *Typist) exchange(at stream.Situation) (*stream.SetUp, error) {
+func (t *Typist) exchange(start shell.Start, at stream.Situation) (*stream.SetUp, error) {
 	end, inputs := t.Stream.End(), t.Stream.Inputs()
 	waiting, cancel := context.WithDeadline(t.ctx, t.limit)
 	defer cancel()
@@ -91,7 +97,7 @@ func (t *Typist) exchange(at stream.Situation) (*stream.SetUp, error) {
 		probe = keys.Bytes
 	}
 	setUp := t.Stream.BeginSetUp(at, time.Now())
-	if write(ctx, probe+t.Link.Enter()) == nil && t.awaitSetUp(ctx, setUp, setUp.Answered) && write(ctx, setUp.Reply(t.Link.Traits().Console)) == nil {
+	if write(ctx, probe+t.Link.Enter()) == nil && t.awaitSetUp(ctx, setUp, setUp.Answered) && write(ctx, setUp.Reply(t.Link.Traits().Console, start)) == nil {
 		t.awaitSetUp(ctx, setUp, setUp.Over)
 	}
 	if !setUp.Over() {

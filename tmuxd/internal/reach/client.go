@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"pty-mcp/sessions"
@@ -24,12 +25,14 @@ const (
 type Client struct {
 	rpc    *rpc.Client
 	remote bool
+	// linkWarning is that of the latest connection, if it is made over SSH.
+	linkWarning atomic.Pointer[string]
 }
 
 // NewClient returns a client that connects when it is first used. remote says that the server is on another
 // machine. The caller must Close it.
 func NewClient(dial rpc.Dialer, remote bool) *Client {
-	return &Client{rpc.NewClient(dial, remote), remote}
+	return &Client{rpc: rpc.NewClient(dial, remote), remote: remote}
 }
 
 // Close delivers what is queued, if it can at once, and hangs up.

@@ -18,11 +18,17 @@ import (
 
 // DialSSH reaches another machine's daemon by running `ai-tmux client` there. An empty program is looked for.
 func DialSSH(host sessions.SSHOptions, program string) rpc.Dialer {
+	return dialSSH(host, program, func(string) {})
+}
+
+// dialSSH gives warn each connection's warning, which may be empty.
+func dialSSH(host sessions.SSHOptions, program string, warn func(string)) rpc.Dialer {
 	return func(ctx context.Context, _ bool) (io.ReadWriteCloser, error) {
 		conn, err := sshconn.Dial(ctx, host)
 		if err != nil {
 			return nil, err
 		}
+		warn(conn.Warning(true))
 		defer context.AfterFunc(ctx, conn.Close)()
 		s := &sshStream{conn: conn, host: host.Host}
 		if err := s.start(clientCommand(program)); err != nil {
@@ -77,6 +83,7 @@ func (s *sshStream) start(command string) (err error) {
 	if err != nil {
 		return err
 	}
+	s.conn.SendEnv(s.session) // new sessions take their environment from this command
 	return s.session.Start(command)
 }
 

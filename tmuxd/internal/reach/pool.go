@@ -23,7 +23,9 @@ func (p Place) Client() *Client {
 	if p.SSH.Host == "" {
 		return NewClient(DialLocal("", p.Program), false)
 	}
-	return NewClient(DialSSH(p.SSH, p.Program), true)
+	var c *Client
+	c = NewClient(dialSSH(p.SSH, p.Program, func(text string) { c.linkWarning.Store(&text) }), true)
+	return c
 }
 
 // key is the same for places that can share a connection.
@@ -121,6 +123,9 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 			releaseForProxy()
 		})
 		x.start(ctx, o, reattach != "", earlierMirror)
+		if text := client.linkWarning.Load(); text != nil {
+			opened.Warn(*text)
+		}
 		opened.Warn(x.mirror.warning(ctx))
 		return x, nil
 	})

@@ -56,17 +56,26 @@ type Config struct {
 
 // Start connects, and runs the command on a terminal. The caller must Close it.
 func Start(ctx context.Context, c Config, rows, cols int) (*Terminal, error) {
+	return StartIf(ctx, c, rows, cols, func(string) error { return nil })
+}
+
+// StartIf is Start, unless admit refuses the command, which may have come from the user's ssh config.
+func StartIf(ctx context.Context, c Config, rows, cols int, admit func(command string) error) (*Terminal, error) {
 	conn, err := sshconn.Dial(ctx, c.Options)
 	if err != nil {
 		return nil, err
 	}
 	command := cmp.Or(c.Command, conn.RemoteCommand)
+	if err := admit(command); err != nil {
+		conn.Close()
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, conn.Close)
 	t := &Terminal{conn: conn, writing: make(chan struct{}, 1), requesting: make(chan struct{}, 1), ended: make(chan struct{})}
 	t.probing, t.prober = make(chan struct{}, 1), newProber(conn, &t.workers)
-	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Command: command, StartsShell: command == ""}
+	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Command: command, StartsShell: command == "", Warning: conn.Warning(c.Command != "")}
 	reader, writer := io.Pipe()
 	t.output = reader
 	err = t.start(command, rows, cols, writer)
@@ -94,9 +103,10 @@ func (t *Terminal) start(command string, rows, cols int, output io.Writer) (err 
 		return err
 	}
 	modes := ssh.TerminalModes{ssh.TTY_OP_ISPEED: 38400, ssh.TTY_OP_OSPEED: 38400}
-	if err := t.session.RequestPty("xterm-256color", rows, cols, modes); err != nil {
+	if err := t.session.RequestPty(cmp.Or(t.conn.Term, "xterm-256color"), rows, cols, modes); err != nil {
 		return err
 	}
+	t.conn.SendEnv(t.session)
 	if command == "" {
 		return t.session.Shell()
 	}
@@ -129,7 +139,7 @@ func (t *Terminal) loss() error {
 	if t.closed {
 		return nil
 	}
-	return fmt.Errorf("the connection to %s ended (%w); a persistent session would have survived that", t.conn.Target, t.conn.Err())
+	return fmt.Errorf("%w (a persistent session would have survived this)", t.conn.Err())
 }
 
 // Read implements link.Transport.
