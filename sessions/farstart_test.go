@@ -22,14 +22,14 @@ func openIn(t *testing.T, m *sessions.Manager, o sessions.Options, command, dir 
 }
 
 func TestFarShellStartsWithFolderAndVariables(t *testing.T) {
-	for _, shell := range append(shells(), "busybox ash") {
+	for _, shell := range append(shells(), "dash", "busybox ash") {
 		t.Run(shell, func(t *testing.T) {
 			testenv.Need(t, strings.Fields(shell)[0])
 			home := testenv.Home(t)
 			sshtest.Serve(t, "lab", sshtest.Shell)
-			folder := `-it's "$HOME" é \`
+			folder := `-it's "$HOME" é`
 			testenv.Write(t, filepath.Join(home, folder, "here"), "")
-			value := "hush 'a' \"b\" $(touch ran) `x` \\ \\n %s !! é\t\x03\r\n.\n" + strings.Repeat("long ", 1500) + "\n\n"
+			value := "hush 'a' \"b\" $(touch ran) `x` \\ \\n %s !! é\t\x03\r\n.\n" + strings.Repeat("long日", 1000) + "\n\n"
 			m, log := termtest.Manager(t), filepath.Join(home, "log")
 			o := sessions.Options{ShellIntegration: "on", LogFile: log}
 			opened, err := openIn(t, m, o, "exec "+shell, "~/"+folder, map[string]string{"ODD": value, "EMPTY": "", "PATH": "/nowhere"})

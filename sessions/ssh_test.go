@@ -81,7 +81,9 @@ func TestOpenSSHServer(t *testing.T) {
 	s = overSSH(t, m, "lab", "cat")
 	link.Cut()
 	r = s.Unread().Is(sessions.Exited).NoCode()
-	r.Check(strings.Contains(r.Warning, "connection"), "the reason")
+	r.Check(strings.Count(r.Warning, "connection") == 1, "the reason, once")
+	r = s.Unread()
+	r.Check(r.Warning == "" && strings.Contains(s.Now().Warning, "connection"), "the reason only when the state is asked for")
 }
 
 // accessPoint pages a table that is different for each device, and reports everything that it is sent.

@@ -10,7 +10,7 @@ import (
 // change how ssh looks or how fast it is, such as ControlMaster and Compression, are not among them.
 type unsupported struct {
 	name string
-	// harmless are the values that ask for what we do anyway, besides "no" and "none".
+	// harmless are the values that ask for what we do anyway, besides "no" and, for all but SessionType, "none".
 	harmless []string
 	// forwarding marks what ClearAllForwardings turns off.
 	forwarding bool
@@ -36,7 +36,7 @@ func (s selection) ignored(settings []unsupported, systemDir string) (names []st
 	for _, setting := range settings {
 		l := s.first(strings.ToLower(setting.name))
 		switch {
-		case l == nil, isNo(l.args[0]), isNone(l.args[0]), slices.Contains(setting.harmless, strings.ToLower(l.args[0])):
+		case l == nil, isNo(l.args[0]), isNone(l.args[0]) && l.key != "sessiontype", slices.Contains(setting.harmless, strings.ToLower(l.args[0])):
 		case setting.forwarding && isYes(s.value("clearallforwardings")):
 		case l.key == "localcommand" && !isYes(s.value("permitlocalcommand")):
 		case l.key == "gssapiauthentication" && strings.HasPrefix(l.path, systemDir+string(filepath.Separator)):

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -168,7 +169,8 @@ func startOnTerminal(cmd *exec.Cmd, size pty.Winsize) (*os.File, error) {
 }
 
 // Sshd starts OpenSSH's server, which the scratch home's SSH config knows by an alias.
-func Sshd(t testing.TB, alias string) *Link {
+// settings are further lines for its config.
+func Sshd(t testing.TB, alias string, settings ...string) *Link {
 	t.Helper()
 	sshd := testenv.Need(t, "/usr/sbin/sshd")
 	if os.Geteuid() != 0 {
@@ -181,7 +183,7 @@ func Sshd(t testing.TB, alias string) *Link {
 		"HostKey %s\nAuthorizedKeysFile %s\nStrictModes no\nPermitUserRC no\nPrintMotd no\nPrintLastLog no\n"+
 			"SetEnv HOME=%s LANG=C.UTF-8 PTY_MCP_RUNTIME_DIR=%s PATH=%s\n",
 		filepath.Join(home, alias+"_host"), testenv.Write(t, filepath.Join(home, "authorized"), string(ssh.MarshalAuthorizedKey(userKey.PublicKey()))),
-		home, os.Getenv("PTY_MCP_RUNTIME_DIR"), os.Getenv("PATH")))
+		home, os.Getenv("PTY_MCP_RUNTIME_DIR"), os.Getenv("PATH"))+strings.Join(settings, "\n"))
 	_ = os.MkdirAll("/run/sshd", 0o755) // sshd says so if it is missing
 	return new(Link).register(t, alias, inetd(t, sshd, "-i", "-q", "-f", config), hostKey.PublicKey())
 }

@@ -93,15 +93,14 @@ func (a Answer) Reply(in Install) string {
 }
 
 func (a Answer) fishReply(in Install) string {
-	said, before, after, more := ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname", "", "", ""
-	if !in.Start.IsZero() { // its lines may be many, so they follow those that the probe reads
-		lines := in.Start.lines(fishStart, "builtin")
-		before = fmt.Sprintf("set -g __pm_said \"%s\"\nhead -n%d </dev/tty|source\n", said, len(lines))
-		said, after, more = "$__pm_said", "set -e __pm_w\nset -e __pm_said\n", strings.Join(lines, "\n")+"\n"
+	said, start, after := ";shell=$SHELL;tty=$SSH_TTY;where=$USER@$hostname", "", ""
+	if !in.Start.IsZero() {
+		start = `set -g __pm_said "` + said + `";` + strings.Join(in.Start.forFish(), "\n") + "\n"
+		said, after = "$__pm_said", "set -e __pm_w\nset -e __pm_said\n"
 	}
-	script := before + fishDialect.script(in) + fishDialect.hello(in.Key, said) + after +
+	script := fishDialect.script(in) + fishDialect.hello(in.Key, said) + after +
 		fmt.Sprintf("function __pm_status; return %d; end; __pm_status\n", a.status)
-	return packed(script, fishLines) + more
+	return start + packed(script, fishLines)
 }
 
 // packed joins a script's commands with semicolons into so many lines.

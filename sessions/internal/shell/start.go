@@ -85,6 +85,14 @@ var (
 	}
 )
 
+// Probe returns the probe that goes with it. fish is told there how many lines to read.
+func (s Start) Probe() string {
+	const head = "head -n%d"
+	return strings.Replace(Probe, fmt.Sprintf(head, fishLines), fmt.Sprintf(head, fishLines+len(s.forFish())), 1)
+}
+
+func (s Start) forFish() []string { return s.lines(fishStart, "builtin") }
+
 // lines returns the commands. builtin is the word that gets past a function named cd, which might guess at another folder.
 func (s Start) lines(syntax startSyntax, builtin string) (lines []string) {
 	if s.Dir != "" {

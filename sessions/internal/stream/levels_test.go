@@ -69,7 +69,7 @@ func TestJobsLineThatOvertakesTheEchoIsKept(t *testing.T) {
 
 // setUp plays a shell's part in a set-up, and returns its key.
 func (s *Stream) setUp(prompt func(key string) string) (key string, u *SetUp) {
-	u = s.BeginSetUp(s.look(), someTime)
+	u = s.BeginSetUp(shell.Start{}, s.look(), someTime)
 	key = u.level.key
 	s.say(string(s.Divert([]byte(shell.Probe + "\r\n\\ pm=0=i==\r\n\r\n"))))
 	echo := strings.ReplaceAll(u.Reply(false), "\n", "\r\n")

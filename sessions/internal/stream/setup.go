@@ -22,6 +22,7 @@ type SetUp struct {
 	stream *Stream
 	level  *level
 	at     Situation
+	start  shell.Start
 	// offset is the stream's end as it began.
 	offset int64
 	// isLogin is set if the shell can only be the one that the link led to.
@@ -36,10 +37,10 @@ type SetUp struct {
 }
 
 // BeginSetUp says that the probe is about to be typed at a prompt. The caller must End it.
-func (s *Stream) BeginSetUp(at Situation, now time.Time) *SetUp {
+func (s *Stream) BeginSetUp(start shell.Start, at Situation, now time.Time) *SetUp {
 	u := &s.setUps
 	u.current = &SetUp{
-		stream: s, at: at, offset: s.End(), level: &level{key: shell.NewKey(u.family), near: s.isNear(at)},
+		stream: s, at: at, start: start, offset: s.End(), level: &level{key: shell.NewKey(u.family), near: s.isNear(at)},
 		isLogin: !u.typed && (u.opener.text == "" || shell.OpensNearShell(u.opener.text)),
 	}
 	s.shell.submitted = submission{offset: s.End(), feeds: s.term.Feeds()}
@@ -53,8 +54,8 @@ func (s *Stream) BeginSetUp(at Situation, now time.Time) *SetUp {
 func (u *SetUp) Answered() bool { return u.answerEnd > 0 }
 
 // Reply returns what that shell is waiting to read.
-func (u *SetUp) Reply(slow bool, start shell.Start) string {
-	u.reply = u.answer.Reply(shell.Install{Key: u.level.key, Near: u.level.near, Slow: slow, Start: start})
+func (u *SetUp) Reply(slow bool) string {
+	u.reply = u.answer.Reply(shell.Install{Key: u.level.key, Near: u.level.near, Slow: slow, Start: u.start})
 	return u.reply
 }
 
@@ -120,7 +121,7 @@ func (s *Stream) Divert(data []byte) []byte {
 	s.setUps.current = nil
 	if !u.Greeted() { // whatever has gone wrong is for the agent to see
 		s.setUps.unanswered = s.last
-		s.cuts.add(cut{offset: s.End(), kind: echoPiece, input: &Input{Prompt: u.at.ClosingPrompt(), echo: s.expectedEcho(Keys{Text: shell.Probe, Submits: true}, u.at)}})
+		s.cuts.add(cut{offset: s.End(), kind: echoPiece, input: &Input{Prompt: u.at.ClosingPrompt(), echo: s.expectedEcho(Keys{Text: u.start.Probe(), Submits: true}, u.at)}})
 		return u.held
 	}
 	return u.replacement()
@@ -205,7 +206,7 @@ func (u *SetUp) withoutEcho(line string) string {
 
 // linesFromElsewhere returns what a job or a console's log has printed during the set-up.
 func (u *SetUp) linesFromElsewhere() (kept []string) {
-	probe, screen := Squeeze(shell.Probe), Squeeze(u.stream.term.Screen().Text())
+	probe, screen := Squeeze(u.start.Probe()), Squeeze(u.stream.term.Screen().Text())
 	for _, line := range u.render(u.held[:u.answerEnd]) {
 		// An editor may draw the line in any way, and the prompt again.
 		shown := Squeeze(line)

@@ -34,7 +34,7 @@ func (t *Typist) setUpShell(command string, at stream.Situation) (stream.Situati
 
 // setUp runs a whole set-up, and returns it unless nothing was typed.
 func (t *Typist) setUp(start shell.Start, at stream.Situation) (_ stream.Situation, _ *stream.SetUp, err error) {
-	if at, err = t.passEntry(gate.Entry{Text: shell.Probe, SetUp: true}, at); err != nil {
+	if at, err = t.passEntry(gate.Entry{Text: start.Probe(), SetUp: true}, at); err != nil {
 		return at, nil, err
 	}
 	began := time.Now()
@@ -91,13 +91,13 @@ func (t *Typist) exchange(start shell.Start, at stream.Situation) (*stream.SetUp
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), setUpTime)
 	defer cancel()
-	probe := shell.Probe
+	probe := start.Probe()
 	if t.Stream.Modes().BracketedPaste { // which keeps plug-ins from closing its quotes
 		keys, _ := keyboard.Paste("", probe)
 		probe = keys.Bytes
 	}
-	setUp := t.Stream.BeginSetUp(at, time.Now())
-	if write(ctx, probe+t.Link.Enter()) == nil && t.awaitSetUp(ctx, setUp, setUp.Answered) && write(ctx, setUp.Reply(t.Link.Traits().Console, start)) == nil {
+	setUp := t.Stream.BeginSetUp(start, at, time.Now())
+	if write(ctx, probe+t.Link.Enter()) == nil && t.awaitSetUp(ctx, setUp, setUp.Answered) && write(ctx, setUp.Reply(t.Link.Traits().Console)) == nil {
 		t.awaitSetUp(ctx, setUp, setUp.Over)
 	}
 	if !setUp.Over() {

@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -99,6 +101,9 @@ func (d *daemon) open(ctx context.Context, x rpc.Exchange[wire.None], p wire.Ope
 	if program, around := spec.Local, x.Peer.Surroundings(); program != nil {
 		if program.Environ == nil {
 			program.Environ = around.Environ
+		}
+		if program.Dir == "~" || strings.HasPrefix(program.Dir, "~/") { // a client on another host doesn't know this home
+			program.Dir = cmp.Or(os.Getenv("HOME"), "~") + program.Dir[1:]
 		}
 		if !filepath.IsAbs(program.Dir) {
 			program.Dir = filepath.Join(around.Dir, program.Dir)
