@@ -35,7 +35,7 @@ func newCourt(t *testing.T) court {
 	return c
 }
 
-func (c court) sh(script string) string {
+func (c court) sh(script string) {
 	c.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir = c.home
@@ -43,7 +43,6 @@ func (c court) sh(script string) string {
 	if err != nil {
 		c.Fatalf("%s: %v: %s", script, err, out)
 	}
-	return string(out)
 }
 
 // configure puts settings first, with DIR standing for the home.
