@@ -99,7 +99,7 @@ func Restore(r Remains, forget func()) *Session {
 		Read: r.Read, Unread: r.Unread, End: info.Cursor, Exit: stream.Exit{Code: info.ExitCode, Reason: info.Warning},
 	})
 	gone := goneTransport{link.Traits{Type: info.Type, Target: info.Target, Command: info.Command}}
-	s := &Session{id: info.ID, name: info.Name, created: info.CreatedAt, lastUsed: info.LastUsed, forget: forget}
+	s := &Session{id: info.ID, name: info.Name, created: info.CreatedAt, lastUsed: info.LastUsed, forget: forget, restored: true}
 	s.assemble(link.New(gone, nil), output, reader.New(unread, ""), &capture.Files{})
 	s.end()
 	return s

@@ -33,6 +33,8 @@ type Session struct {
 	created  time.Time
 	// forget takes the session out of its manager.
 	forget func()
+	// restored is set for the remains of a session, whose every answer says why it ended.
+	restored bool
 
 	life    context.Context // ends when the program does, or at Close
 	endLife context.CancelFunc
@@ -120,12 +122,16 @@ func (s *Session) keep(holder *receipt.Holder, taken *reader.Receipt) bool {
 // warn adds the warnings that the next answer must tell.
 func (s *Session) warn(notes *Notes, taken *reader.Receipt) {
 	s.reader.Warn(s.pump.files.Warning())
-	if reason := s.stream.Exit().Reason; reason != "" && !s.toldEnd {
+	reason := s.stream.Exit().Reason
+	if reason != "" && !s.toldEnd && !s.restored {
 		s.toldEnd = true
 		s.reader.Warn(reason)
 	}
 	for _, text := range taken.TakeWarnings() {
 		notes.Warn(text)
+	}
+	if s.restored {
+		notes.Warn(reason)
 	}
 }
 
