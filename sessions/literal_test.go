@@ -125,6 +125,18 @@ func TestPasteThatWasCutOffNeverRuns(t *testing.T) {
 	})
 }
 
+// The key that follows an unanswered ctrl+c must not be text, as most control keys are in vi's insert mode.
+func TestLateAnswerToClearingTheLineLeavesNothingOnIt(t *testing.T) {
+	s := farBash(t, 0)
+	var pid int
+	_, _ = fmt.Sscan(s.Line("set -o vi; bind 'set keyseq-timeout 1'; echo $$").Output, &pid)
+	s.Key("escape")
+	termtest.WhileStopped(t, pid, func() {
+		s.Do(sessions.Input{Text: "echo after$((1+1))", Wait: sessions.Wait{Timeout: time.Millisecond}})
+	})
+	s.Shows("after2")
+}
+
 func TestUnreadReplyJoinsNoCommand(t *testing.T) {
 	check := func(_ *testing.T, s termtest.Term, _ string) {
 		for _, query := range []string{`[c`, `[6n`, `]11;?\\007`} {

@@ -21,8 +21,6 @@ const (
 	// resetEditor leaves a line editor empty and inserting, in emacs mode and in vi's. The first ctrl+u ends a key that
 	// is half typed. A is text in one mode and "append" in the other, and ctrl+e and ctrl+u then take all of the line.
 	resetEditor = keyboard.EraseLine + "A\x05" + keyboard.EraseLine
-	// cancelKey is ctrl+g, which does nothing on an empty line.
-	cancelKey = "\x07"
 	// maxBackspaces bounds the erasing on a device that doesn't know ctrl+u.
 	maxBackspaces = 512
 )
@@ -53,7 +51,8 @@ func (t *Typist) erase(bytes string, at stream.Situation) (stream.Situation, err
 }
 
 // abandonLine presses ctrl+c at a shell. bash puts off an interrupt that comes just before it starts to read, and then throws
-// away the next key. So the shell gets a moment first, and a key to throw away if it doesn't answer.
+// away the next key. So the shell gets a moment first, and a key to throw away if it doesn't answer. That is ctrl+u, which does
+// nothing on an empty line if it is read after all. In vi's insert mode most other control keys would be text.
 func (t *Typist) abandonLine(at stream.Situation) (stream.Situation, error) {
 	at, err := t.tidy(at, func(helper *Typist) error {
 		helper.awaitEscapeTaken()
@@ -66,7 +65,7 @@ func (t *Typist) abandonLine(at stream.Situation) (stream.Situation, error) {
 	if err != nil || t.Stream.End() > t.Stream.Last().LastKey {
 		return at, err
 	}
-	return t.tidy(at, func(helper *Typist) error { return helper.press(stream.Keys{Bytes: cancelKey, Unseen: true}, at) })
+	return t.tidy(at, func(helper *Typist) error { return helper.press(stream.Keys{Bytes: keyboard.EraseLine, Unseen: true}, at) })
 }
 
 // eraser returns the keys that clear the line. A device gets only ctrl+u: ctrl+c may leave its configuration mode.
