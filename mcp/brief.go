@@ -16,14 +16,16 @@ type briefObservation struct {
 	Cursor      *int64               `json:"cursor,omitempty"`
 	IsAlive     *bool                `json:"is_alive,omitempty"`
 	IsComplete  *bool                `json:"is_complete,omitempty"`
+	LastPrompt  *string              `json:"last_prompt,omitempty"`
 	WaitEnded   sessions.Ending      `json:"wait_ended,omitempty"`
 	Highlights  []sessions.Highlight `json:"highlights,omitzero"`
 }
 
 type briefMatch struct {
 	sessions.Match
-	Cursor  *int64 `json:"cursor,omitempty"`
-	IsAlive *bool  `json:"is_alive,omitempty"`
+	LastPrompt *string `json:"last_prompt,omitempty"`
+	Cursor     *int64  `json:"cursor,omitempty"`
+	IsAlive    *bool   `json:"is_alive,omitempty"`
 }
 
 type briefOpened struct {
@@ -73,12 +75,12 @@ func (c *call) abridge(ctx context.Context, result any) any {
 	switch r := result.(type) {
 	case *sessions.Observation:
 		before := memory.swap(ctx, c, facts{prompt: r.LastPrompt, cwd: r.Cwd, highlights: r.Highlights})
-		return abridgeObservation(*r, before)
+		brief := abridgeObservation(*r, before)
+		brief.LastPrompt = c.promptToTell(r.Status, before)
+		return brief
 	case *sessions.Match:
 		brief := briefMatch{Match: *r, IsAlive: ifFalse(r.IsAlive)}
-		if memory.swap(ctx, c, facts{prompt: r.LastPrompt}).prompt == r.LastPrompt {
-			brief.LastPrompt = ""
-		}
+		brief.LastPrompt = c.promptToTell(r.Status, memory.swap(ctx, c, facts{prompt: r.LastPrompt}))
 		if a, ok := c.args.(*readArgs); ok && a.SinceCursor != nil || r.Omitted != nil || r.IsTruncated {
 			brief.Cursor = &r.Cursor
 		}
@@ -103,6 +105,18 @@ func (c *call) abridge(ctx context.Context, result any) any {
 	return result
 }
 
+// promptToTell returns nil for a prompt that the reader has.
+func (c *call) promptToTell(now sessions.Status, before facts) *string {
+	asks := !slices.Contains([]sessions.State{sessions.AtPrompt, sessions.Running, sessions.Exited, sessions.Fullscreen}, now.State)
+	switch {
+	case asks && now.LastPrompt == "": // or the last question would seem to stand
+	case asks && c.conversation.shared: // it may have been told to another
+	case now.LastPrompt == "", now.LastPrompt == before.prompt:
+		return nil
+	}
+	return &now.LastPrompt
+}
+
 func abridgeObservation(seen sessions.Observation, before facts) briefObservation {
 	brief := briefObservation{Observation: seen, IsAlive: ifFalse(seen.IsAlive), IsComplete: ifFalse(seen.IsComplete)}
 	if seen.Omitted != nil {
@@ -110,9 +124,6 @@ func abridgeObservation(seen sessions.Observation, before facts) briefObservatio
 	}
 	if seen.WaitEnded != impliedEnding(seen.State) {
 		brief.WaitEnded = seen.WaitEnded
-	}
-	if seen.LastPrompt == before.prompt {
-		brief.LastPrompt = ""
 	}
 	if seen.Cwd == before.cwd && seen.Where == "" {
 		brief.Cwd = ""

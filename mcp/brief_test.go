@@ -41,9 +41,9 @@ func TestBriefAnswersTellOnlyWhatIsNew(t *testing.T) {
 	for _, step := range [][2]string{
 		{"cd /", `{"output":"","state":"at_prompt","exit_code":0,"cwd":"/"}`},
 		{"echo hi", `{"output":"hi","state":"at_prompt","exit_code":0}`},
-		{"PS1='new$ '; cd /usr", `{"output":"","state":"at_prompt","last_prompt":"new$","exit_code":0,"cwd":"/usr"}`},
+		{"PS1='new$ '; cd /usr", `{"output":"","state":"at_prompt","exit_code":0,"cwd":"/usr","last_prompt":"new$"}`},
 		{"read -p 'Name: '", `{"output":"Name:","state":"input_prompt","last_prompt":"Name:"}`},
-		{"ada", `{"output":"","state":"at_prompt","last_prompt":"new$","exit_code":0}`},
+		{"ada", `{"output":"","state":"at_prompt","exit_code":0,"last_prompt":"new$"}`},
 	} {
 		c.send(step[0], step[1])
 	}
@@ -98,4 +98,28 @@ func TestBriefHighlightsAreToldWhenTheyChange(t *testing.T) {
 	c.send(draw, `"highlights":[{`)
 	c.has(c.press("a", `"changed_rows"`), map[string]int{"highlights": 0})
 	c.press("a", `"highlights":[]`)
+}
+
+func TestBriefMenusKeepOutputThatNamesAnOption(t *testing.T) {
+	c := briefShell(t)
+	c.send("select f in apple pear; do echo $f; done", `"menu"`)
+	c.send("2", `"output":"pear"`)
+}
+
+func TestBriefAnswersSayThatAQuestionHasGone(t *testing.T) {
+	c := briefShell(t)
+	c.send("read -p 'Name: '; read", `"last_prompt":"Name:"`)
+	c.send("ada", `"last_prompt":""`)
+}
+
+func TestBriefAnswersRepeatAQuestionOnASharedConnection(t *testing.T) {
+	c := briefShell(t)
+	c.meta = stateless
+	c.send("read -p 'Name: '", `"last_prompt":"Name:"`)
+	c.call("read_output", `{"session_id":"s","timeout":60}`, `"last_prompt":"Name:"`)
+}
+
+func TestBriefDialogsKeepTheirSigns(t *testing.T) {
+	testenv.Need(t, "whiptail")
+	briefShell(t).send(`whiptail --yesno 'Remove these?\n/*\n--force' 12 60`, "/*", "--force")
 }

@@ -12,6 +12,7 @@ func wordsOf(text string) []string {
 
 // Without takes the menu and its question off the end of a text, looking at no more than the given number of lines.
 // A line goes only if the menu accounts for all of its words, and each word of the menu accounts for one.
+// If the text lacks some of the menu, only a question on its last line goes: the rest may be output that names an option.
 func (m *Menu) Without(text, question string, rows int) string {
 	words := wordsOf(question + " " + strings.Join(m.Buttons, " "))
 	for _, o := range m.Options {
@@ -21,10 +22,26 @@ func (m *Menu) Without(text, question string, rows int) string {
 	for i, top := len(lines)-1, max(0, len(lines)-rows); i >= top && len(words) > 0; i-- {
 		line := strings.TrimSpace(lines[i])
 		if left, ok := accountFor(wordsOf(tickedBox.Replace(line)), words); ok && (len(left) < len(words) || line == "" || line == question) {
-			words, lines = left, slices.Delete(lines, i, i+1)
+			words = left
+			if !saysMoreThan(question, line) {
+				lines = slices.Delete(lines, i, i+1)
+			}
+		}
+	}
+	if len(words) > 0 {
+		lines = strings.Split(text, "\n")
+		if last := len(lines) - 1; strings.TrimSpace(lines[last]) == question {
+			lines = lines[:last]
 		}
 	}
 	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
+}
+
+// saysMoreThan reports whether a line of a question has signs that the question has lost, as the dashes of --force.
+func saysMoreThan(question, line string) bool {
+	words := wordsOf(line)
+	_, inQuestion := accountFor(words, wordsOf(question))
+	return len(words) > 0 && inQuestion && !strings.Contains(squeeze(question), squeeze(line))
 }
 
 // tickedBox drops the ticks that would count as words.
@@ -43,11 +60,11 @@ func accountFor(words, stock []string) (left []string, ok bool) {
 	return left, true
 }
 
-// Unframed returns the rows of a drawn screen that have words, without frames and padding.
+// Unframed returns the rows of a drawn screen that have words or signs, without frames and padding.
 func Unframed(screen string) string {
 	var rows []string
 	for row := range strings.Lines(screen) {
-		if len(wordsOf(row)) > 0 {
+		if len(wordsOf(row)) > 0 || strings.ContainsAny(row, "/*~.$") {
 			rows = append(rows, squeeze(strings.Join(strings.FieldsFunc(row, isDrawing), " ")))
 		}
 	}
