@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,6 +70,21 @@ func TestFarStartLeavesNoHistoryAndNamesWhatFailed(t *testing.T) {
 	_, err = openIn(t, m, sessions.Options{}, "", "", map[string]string{"KEPT": "2"})
 	if e := termtest.Refused(t, fault.InvalidParams, err); !strings.Contains(e.Message, "KEPT") {
 		t.Error(e.Message)
+	}
+}
+
+func TestFailedFarStartShowsNoValue(t *testing.T) {
+	home := testenv.Home(t)
+	testenv.Write(t, home+"/.bashrc", "PS1='ada@box:\\w$ '; eval() { [ ${#1} -lt 1000 ] || kill -9 $$; builtin eval \"$@\"; }\n")
+	sshtest.Serve(t, "lab", sshtest.Shell)
+	o := sessions.Options{LogFile: home + "/log", RecordFile: home + "/cast"}
+	_, err := openIn(t, termtest.Manager(t), o, "", "", map[string]string{"TOKEN": "hush"})
+	e := termtest.Refused(t, fault.NotAtPrompt, err)
+	spelt := regexp.MustCompile(`150\\+165`)
+	for name, text := range map[string]string{"error": e.Message, "log": testenv.Read(t, o.LogFile), "recording": testenv.Read(t, o.RecordFile)} {
+		if spelt.MatchString(text) {
+			t.Errorf("the %s spells the value", name)
+		}
 	}
 }
 

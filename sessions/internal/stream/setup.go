@@ -34,6 +34,9 @@ type SetUp struct {
 	answer             shell.Answer
 	reply              string
 	ending             bool
+	// muted is set once a reply with variables has failed. Its echo spells their values, and may still be arriving.
+	// The session is about to be closed, so nothing more is passed on.
+	muted bool
 }
 
 // BeginSetUp says that the probe is about to be typed at a prompt. The caller must End it.
@@ -75,7 +78,7 @@ func (u *SetUp) Prompted() bool {
 }
 
 // Over reports whether output is no longer held back.
-func (u *SetUp) Over() bool { return u.stream.setUps.current != u }
+func (u *SetUp) Over() bool { return u.stream.setUps.current != u || u.muted }
 
 // End makes the next call of Divert give up what is held.
 func (u *SetUp) End() { u.ending = true }
@@ -108,6 +111,9 @@ func (s *Stream) Divert(data []byte) []byte {
 	if u == nil {
 		return data
 	}
+	if u.muted {
+		return nil
+	}
 	u.held = append(u.held, data...)
 	if !u.Answered() {
 		u.answer, u.answerEnd = shell.FindAnswer(u.held)
@@ -117,6 +123,10 @@ func (s *Stream) Divert(data []byte) []byte {
 	}
 	if fresh := u.held[u.helloAt:]; !u.ending && len(u.held) < maxHeld && (!u.Greeted() || u.promptEnd(fresh) < 0 && !query.Match(fresh)) {
 		return nil
+	}
+	if !u.Greeted() && u.reply != "" && len(u.start.Env) > 0 {
+		u.muted = true
+		return u.held[:u.answerEnd]
 	}
 	s.setUps.current = nil
 	if !u.Greeted() { // whatever has gone wrong is for the agent to see
