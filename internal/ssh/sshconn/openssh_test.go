@@ -117,9 +117,7 @@ func TestFingerprintOfAnyOfTheHostsKeys(t *testing.T) {
 	c.configure(fresh + "StrictHostKeyChecking yes")
 	said, _ := c.ssh("-v", "lab", "true")
 	shown := regexp.MustCompile(`Server host (?:key|certificate): \S+ (SHA256:[\w+/]+)`).FindStringSubmatch(said)[1]
-	for _, o := range []Options{{HostKeyFingerprint: shown}, {IgnoreHostKey: true}} {
-		wantFault(t, c.dial(o), fault.SSHHostKeyUnknown, "StrictHostKeyChecking", shown)
-	}
+	wantFault(t, c.dial(Options{HostKeyFingerprint: shown}), fault.SSHHostKeyUnknown, "StrictHostKeyChecking", shown)
 	c.configure(fresh)
 	wantFault(t, c.dial(Options{HostKeyFingerprint: fingerprint("other")}), fault.SSHHostKeyUnknown, shown)
 	for _, name := range []string{"lab_host", "ec", "rsa"} {
@@ -130,6 +128,18 @@ func TestFingerprintOfAnyOfTheHostsKeys(t *testing.T) {
 		if said, err := c.ssh("lab", "true"); err != nil || c.dial(Options{}) != nil {
 			t.Errorf("once %s is recorded, ssh says %s and we %v", name, said, c.dial(Options{}))
 		}
+	}
+}
+
+func TestIgnoreHostKeyOutranksStrictChecking(t *testing.T) {
+	c := newCourt(t)
+	c.configure("UserKnownHostsFile DIR/fresh\nStrictHostKeyChecking yes")
+	if err := c.dial(Options{IgnoreHostKey: true}); err != nil {
+		t.Error(err)
+	}
+	wantFault(t, c.dial(Options{}), fault.SSHHostKeyUnknown, "StrictHostKeyChecking") // it recorded nothing
+	if said, err := c.ssh("-o", "StrictHostKeyChecking=no", "lab", "true"); err != nil {
+		t.Errorf("ssh: %v: %s", err, said)
 	}
 }
 

@@ -20,7 +20,7 @@ type trust struct {
 	hop *hop
 	// name is the host as known_hosts spells it, and principal as a certificate does.
 	name, principal string
-	// unchecked is set if the caller wants no look at known_hosts, and the config allows that.
+	// unchecked is set if the caller wants no look at known_hosts. Like ssh's -o, that outranks StrictHostKeyChecking.
 	unchecked bool
 	inFiles   []entry
 	accepted  ssh.PublicKey
@@ -40,7 +40,7 @@ func newTrust(h *hop) (*trust, error) {
 		hop:       h,
 		name:      strings.ToLower(cmp.Or(h.host.HostKeyAlias, knownhosts.Normalize(h.address()))),
 		principal: strings.ToLower(cmp.Or(h.host.HostKeyAlias, h.host.HostName)),
-		unchecked: h.options.IgnoreHostKey && h.host.StrictHostKeyChecking != "yes",
+		unchecked: h.options.IgnoreHostKey,
 	}
 	if t.unchecked {
 		return t, nil
@@ -163,7 +163,7 @@ func (t *trust) certifies(authorities []entry, cert *ssh.Certificate) bool {
 func (t *trust) checkUnknownHost(key ssh.PublicKey) error {
 	host, fingerprint := t.hop.host, ssh.FingerprintSHA256(key)
 	if host.StrictHostKeyChecking == "yes" {
-		return fault.New(fault.SSHHostKeyUnknown, "the host key of %s (%s) is not known, and the SSH config has StrictHostKeyChecking yes, which no argument overrides. "+
+		return fault.New(fault.SSHHostKeyUnknown, "the host key of %s (%s) is not known, and the SSH config has StrictHostKeyChecking yes, which a fingerprint doesn't override. "+
 			"Its %s fingerprint is %s; the user must add the key to known_hosts", t.hop.name, t.name, key.Type(), fingerprint)
 	}
 	given := strings.TrimRight(strings.TrimSpace(t.hop.options.HostKeyFingerprint), "=")
