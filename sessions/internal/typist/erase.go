@@ -65,7 +65,9 @@ func (t *Typist) abandonLine(at stream.Situation) (stream.Situation, error) {
 	if err != nil || t.Stream.End() > t.Stream.Last().LastKey {
 		return at, err
 	}
-	return t.tidy(at, func(helper *Typist) error { return helper.press(stream.Keys{Bytes: keyboard.EraseLine, Unseen: true}, at) })
+	return t.tidy(at, func(helper *Typist) error {
+		return helper.press(stream.Keys{Bytes: keyboard.EraseLine, Unseen: true}, at)
+	})
 }
 
 // eraser returns the keys that clear the line. A device gets only ctrl+u: ctrl+c may leave its configuration mode.
