@@ -38,6 +38,9 @@ const (
 	OptionNotFound  Code = "OPTION_NOT_FOUND"
 	OptionAmbiguous Code = "OPTION_AMBIGUOUS"
 
+	NotAllowed          Code = "NOT_ALLOWED"
+	ApprovalUnavailable Code = "APPROVAL_UNAVAILABLE"
+
 	NotAwaitingSecret  Code = "NOT_AWAITING_SECRET"
 	SecretCancelled    Code = "SECRET_CANCELLED"
 	SecretUnavailable  Code = "SECRET_UNAVAILABLE"
@@ -56,7 +59,7 @@ func (e *Error) Error() string { return e.Message }
 
 // New returns an error that is retryable if faults with this code usually pass.
 func New(code Code, format string, args ...any) *Error {
-	retryable := code == Timeout || code == SSHConnectFailed || code == HumanInControl || code == AuditUnavailable
+	retryable := code == Timeout || code == SSHConnectFailed || code == HumanInControl || code == AuditUnavailable || code == ApprovalUnavailable
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Retryable: retryable}
 }
 
