@@ -8,14 +8,18 @@ import (
 	"syscall"
 )
 
+// RuntimePath says where Runtime's folder is, without creating or checking it.
+func RuntimePath() string {
+	if dir := os.Getenv("PTY_MCP_RUNTIME_DIR"); dir != "" {
+		return dir
+	}
+	return fmt.Sprintf("/tmp/pty-mcp-%d", os.Getuid())
+}
+
 // Runtime returns the private folder for sockets, creating it if need be. It is not XDG_RUNTIME_DIR,
 // which MCP clients strip and logging out removes.
 func Runtime() (string, error) {
-	dir := os.Getenv("PTY_MCP_RUNTIME_DIR")
-	if dir == "" {
-		dir = fmt.Sprintf("/tmp/pty-mcp-%d", os.Getuid())
-	}
-	dir, err := filepath.Abs(dir)
+	dir, err := filepath.Abs(RuntimePath())
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -1,0 +1,113 @@
+// Package brake is the switch behind `pty-mcp pause`, which all of a user's processes share.
+//
+// A pause is an empty file in each of two places, and either is enough. The one below the home outlasts a restart of
+// the machine, and reaches a server whose client has stripped PTY_MCP_RUNTIME_DIR. XDG_STATE_HOME is not followed,
+// because clients strip that too. The one in the runtime folder reaches a server that has been given another home.
+package brake
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"syscall"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/atomicfile"
+	"pty-mcp/internal/sys/dirs"
+)
+
+// ErrPaused is the answer to an agent during a pause.
+var ErrPaused = fault.New(fault.HumanInControl, "a person has paused all agents; reading still works, so tell them what is left to do, "+
+	"and try again once they have resumed")
+
+// marker is a file that means a pause.
+type marker struct{ folder, below string }
+
+func (m marker) path() string { return filepath.Join(m.folder, m.below) }
+
+func markers() []marker {
+	all := []marker{{dirs.RuntimePath(), "paused"}}
+	if home := home(); home != "" {
+		all = append(all, marker{home, ".local/state/pty-mcp/paused"})
+	}
+	return all
+}
+
+func home() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
+}
+
+// check counts a file that can't be looked for as a pause. What belongs to another user can't have been our pause.
+func (m marker) check() error {
+	info, err := os.Lstat(m.path())
+	switch {
+	case err == nil && ours(info):
+		return ErrPaused
+	case err == nil, isAbsent(err):
+		return nil
+	}
+	if folder, err := os.Stat(m.folder); err == nil && !ours(folder) {
+		return nil
+	}
+	return fault.New(fault.HumanInControl, "agents count as paused, because a pause can't be ruled out (%v); a person must make that folder readable", err)
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func ours(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return !ok || int(stat.Uid) == os.Getuid()
+}
+
+// Check returns a HUMAN_IN_CONTROL error during a pause. It is cheap enough to call before every key.
+func Check() error {
+	for _, m := range markers() {
+		if err := m.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Engaged reports whether agents are paused.
+func Engaged() bool { return Check() != nil }
+
+// Engage pauses all agents. It writes as many of the files as it can, so Engaged may hold even after an error.
+func Engage() error {
+	var failures []error
+	for _, m := range markers() {
+		err := os.MkdirAll(filepath.Dir(m.path()), 0o700)
+		if err == nil {
+			err = atomicfile.Replace(m.path(), nil)
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("write %s: %w", m.path(), err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// Release ends a pause, if there is one.
+func Release() error {
+	var failures []error
+	for _, m := range markers() {
+		if m.check() == nil {
+			continue
+		}
+		if err := os.Remove(m.path()); err != nil && !isAbsent(err) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
+}
