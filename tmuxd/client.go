@@ -73,3 +73,8 @@ func Bridge(ctx context.Context, dial Dialer, in io.Reader, out io.Writer) error
 func FollowQuestions(ctx context.Context, ready func(), onChange func([]Asked)) {
 	prompts.Follow(ctx, ready, onChange)
 }
+
+// FollowAllQuestions is FollowQuestions with approvals and calls for help too, besides the requests for a secret.
+func FollowAllQuestions(ctx context.Context, ready func(), onChange func([]Asked)) {
+	prompts.FollowAll(ctx, ready, onChange)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"pty-mcp/internal/person"
 	"pty-mcp/internal/secret"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/prompts"
@@ -45,6 +46,18 @@ func Publish(m *sessions.Manager) (*Published, error) {
 // Ask is a secret.Channel that puts the question to every viewer, and takes the first answer.
 func (p *Published) Ask(ctx context.Context, question secret.Question) ([]byte, error) {
 	return p.board.Ask(ctx, question)
+}
+
+// Approve is a person.Approver that asks in every viewer, and takes the first answer. It fails with secret.ErrNobody
+// if no viewer that can show an approval is open, or once the last has gone.
+func (p *Published) Approve(ctx context.Context, approval person.Approval) (yes bool, err error) {
+	return p.board.Approve(ctx, approval)
+}
+
+// Call shows a call in every viewer, also one that is opened later, until somebody replies or ctx ends. The caller
+// ends ctx when the person hands the session back. A reply that arrived as ctx ended is still returned.
+func (p *Published) Call(ctx context.Context, call person.Call) (reply string, err error) {
+	return p.board.Call(ctx, call)
 }
 
 // Close removes the socket, after giving viewers a moment to receive their last frames.

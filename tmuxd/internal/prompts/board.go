@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/person"
 	"pty-mcp/internal/secret"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -23,6 +24,48 @@ const (
 
 // Board holds a process's open questions.
 type Board struct {
+	// A viewer follows and answers each list separately, and an older one knows only the first.
+	secrets, requests *list
+}
+
+// NewBoard returns a board whose questions a server offers to viewers.
+func NewBoard(server *rpc.Server) *Board {
+	b := &Board{newList(server), newList(server)}
+	rpc.Handle(server, wire.Questions, b.secrets.push)
+	rpc.Handle(server, wire.Answer, func(_ context.Context, _ rpc.Exchange[wire.None], p wire.AnswerParams) (wire.None, error) {
+		return wire.None{}, b.secrets.take(p.ID, answer{yes: !p.Cancel, secret: p.Secret})
+	})
+	rpc.Handle(server, wire.Requests, b.requests.push)
+	rpc.Handle(server, wire.Respond, func(_ context.Context, _ rpc.Exchange[wire.None], p wire.RespondParams) (wire.None, error) {
+		return wire.None{}, b.requests.take(p.ID, answer{yes: p.Yes, reply: p.Reply})
+	})
+	return b
+}
+
+// Ask puts a question to every viewer, and takes the first answer.
+func (b *Board) Ask(ctx context.Context, question secret.Question) ([]byte, error) {
+	a, err := b.secrets.ask(ctx, wire.Question{Question: question})
+	if err == nil && !a.yes {
+		clear(a.secret)
+		return nil, secret.ErrCancelled
+	}
+	return a.secret, err
+}
+
+// Approve is a person.Approver.
+func (b *Board) Approve(ctx context.Context, approval person.Approval) (yes bool, err error) {
+	a, err := b.requests.ask(ctx, wire.Question{Approval: &approval})
+	return a.yes, err
+}
+
+// Call shows a call in every viewer, also one that is opened later, until somebody replies or ctx ends.
+func (b *Board) Call(ctx context.Context, call person.Call) (reply string, err error) {
+	a, err := b.requests.ask(ctx, wire.Question{Call: &call})
+	return a.reply, err
+}
+
+// list holds the questions that one operation pushes, and counts the viewers that follow it.
+type list struct {
 	server  *rpc.Server
 	created time.Time
 
@@ -34,54 +77,53 @@ type Board struct {
 
 type openQuestion struct {
 	wire.Question
-	answer chan wire.AnswerParams // has room for the only one
+	answer chan answer // has room for the only one
 }
 
-// NewBoard returns a board whose questions a server offers to viewers.
-func NewBoard(server *rpc.Server) *Board {
-	b := &Board{server: server, created: time.Now(), changed: make(chan struct{})}
-	rpc.Handle(server, wire.Questions, b.pushQuestions)
-	rpc.Handle(server, wire.Answer, b.takeAnswer)
-	return b
+type answer struct {
+	yes    bool
+	secret []byte
+	reply  string
 }
 
-// Ask puts a question to every viewer, and takes the first answer.
-func (b *Board) Ask(ctx context.Context, question secret.Question) ([]byte, error) {
-	q := &openQuestion{wire.Question{ID: rand.Text(), Question: question}, make(chan wire.AnswerParams, 1)}
-	if !b.add(q) {
-		return nil, fault.New(fault.Timeout, "too many questions are waiting for the person; try again")
+func newList(server *rpc.Server) *list {
+	return &list{server: server, created: time.Now(), changed: make(chan struct{})}
+}
+
+func (l *list) ask(ctx context.Context, question wire.Question) (answer, error) {
+	question.ID = rand.Text()
+	q := &openQuestion{question, make(chan answer, 1)}
+	if !l.add(q) {
+		return answer{}, fault.New(fault.Timeout, "too many questions are waiting for the person; try again")
 	}
-	err := b.awaitAnswer(ctx, q)
-	if unanswered := b.close(wire.AnswerParams{ID: q.ID}); unanswered {
-		return nil, err
+	err := l.awaitAnswer(ctx, q)
+	if unanswered := l.close(q.ID, answer{}); unanswered {
+		return answer{}, err
 	}
-	answer := <-q.answer
-	switch {
-	case ctx.Err() != nil:
-		clear(answer.Secret)
-		return nil, ctx.Err()
-	case answer.Cancel:
-		clear(answer.Secret)
-		return nil, secret.ErrCancelled
+	a := <-q.answer
+	// A late secret or yes must not be acted on. A reply is only words, and the person was told that it arrived.
+	if ctx.Err() != nil && q.Call == nil {
+		clear(a.secret)
+		return answer{}, ctx.Err()
 	}
-	return answer.Secret, nil
+	return a, nil
 }
 
 // awaitAnswer returns nil once q has its answer.
-func (b *Board) awaitAnswer(ctx context.Context, q *openQuestion) error {
-	patience := 2*scanEvery - time.Since(b.created) // viewers may not have found a new socket yet
-	if b.server.HasPeers() {
+func (l *list) awaitAnswer(ctx context.Context, q *openQuestion) error {
+	patience := 2*scanEvery - time.Since(l.created) // viewers may not have found a new socket yet
+	if l.server.HasPeers() {
 		patience = subscribePatience
 	}
 	grace, endGrace := context.WithTimeout(context.Background(), patience)
 	defer endGrace()
 	for {
-		_, followers, changed := b.snapshot()
+		_, followers, changed := l.snapshot()
 		var expired <-chan struct{}
 		switch {
 		case len(q.answer) > 0:
 			return nil
-		case followers > 0:
+		case followers > 0 || q.Call != nil:
 			endGrace()
 		default:
 			expired = grace.Done()
@@ -97,52 +139,52 @@ func (b *Board) awaitAnswer(ctx context.Context, q *openQuestion) error {
 }
 
 // change runs edit under the lock, and wakes all who wait.
-func (b *Board) change(edit func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (l *list) change(edit func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	edit()
-	close(b.changed)
-	b.changed = make(chan struct{})
+	close(l.changed)
+	l.changed = make(chan struct{})
 }
 
-func (b *Board) snapshot() (event wire.OpenQuestions, followers int, changed <-chan struct{}) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, q := range b.open {
+func (l *list) snapshot() (event wire.OpenQuestions, followers int, changed <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, q := range l.open {
 		event.Open = append(event.Open, q.Question)
 	}
-	return event, b.followers, b.changed
+	return event, l.followers, l.changed
 }
 
 // add reports whether there was room.
-func (b *Board) add(q *openQuestion) (added bool) {
-	b.change(func() {
-		added = len(b.open) < maxQuestions
+func (l *list) add(q *openQuestion) (added bool) {
+	l.change(func() {
+		added = len(l.open) < maxQuestions
 		if added {
-			b.open = append(b.open, q)
+			l.open = append(l.open, q)
 		}
 	})
 	return added
 }
 
 // close ends a question with an answer, and reports whether it was still open.
-func (b *Board) close(answer wire.AnswerParams) (wasOpen bool) {
-	b.change(func() {
-		i := slices.IndexFunc(b.open, func(q *openQuestion) bool { return q.ID == answer.ID })
+func (l *list) close(id string, a answer) (wasOpen bool) {
+	l.change(func() {
+		i := slices.IndexFunc(l.open, func(q *openQuestion) bool { return q.ID == id })
 		wasOpen = i >= 0
 		if wasOpen {
-			b.open[i].answer <- answer
-			b.open = slices.Delete(b.open, i, i+1)
+			l.open[i].answer <- a
+			l.open = slices.Delete(l.open, i, i+1)
 		}
 	})
 	return wasOpen
 }
 
-func (b *Board) pushQuestions(ctx context.Context, x rpc.Exchange[wire.OpenQuestions], _ wire.None) (wire.None, error) {
-	b.change(func() { b.followers++ })
-	defer b.change(func() { b.followers-- })
+func (l *list) push(ctx context.Context, x rpc.Exchange[wire.OpenQuestions], _ wire.None) (wire.None, error) {
+	l.change(func() { l.followers++ })
+	defer l.change(func() { l.followers-- })
 	for {
-		event, _, changed := b.snapshot()
+		event, _, changed := l.snapshot()
 		if err := x.Push(event); err != nil {
 			return wire.None{}, err
 		}
@@ -154,10 +196,10 @@ func (b *Board) pushQuestions(ctx context.Context, x rpc.Exchange[wire.OpenQuest
 	}
 }
 
-func (b *Board) takeAnswer(_ context.Context, _ rpc.Exchange[wire.None], answer wire.AnswerParams) (wire.None, error) {
-	if !b.close(answer) {
-		clear(answer.Secret)
-		return wire.None{}, fault.New(fault.InvalidParams, "the question is no longer open")
+func (l *list) take(id string, a answer) error {
+	if !l.close(id, a) {
+		clear(a.secret)
+		return fault.New(fault.InvalidParams, "the question is no longer open")
 	}
-	return wire.None{}, nil
+	return nil
 }

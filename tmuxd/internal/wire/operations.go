@@ -32,6 +32,9 @@ var (
 
 	Questions = define[None, None, OpenQuestions]("questions", ForViewers)
 	Answer    = define[AnswerParams, None, None]("answer", ForViewers)
+	// Approvals and calls have operations of their own, since an older viewer takes any question for a secret's.
+	Requests = define[None, None, OpenQuestions]("requests", ForViewers)
+	Respond  = define[RespondParams, None, None]("respond", ForViewers)
 )
 
 // Traits is a set of an operation's properties.

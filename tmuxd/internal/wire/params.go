@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"pty-mcp/internal/person"
 	"pty-mcp/internal/secret"
 	"pty-mcp/sessions"
 )
@@ -45,11 +46,16 @@ type SecretParams struct {
 	Secret []byte `json:"secret,omitempty"`
 }
 
-// Question is something that a person is being asked.
+// Question is something that a person is being asked: an approval, a call for help, or with neither a secret.
 type Question struct {
 	ID string `json:"id"`
 	secret.Question
+	Approval *person.Approval `json:"approval,omitempty"`
+	Call     *person.Call     `json:"call,omitempty"`
 }
+
+// ForSecret reports whether the question asks for a secret.
+func (q Question) ForSecret() bool { return q.Approval == nil && q.Call == nil }
 
 // OpenQuestions lists all that are open, so a viewer that joins late or skips an event misses nothing.
 type OpenQuestions struct {
@@ -61,6 +67,13 @@ type AnswerParams struct {
 	ID     string `json:"id"`
 	Secret []byte `json:"secret,omitempty"`
 	Cancel bool   `json:"cancel,omitempty"`
+}
+
+// RespondParams decide the approval, or reply to the call, with an id.
+type RespondParams struct {
+	ID    string `json:"id"`
+	Yes   bool   `json:"yes,omitempty"`
+	Reply string `json:"reply,omitempty"`
 }
 
 // Row is a session in a server's list.
