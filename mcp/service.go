@@ -56,8 +56,8 @@ func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.
 // Option adjusts a server.
 type Option func(*service)
 
-// WithViewers lets open viewers be asked for secrets.
-func WithViewers(p *tmuxd.Published) Option { return func(s *service) { s.person = ask.New(p.Ask) } }
+// WithViewers lets open viewers be asked for secrets and approvals.
+func WithViewers(p *tmuxd.Published) Option { return func(s *service) { s.person = ask.New(p) } }
 
 // WithAudit records every tool that runs, types or writes something. The trail stays the caller's to close.
 func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = trail } }

@@ -59,7 +59,7 @@ func (a *secretArgs) ask(ctx context.Context, c *call, prompt string) (secret.Va
 	if !info.IsAlive {
 		return secret.Value{}, fault.New(fault.SessionClosed, "session %s has ended; create a new one", info.ID)
 	}
-	return c.service.person.Ask(ctx, secret.Question{Session: cmp.Or(info.Name, info.ID), Target: info.Target, Prompt: prompt, Reason: a.Prompt})
+	return c.service.person.Ask(ctx, secret.Question{SessionID: info.ID, Session: cmp.Or(info.Name, info.ID), Target: info.Target, Prompt: prompt, Reason: a.Prompt})
 }
 
 type secretSent struct {

@@ -1,4 +1,4 @@
-// Package ask gets a secret from a person by a way that the model can't see.
+// Package ask gets a secret or an approval from a person, by a way that the model can't see or answer.
 package ask
 
 import (
@@ -6,68 +6,76 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/person"
 	"pty-mcp/internal/secret"
 )
 
 const (
 	askpassVariable = "PTY_MCP_ASKPASS"
-	timeLimit       = 2 * time.Minute
+	// viewerSearch is longer than it takes to find that no viewer is open.
+	viewerSearch = 1500 * time.Millisecond
 )
+
+// Viewers puts questions to the open viewers. Both methods fail with secret.ErrNobody if there is none.
+type Viewers interface {
+	Ask(context.Context, secret.Question) ([]byte, error)
+	Approve(context.Context, person.Approval) (bool, error)
+}
 
 // Person is whoever runs the server. It is safe for concurrent use.
 type Person struct {
-	channels []secret.Channel
-	turn     chan struct{}
-	limit    time.Duration
+	viewers Viewers
+	// Each kind of question has its own queue, so that neither waits for the other.
+	secrets, approvals chan struct{}
+	limit, notifyAfter time.Duration
 }
 
-// New returns a Person. viewer may be nil.
-func New(viewer secret.Channel) *Person {
-	channels := []secret.Channel{askProgram}
-	if viewer != nil {
-		channels = append(channels, viewer)
-	}
-	return &Person{channels: append(channels, askDesktop, askTerminal), turn: make(chan struct{}, 1), limit: timeLimit}
+// New returns a Person. viewers may be nil.
+func New(viewers Viewers) *Person {
+	return &Person{viewers: viewers, secrets: make(chan struct{}, 1), approvals: make(chan struct{}, 1), limit: timeLimit, notifyAfter: viewerSearch}
 }
 
 // Ask waits for earlier questions to end, then uses the first channel that is there. The caller zeroes the answer.
 func (p *Person) Ask(ctx context.Context, q secret.Question) (secret.Value, error) {
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
+	var ways []way[[]byte]
+	for _, channel := range []secret.Channel{askProgram, p.askViewer, askDesktop, askTerminal} {
+		ways = append(ways, way[[]byte]{func(ctx context.Context) ([]byte, error) { return channel(ctx, q) }, p.secrets})
 	}
-	if err := ctx.Err(); err != nil {
-		return secret.Value{}, err
+	answer, err := firstAnswer(ctx, p.limit, ways)
+	if err == nil {
+		return secret.New(answer)
 	}
-	limited, cancel := context.WithTimeout(ctx, p.limit)
-	defer cancel()
-	why := ""
-	for _, channel := range p.channels {
-		answer, err := channel(limited, q)
-		if err == nil && ctx.Err() == nil {
-			return secret.New(answer)
-		}
-		clear(answer)
-		switch {
-		case ctx.Err() != nil:
-			return secret.Value{}, ctx.Err()
-		case limited.Err() != nil:
-			return secret.Value{}, fault.New(fault.SecretCancelled, "nobody answered within two minutes; check that the person is there before asking again")
-		case errors.Is(err, secret.ErrCancelled):
-			return secret.Value{}, fault.New(fault.SecretCancelled, "the person cancelled; ask them how to go on")
-		case fault.Is(err, fault.SecretUnavailable):
-			return secret.Value{}, err
-		case !errors.Is(err, secret.ErrNobody):
-			return secret.Value{}, fault.New(fault.SecretUnavailable, "asking failed: %v; have the person open `pty-mcp view`, then try again", err)
-		case errors.As(err, new(dialogFailure)):
-			why = " (" + err.Error() + ")"
-		}
+	clear(answer)
+	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case errors.Is(err, errNoAnswer), errors.Is(err, errQueued):
+		err = fault.New(fault.SecretCancelled, "%v; check that the person is there before asking again", err)
+	case errors.Is(err, secret.ErrCancelled):
+		err = fault.New(fault.SecretCancelled, "the person cancelled; ask them how to go on")
+	case errors.Is(err, secret.ErrNobody):
+		err = fault.New(fault.SecretUnavailable, "there is no way to ask a person%s; have them open `pty-mcp view` in another terminal, then try again", reasons(err))
+	case !fault.Is(err, fault.SecretUnavailable):
+		err = fault.New(fault.SecretUnavailable, "asking failed: %v; have the person open `pty-mcp view`, then try again", err)
 	}
-	return secret.Value{}, fault.New(fault.SecretUnavailable, "there is no way to ask a person%s; have them open `pty-mcp view` in another terminal, then try again", why)
+	return secret.Value{}, err
+}
+
+func (p *Person) askViewer(ctx context.Context, q secret.Question) ([]byte, error) {
+	if p.viewers == nil {
+		return nil, secret.ErrNobody
+	}
+	defer p.notifySoon("a secret", q.SessionID).Stop()
+	return p.viewers.Ask(ctx, q)
+}
+
+// notifySoon calls the person to a question that stays with the viewers. The caller stops it when the question ends.
+func (p *Person) notifySoon(need, sessionID string) *time.Timer {
+	return time.AfterFunc(p.notifyAfter, func() { Notify(need, sessionID) })
 }
 
 // Available names the channels besides the viewer that could be used now, in order. It shows nothing.
@@ -89,13 +97,27 @@ func Available(ctx context.Context) []string {
 }
 
 func askProgram(ctx context.Context, q secret.Question) ([]byte, error) {
-	path := os.Getenv(askpassVariable)
-	if path == "" {
+	if os.Getenv(askpassVariable) == "" {
 		return nil, secret.ErrNobody
 	}
-	out, err := program{path: path, args: []string{questionText(q)}}.run(ctx)
-	if err != nil {
-		return nil, askpassFailed(path, err.Error())
+	return runChosen(ctx, askpassVariable, questionText(q), fault.SecretUnavailable)
+}
+
+// A script's exit status when it couldn't run a command.
+const notExecutable, notFound = 126, 127
+
+// runChosen gives a question to the program that a variable names, and returns the first line that it prints. If it
+// can't be run, the error has the given code, which ends the asking: the person chose this program and no other way.
+func runChosen(ctx context.Context, variable, text string, unavailable fault.Code) ([]byte, error) {
+	path := os.Getenv(variable)
+	broken := func(reason string) error {
+		return fault.New(unavailable, "can't run %s=%s: %s; correct it, or unset it and open `pty-mcp view`", variable, path, reason)
+	}
+	out, err := program{path: path, args: []string{text}}.run(ctx)
+	if errors.Is(err, syscall.E2BIG) {
+		return nil, Failure{variable, TooLong}
+	} else if err != nil {
+		return nil, broken(err.Error())
 	}
 	defer out.zero()
 	// Its stderr isn't quoted, since a script of the person's own may print the secret there.
@@ -103,17 +125,9 @@ func askProgram(ctx context.Context, q secret.Question) ([]byte, error) {
 	case out.ok():
 		return firstLine(out.stdout.bytes()), nil
 	case complaint != nil:
-		return nil, askpassFailed(path, string(complaint))
+		return nil, broken(string(complaint))
 	case out.status == notExecutable, out.status == notFound:
-		return nil, askpassFailed(path, out.ending)
+		return nil, broken(out.ending)
 	}
 	return nil, secret.ErrCancelled
-}
-
-// A script's exit status when it couldn't run a command.
-const notExecutable, notFound = 126, 127
-
-// askpassFailed ends the asking. The person chose this program, so no other way is tried.
-func askpassFailed(path, reason string) error {
-	return fault.New(fault.SecretUnavailable, "can't run %s=%s: %s; correct it, or unset it and open `pty-mcp view`", askpassVariable, path, reason)
 }

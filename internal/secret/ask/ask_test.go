@@ -80,8 +80,8 @@ func TestCancelKillsTheGroup(t *testing.T) {
 
 func TestUnansweredViewer(t *testing.T) {
 	t.Setenv(askpassVariable, "")
-	p := New(func(ctx context.Context, _ secret.Question) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() })
-	p.limit = 1
+	p := New(viewer(unanswered))
+	p.limit = time.Millisecond
 	if got := outcome(p.Ask(t.Context(), hostile)); got != "SECRET_CANCELLED" {
 		t.Errorf("got %q", got)
 	}
@@ -242,10 +242,8 @@ func TestDialogThatCannotOpenMakesWay(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	t.Setenv("PATH", broken+":"+filepath.Dir(script(t, "kdialog", "kill -KILL $$")))
-	p := New(nil)
-	p.channels = []secret.Channel{askDesktop}
-	_, err := p.Ask(t.Context(), hostile)
-	if !fault.Is(err, fault.SecretUnavailable) || !strings.Contains(err.Error(), "zenity couldn't ask: no such option; kdialog couldn't ask: signal: killed") {
+	_, err := askDesktop(t.Context(), hostile)
+	if !errors.Is(err, secret.ErrNobody) || !strings.Contains(reasons(err), "zenity couldn't ask: no such option; kdialog couldn't ask: signal: killed") {
 		t.Errorf("got %v", err)
 	}
 }

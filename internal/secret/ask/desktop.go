@@ -3,7 +3,6 @@ package ask
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"os"
 	"os/exec"
@@ -19,9 +18,15 @@ import (
 const systemdLimit = 3 * time.Second
 
 func (d dialog) ask(ctx context.Context, q secret.Question) ([]byte, error) {
-	out, err := program{path: d.name, args: d.args(questionText(q)), env: d.env, abandon: d.abandon}.run(ctx)
+	return d.show(ctx, program{args: d.password(questionText(q))})
+}
+
+// show runs the dialog with the arguments and input of p, and returns what it prints.
+func (d dialog) show(ctx context.Context, p program) ([]byte, error) {
+	p.path, p.env, p.abandon = d.name, d.env, d.abandon
+	out, err := p.run(ctx)
 	if err != nil {
-		return nil, dialogFailure{d.name, err.Error()}
+		return nil, Failure{d.name, err.Error()}
 	}
 	defer out.zero()
 	switch {
@@ -30,24 +35,23 @@ func (d dialog) ask(ctx context.Context, q secret.Question) ([]byte, error) {
 	case out.cancelled():
 		return nil, secret.ErrCancelled
 	}
-	return nil, dialogFailure{d.name, out.complaint()}
+	return nil, Failure{d.name, out.complaint()}
 }
 
-// askDesktop tries each dialog until one appears.
 func askDesktop(ctx context.Context, q secret.Question) ([]byte, error) {
+	return onDesktop(ctx, func(d dialog) ([]byte, error) { return d.ask(ctx, q) })
+}
+
+// onDesktop tries each dialog until one appears.
+func onDesktop[Answer any](ctx context.Context, ask func(dialog) (Answer, error)) (answer Answer, err error) {
 	failures := secret.ErrNobody
 	for d := range dialogs(ctx) {
-		answer, err := d.ask(ctx, q)
-		if !errors.Is(err, secret.ErrNobody) {
+		if answer, err = ask(d); !errors.Is(err, secret.ErrNobody) {
 			return answer, err
 		}
-		if !errors.As(failures, new(dialogFailure)) {
-			failures = err
-		} else {
-			failures = fmt.Errorf("%w; %w", failures, err)
-		}
+		failures = addFailure(failures, err)
 	}
-	return nil, failures
+	return answer, failures
 }
 
 // dialogs yields those that are installed, the desktop's own first.
@@ -84,13 +88,19 @@ func displayDialogs(ctx context.Context) []dialog {
 		slices.Reverse(choices)
 	}
 	for i := range choices {
-		for name, value := range env {
-			if value != "" {
-				choices[i].env = append(choices[i].env, name+"="+value)
-			}
-		}
+		choices[i].env = entries(env)
 	}
 	return choices
+}
+
+// entries lists the variables that have a value, as a program's environment does.
+func entries(env map[string]string) (list []string) {
+	for name, value := range env {
+		if value != "" {
+			list = append(list, name+"="+value)
+		}
+	}
+	return list
 }
 
 func (d dialog) installed() bool {

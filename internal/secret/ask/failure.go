@@ -10,11 +10,14 @@ import (
 	"pty-mcp/internal/text/runes"
 )
 
-// dialogFailure says why a dialog couldn't ask. It counts as secret.ErrNobody, so the next way is tried.
-type dialogFailure struct{ name, reason string }
+// Failure says why a way that is there couldn't ask. It counts as secret.ErrNobody, so the next way is tried.
+type Failure struct{ Way, Reason string }
 
-func (f dialogFailure) Error() string { return f.name + " couldn't ask: " + f.reason }
-func (dialogFailure) Unwrap() error   { return secret.ErrNobody }
+func (f Failure) Error() string { return f.Way + " couldn't ask: " + f.Reason }
+func (Failure) Unwrap() error   { return secret.ErrNobody }
+
+// TooLong is the Reason of a way that would show only part of a text.
+const TooLong = "the text is too long to be shown whole, so send it in smaller parts"
 
 // Every dialog exits with cancelStatus when the person declines, and most do so too when they can't appear.
 const cancelStatus = 1

@@ -18,6 +18,7 @@ const pipeGrace = time.Second
 type program struct {
 	path      string
 	args, env []string
+	input     string
 	// abandon leaves the program running on cancel. It must end by itself.
 	abandon bool
 }
@@ -51,6 +52,9 @@ func (p program) run(ctx context.Context) (*output, error) {
 	// The inherited one may be missing or not installed. CHARSET does the same for GTK where this one isn't installed either.
 	cmd.Env = append(cmd.Env, "LC_ALL="+locale.UTF8(), "CHARSET=UTF-8")
 	cmd.Stdout, cmd.Stderr = &out.stdout, &out.stderr
+	if p.input != "" {
+		cmd.Stdin = strings.NewReader(p.input)
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = pipeGrace
 	if err := cmd.Start(); err != nil {

@@ -65,6 +65,7 @@ func Home(t testing.TB) string {
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("LANG", "C.UTF-8")
+	t.Setenv("PTY_MCP_NOTIFY", "off")
 	t.Setenv("PTY_MCP_RUNTIME_DIR", filepath.Join(home, "run"))
 	Write(t, filepath.Join(home, ".bashrc"), "PS1='box$ '\n")
 	Write(t, filepath.Join(home, ".zshrc"), "PROMPT='box%% '\n")
