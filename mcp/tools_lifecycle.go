@@ -110,5 +110,8 @@ func resizeSession(ctx context.Context, c *call, a *resizeArgs) (resized, error)
 }
 
 func closeSession(ctx context.Context, c *call, _ *sessionArgs) (success, error) {
+	if closer, ok := c.session.(sessions.AgentCloser); ok {
+		return success{Success: true}, closer.CloseForAgent(ctx)
+	}
 	return success{Success: true}, c.session.Close(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/audit"
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
 	"pty-mcp/internal/secret/cred"
@@ -53,7 +54,7 @@ type secretArgs struct {
 
 func (a *secretArgs) ask(ctx context.Context, c *call, prompt string) (secret.Value, error) {
 	info, err := c.session.Info(ctx)
-	if err = cmp.Or(sessions.CheckLineEnding(a.LineEnding), err); err != nil {
+	if err = cmp.Or(sessions.CheckLineEnding(a.LineEnding), err, brake.Check()); err != nil {
 		return secret.Value{}, err
 	}
 	if !info.IsAlive {

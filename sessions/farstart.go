@@ -33,7 +33,7 @@ func (m *Manager) OpenSSHIn(ctx context.Context, o Options, program SSHProgram, 
 	// The first place in the queue is ours, so an input sent to the session's name can't run in the wrong folder.
 	var place *order.Place
 	var typing context.Context
-	s, err := m.start(o, func(rows, cols int) (link.Transport, error) {
+	s, err := m.start(ctx, o, func(ctx context.Context, rows, cols int) (link.Transport, error) {
 		return sshterm.StartIf(ctx, sshterm.Config(program), rows, cols, admitShell)
 	}, func(s *Session) { typing, place = s.keyboard.Queue.Join(ctx, "", "", order.Turn) })
 	if err != nil {

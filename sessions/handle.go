@@ -40,7 +40,7 @@ type Handle interface {
 	AwaitsSecret(ctx context.Context) (SecretPrompt, error)
 	// SendSecret types a secret, masks its echo, and returns its length in characters.
 	SendSecret(ctx context.Context, req SecretRequest) (int, error)
-	// StageSecret keeps a copy of a secret for later.
+	// StageSecret keeps a copy of a secret for later. Without a value, it drops the one that is kept.
 	StageSecret(ctx context.Context, req SecretRequest) error
 	// Close hangs up and forgets the session.
 	Close(ctx context.Context) error
@@ -50,6 +50,12 @@ type Handle interface {
 type Reporter interface {
 	// Report is Info for the caller who types. It counts as having told them what Info.Reconnected says.
 	Report(ctx context.Context) (Info, error)
+}
+
+// AgentCloser is a Handle that can keep an agent from closing it under a person's hands.
+type AgentCloser interface {
+	// CloseForAgent is Close, but fails with HUMAN_IN_CONTROL while a person has control or has paused all agents.
+	CloseForAgent(ctx context.Context) error
 }
 
 // Far is a session that another process holds, and that lives on without this one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
@@ -49,6 +50,27 @@ func (s *Session) FollowControl(ctx context.Context, report func(taken bool) err
 			}
 		}
 	})
+}
+
+// personHasControl is false once the program has ended, which is just before its viewer lets go.
+func (s *Session) personHasControl() bool { return s.keyboard.PersonInControl() && !s.keyboard.Ended() }
+
+// CloseForAgent implements AgentCloser.
+func (s *Session) CloseForAgent(ctx context.Context) error {
+	err := s.locked(func() error {
+		if s.personHasControl() {
+			return keyboard.ErrHumanInControl
+		}
+		if err := brake.Check(); err != nil {
+			return err
+		}
+		s.keyboard.Close() // so that nobody takes over from here on
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.Close(ctx)
 }
 
 // HumanInput is a key, a click or a paste from a person. Only the field for that is set.

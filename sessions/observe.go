@@ -109,7 +109,7 @@ func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Ou
 	}
 	outcome, err := waiter.AwaitAnswer(ctx, deadline, goal)
 	for err == nil && outcome.Ending != "" && o.turnsPage(outcome.At) {
-		if time.Now().After(deadline) || o.typist.TurnPage(outcome.At) != nil { // what was read so far is still the answer
+		if time.Now().After(deadline) || !o.turnPage(outcome.At) { // what was read so far is still the answer
 			outcome, err = wait.Outcome{At: waiter.AwaitLook()}, ctx.Err()
 			break
 		}
@@ -120,6 +120,15 @@ func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Ou
 		outcome.At, err = waiter.AwaitLook(), ctx.Err()
 	}
 	return outcome, err
+}
+
+// turnPage reports whether it could, and otherwise warns of the reason.
+func (o *observer) turnPage(at stream.Situation) bool {
+	err := o.typist.TurnPage(at)
+	if err != nil && time.Now().Before(o.typist.Deadline) {
+		o.notes.Warn("no more pages were turned: " + err.Error())
+	}
+	return err == nil
 }
 
 func (o *observer) turnsPage(at stream.Situation) bool {
@@ -194,7 +203,7 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 			seen.Warn(warning)
 		}
 	}
-	seen.PendingInput = s.pendingInput(at)
+	seen.PendingInput, seen.HumanInControl = s.pendingInput(at), s.personHasControl()
 	events := taken.TakeEvents(time.Now())
 	seen.SecretSent, seen.HumanIntervened, seen.Reconnected = events.SecretSent, events.HumanIntervened, events.Reconnected
 	seen.Display = s.displayOnce(at, o.Wait, &seen.Output, taken)

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"pty-mcp/internal/brake"
+	"pty-mcp/internal/fault"
 	"pty-mcp/internal/record/capture"
 	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions/internal/keyboard"
@@ -25,7 +27,7 @@ import (
 
 // Open starts a session, and waits for its first prompt.
 func (m *Manager) Open(ctx context.Context, o Options, spec Spec) (Opened, error) {
-	s, err := m.start(o, func(rows, cols int) (link.Transport, error) { return spec.connect(ctx, rows, cols) }, nil)
+	s, err := m.start(ctx, o, spec.connect, nil)
 	if err != nil {
 		return Opened{}, err
 	}
@@ -44,8 +46,24 @@ func (s *Session) finishOpening(ctx context.Context, o Options, first firstStep)
 	return opened, err
 }
 
+// connector opens a transport. Its context bounds only the opening.
+type connector func(ctx context.Context, rows, cols int) (link.Transport, error)
+
+// unlessPaused also gives up a login that a pause finds half way.
+func (connect connector) unlessPaused(ctx context.Context, rows, cols int) (transport link.Transport, err error) {
+	unpaused, release := brake.Watch(ctx)
+	defer release()
+	if err = context.Cause(unpaused); err == nil {
+		transport, err = connect(unpaused, rows, cols)
+	}
+	if cause := context.Cause(unpaused); err != nil && fault.Is(cause, fault.HumanInControl) {
+		err = cause
+	}
+	return transport, err
+}
+
 // start makes a session. prepare, unless nil, sees it before any other call can.
-func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport, error), prepare func(*Session)) (*Session, error) {
+func (m *Manager) start(ctx context.Context, o Options, connect connector, prepare func(*Session)) (*Session, error) {
 	rows, cols := cmp.Or(o.Rows, DefaultRows), cmp.Or(o.Cols, DefaultCols)
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
@@ -61,7 +79,7 @@ func (m *Manager) start(o Options, connect func(rows, cols int) (link.Transport,
 	}
 	var opened held
 	defer func() { m.fill(e, opened) }()
-	transport, err := connect(rows, cols)
+	transport, err := connect.unlessPaused(ctx, rows, cols)
 	if err != nil {
 		return nil, err
 	}

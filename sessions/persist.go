@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/internal/record/capture"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/reader"
@@ -36,12 +37,16 @@ func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
 	exited := s.stream.Exited()
 	s.monitor.Unlock()
 	o.Rows, o.Cols = cmp.Or(o.Rows, rows), cmp.Or(o.Cols, cols)
+	var warning string
 	if (o.Rows != rows || o.Cols != cols) && !exited {
-		if err := s.Resize(ctx, o.Rows, o.Cols); err != nil {
+		if err := s.Resize(ctx, o.Rows, o.Cols); fault.Is(err, fault.HumanInControl) {
+			warning = "the size was left as it is: " + err.Error()
+		} else if err != nil {
 			return Opened{}, err
 		}
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
+		s.reader.Warn(warning)
 		return s.opened(s.waiter.AwaitQuickLook(), o, taken), nil
 	})
 }

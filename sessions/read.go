@@ -71,6 +71,7 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		at := s.waiter.AwaitQuickLook()
 		m.Status, m.IsTruncated, m.Reconnected = statusOf(at), truncated, s.reader.Reconnected()
 		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
+		m.HumanInControl = s.personHasControl()
 		m.Warn(warning)
 		s.warn(&m.Notes, taken)
 		if found == nil {
@@ -106,6 +107,8 @@ func (s *Session) awaitMatch(ctx context.Context, search *wait.Search, deadline 
 			switch {
 			case ended():
 				return monitor.Done
+			case s.personHasControl(): // they may yet type what prints it
+				return monitor.Pause{WakeOn: monitor.Urgent}
 			case !d.Done:
 				return d.Pause
 			case d.Ending != EndedPrompt || !search.CaughtUp():

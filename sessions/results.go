@@ -197,6 +197,7 @@ type Observation struct {
 	Reconnected     bool       `json:"reconnected,omitempty"`
 	SecretSent      bool       `json:"secret_sent,omitempty"`
 	HumanIntervened bool       `json:"human_intervened,omitempty"`
+	HumanInControl  bool       `json:"human_in_control,omitempty"`
 	Matched         *bool      `json:"matched,omitempty"`
 	MatchLine       string     `json:"match_line,omitempty"`
 	Tail            string     `json:"tail,omitempty"`
@@ -232,7 +233,8 @@ type Match struct {
 	IsTruncated bool   `json:"is_truncated,omitempty"`
 	Reconnected bool   `json:"reconnected,omitempty"`
 	Status
-	ExitCode *int `json:"exit_code,omitempty"`
+	ExitCode       *int `json:"exit_code,omitempty"`
+	HumanInControl bool `json:"human_in_control,omitempty"`
 	Notes
 	Taken
 }

@@ -21,6 +21,8 @@ const (
 	stagedFor = 10 * time.Minute
 	// secretTimeout bounds the typing of one.
 	secretTimeout = 10 * time.Second
+	// resumeInterval is how often one that is held back at its prompt is tried again.
+	resumeInterval = 250 * time.Millisecond
 )
 
 // Secret is a password that can't be printed or marshalled.
@@ -139,6 +141,10 @@ func (s *Session) StageSecret(ctx context.Context, req SecretRequest) error {
 		if s.keyboard.Ended() {
 			return keyboard.ErrClosed
 		}
+		if !req.Value.IsSet() {
+			s.keyboard.Stage(nil)
+			return nil
+		}
 		staged := &keyboard.StagedSecret{Value: req.Value.Clone(), LineEnding: req.LineEnding, AutoSend: req.AutoSend}
 		s.keyboard.Stage(staged)
 		s.workers.Go(func() { s.keepStaged(staged) })
@@ -164,8 +170,12 @@ func (s *Session) keepStaged(staged *keyboard.StagedSecret) {
 				return d.Pause
 			case s.keyboard.Writing():
 				return monitor.Pause{Limit: settle.LikelyQuiet}
+			case s.keyboard.WillSendSecret(d.At):
+				return monitor.Done
+			case d.At.State == PasswordPrompt: // the end of a pause is no event
+				return monitor.Pause{Limit: resumeInterval}
 			}
-			return monitor.Pause{Done: s.keyboard.WillSendSecret(d.At)}
+			return monitor.Pause{}
 		})
 		if err != nil || !kept() {
 			return nil

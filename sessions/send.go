@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -25,7 +26,9 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	if in.Kind == Key && err == nil && ctx.Err() == nil {
 		kind = order.KindOfKey(in.Text)
 	}
-	typing, place := s.keyboard.Queue.Join(ctx, in.Token, in.After, kind)
+	unpaused, release := brake.Watch(ctx)
+	defer release()
+	typing, place := s.keyboard.Queue.Join(unpaused, in.Token, in.After, kind)
 	defer place.Leave()
 	if err == nil {
 		err = place.Wait(deadline)

@@ -219,8 +219,8 @@ func (s *Session) Resize(ctx context.Context, rows, cols int) error {
 	s.pump.feeding.Lock()
 	defer s.pump.feeding.Unlock()
 	return s.use(ctx, func() (err error) {
-		if s.keyboard.Ended() {
-			return keyboard.ErrClosed
+		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
+			return err
 		}
 		s.monitor.Unlocked(func() {
 			if err = s.link.Resize(rows, cols); err == nil {

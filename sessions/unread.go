@@ -39,6 +39,8 @@ type unreadWait struct {
 	settled Ending
 	// waited is set once it has gone on like that.
 	waited bool
+	// personHad is set once it has waited for a person to hand the session back.
+	personHad bool
 	// seenTo is how far the output has been looked at, and textAt when some was first seen to be unread.
 	seenTo int64
 	textAt time.Time
@@ -48,6 +50,11 @@ func (r *unreadWait) goal(d settle.Decision) monitor.Pause {
 	s := r.s
 	r.settled = ""
 	switch {
+	case s.personHasControl():
+		r.personHad = true
+		return monitor.Pause{WakeOn: monitor.Rare}
+	case r.personHad && d.Done:
+		return monitor.Done
 	case d.At.State == Exited, !d.Done && !r.untilOutput, d.Done && s.stream.CommandsEnded() != r.ended:
 		return d.Pause
 	case r.hasText(d.At):

@@ -44,6 +44,7 @@ Environment:
 	root.Flags().Bool("brief", false, "leave out of each answer what says nothing new")
 	addAuditFlags(root)
 	root.AddCommand(viewCommands()...)
+	root.AddCommand(pauseCommands()...)
 	root.AddCommand(auditCommand(), setupCommand(), installRemoteCommand(), &cobra.Command{
 		Use:   "doctor",
 		Short: "Try each thing that pty-mcp depends on, and say how to cure what fails",

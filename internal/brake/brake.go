@@ -20,8 +20,7 @@ import (
 )
 
 // ErrPaused is the answer to an agent during a pause.
-var ErrPaused = fault.New(fault.HumanInControl, "a person has paused all agents; reading still works, so tell them what is left to do, "+
-	"and try again once they have resumed")
+var ErrPaused = fault.New(fault.HumanInControl, "a person has paused all agents; reading still works, and the rest must wait until they resume")
 
 // marker is a file that means a pause.
 type marker struct{ folder, below string }

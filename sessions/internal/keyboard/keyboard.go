@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/link"
@@ -23,7 +24,7 @@ var (
 	// ErrClosed is the answer once the program has ended or the session is closed.
 	ErrClosed = errors.New("the program ended")
 	// ErrHumanInControl is the answer to anybody else while a person has the keyboard.
-	ErrHumanInControl = fault.New(fault.HumanInControl, "a person has taken over this terminal; reading still works, so wait and try again")
+	ErrHumanInControl = fault.New(fault.HumanInControl, "a person has taken over this terminal; reading still works, and read_output waits until they hand it back")
 )
 
 // Source says who is typing.
@@ -205,10 +206,12 @@ func (k *Keyboard) MayType(source Source) error {
 	switch {
 	case k.Ended():
 		return ErrClosed
-	case k.PersonInControl() && source != Person:
+	case source == Person:
+		return nil
+	case k.PersonInControl():
 		return ErrHumanInControl
 	}
-	return nil
+	return brake.Check()
 }
 
 // Close refuses all later input.

@@ -38,5 +38,5 @@ func (k *Keyboard) Unstage() *StagedSecret {
 // leaves the terminal echoing has merely printed one, and so may one whose log goes on under it.
 func (k *Keyboard) WillSendSecret(at stream.Situation) bool {
 	asked := at.State == classify.PasswordPrompt && (!at.Facts.Canonical || !at.Facts.Echo) && (!at.Buried || !at.Blind())
-	return asked && k.staged != nil && k.staged.AutoSend && !k.PersonInControl() && !k.line.PartOfPassword
+	return asked && k.staged != nil && k.staged.AutoSend && !k.line.PartOfPassword && k.MayType(Secret) == nil
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -59,7 +60,18 @@ func (c *Client) Open(ctx context.Context, o sessions.Options, program sessions.
 		around := here()
 		program.Environ, program.Dir = around.Environ, cmp.Or(program.Dir, around.Dir)
 	}
-	return rpc.Call(ctx, c.rpc, wire.Open, "", wire.OpenParams{Options: o, Program: program}, cmp.Or(o.Timeout, defaultTimeout))
+	return c.open(ctx, wire.OpenParams{Options: o, Program: program}, cmp.Or(o.Timeout, defaultTimeout))
+}
+
+func (c *Client) open(ctx context.Context, p wire.OpenParams, timeout time.Duration, needs ...wire.Feature) (sessions.Opened, error) {
+	err := brake.Check()
+	if err == nil && c.remote && !c.Connected() { // a login takes long enough for a pause to begin
+		err = cmp.Or(c.rpc.AwaitLink(ctx, timeout), brake.Check())
+	}
+	if err != nil {
+		return sessions.Opened{}, err
+	}
+	return rpc.Call(ctx, c.rpc, wire.Open, "", p, timeout, needs...)
 }
 
 // OpenSpec starts any kind of session in the daemon. All but a local program need the feature "spec".
@@ -68,12 +80,20 @@ func (c *Client) OpenSpec(ctx context.Context, o sessions.Options, spec sessions
 		return c.Open(ctx, o, *spec.Local)
 	}
 	timeout := cmp.Or(o.Timeout, defaultTimeout) + connectAllowance
-	return rpc.Call(ctx, c.rpc, wire.Open, "", wire.OpenParams{Options: o, Spec: &spec}, timeout, wire.FeatureSpec)
+	return c.open(ctx, wire.OpenParams{Options: o, Spec: &spec}, timeout, wire.FeatureSpec)
 }
 
 // Attach comes back to a session, and takes over from any client that has gone.
 func (c *Client) Attach(ctx context.Context, idOrName string, o sessions.Options) (sessions.Opened, error) {
-	return rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout)
+	var warning string
+	if o.Rows != 0 || o.Cols != 0 {
+		if err := brake.Check(); err != nil {
+			o.Rows, o.Cols, warning = 0, 0, "the size was left as it is: "+err.Error()
+		}
+	}
+	opened, err := rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout)
+	opened.Warn(warning)
+	return opened, err
 }
 
 // Session names a session on the server. It doesn't check that there is one.

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
+	"strconv"
+	"strings"
 	"sync"
 
 	"pty-mcp/internal/sys/hookswitch"
@@ -40,6 +43,18 @@ func (p Place) target(inDaemon string) string {
 		return p.SSH.User + "@" + p.SSH.Host
 	}
 	return cmp.Or(p.SSH.Host, inDaemon)
+}
+
+// viewHost is the place as the viewer's --host takes it.
+func (p Place) viewHost() string {
+	host := p.SSH.Host
+	if host == "" {
+		return ""
+	}
+	if p.SSH.Port != 0 {
+		host = net.JoinHostPort(host, strconv.Itoa(p.SSH.Port))
+	}
+	return strings.TrimPrefix(p.SSH.User+"@"+host, "@")
 }
 
 // Pool shares one connection among the sessions of each daemon. The zero value is ready.
@@ -122,6 +137,7 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 			m.Forget(x)
 			releaseForProxy()
 		})
+		x.host = place.viewHost()
 		x.start(ctx, o, reattach != "", earlierMirror)
 		if text := client.linkWarning.Load(); text != nil {
 			opened.Warn(*text)

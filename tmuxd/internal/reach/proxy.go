@@ -27,10 +27,13 @@ const (
 // It implements sessions.Far.
 type proxy struct {
 	Remote
-	name    string
-	inputs  order.Queue
-	retries retries
-	mirror  *mirror
+	name string
+	// host is the daemon's, as ssh would take it, or empty for this machine.
+	host     string
+	autoSend autoSend
+	inputs   order.Queue
+	retries  retries
+	mirror   *mirror
 	// life ends when it is detached or closed. onGone is called then, once streams has ended.
 	life    context.Context
 	end     context.CancelFunc
@@ -38,6 +41,8 @@ type proxy struct {
 	onGone  func(*proxy)
 	// ended is set when the session's program has.
 	ended atomic.Bool
+	// taken is set if a person had control when the daemon last said.
+	taken atomic.Bool
 
 	mu    sync.Mutex
 	known sessions.Info
@@ -54,9 +59,10 @@ func newProxy(remote Remote, opened sessions.Opened, onGone func(*proxy)) *proxy
 // start holds the session, and writes the files that the options ask for. earlier may be nil; see newMirror.
 func (x *proxy) start(ctx context.Context, o sessions.Options, reattached bool, earlier *mirror) {
 	info, _ := x.Info(ctx) // if the link is already down, the next call says so
+	x.taken.Store(info.HumanInControl)
 	x.mirror = newMirror(o, info, reattached, earlier)
 	x.streams.Go(func() {
-		followUntilEnd(x, wire.Hold, rpc.Stream[wire.None, wire.Handover]{})
+		followUntilEnd(x, wire.Hold, rpc.Stream[wire.None, wire.Handover]{OnEvent: func(h wire.Handover) { x.taken.Store(h.Taken) }})
 		x.ended.Store(x.life.Err() == nil)
 	})
 	x.streams.Go(func() {
@@ -124,7 +130,7 @@ func forward[P, R any, W warnable[R]](ctx context.Context, x *proxy, call func(c
 }
 
 func (x *proxy) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
-	return forward(ctx, x, x.Remote.Read, w)
+	return forward(ctx, x, x.read, w)
 }
 
 func (x *proxy) Page(ctx context.Context, req sessions.PageRequest) (sessions.Page, error) {
@@ -184,8 +190,11 @@ func (x *proxy) Report(ctx context.Context) (sessions.Info, error) {
 	return info, err
 }
 
-func (x *proxy) Close(ctx context.Context) error {
-	if err := x.Remote.Close(ctx); err != nil && !fault.Is(err, fault.SessionNotFound) {
+func (x *proxy) Close(ctx context.Context) error { return x.finishClosing(x.Remote.Close(ctx)) }
+
+// finishClosing takes the daemon's answer to a request to close.
+func (x *proxy) finishClosing(err error) error {
+	if err != nil && !fault.Is(err, fault.SessionNotFound) {
 		return err
 	}
 	limited, cancel := context.WithTimeout(x.life, catchUp)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -33,7 +34,9 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
 		needs = append(needs, wire.FeatureLines)
 	}
-	return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout, needs...)
+	return r.sendUnlessPaused(ctx, in.Token, func(ctx context.Context) (sessions.Observation, error) {
+		return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout, needs...)
+	})
 }
 
 // Read implements sessions.Handle.
@@ -74,16 +77,25 @@ func (r Remote) Close(ctx context.Context) error {
 
 // AwaitsSecret implements sessions.Handle.
 func (r Remote) AwaitsSecret(ctx context.Context) (sessions.SecretPrompt, error) {
+	if err := brake.Check(); err != nil {
+		return sessions.SecretPrompt{}, err
+	}
 	return rpc.Call(ctx, r.client, wire.AwaitsSecret, r.id, wire.None{}, defaultTimeout)
 }
 
 // SendSecret implements sessions.Handle.
 func (r Remote) SendSecret(ctx context.Context, req sessions.SecretRequest) (int, error) {
+	if err := brake.Check(); err != nil {
+		return 0, err
+	}
 	return rpc.Call(ctx, r.client, wire.SendSecret, r.id, revealed(req), 2*defaultTimeout)
 }
 
 // StageSecret implements sessions.Handle.
 func (r Remote) StageSecret(ctx context.Context, req sessions.SecretRequest) error {
+	if err := brake.Check(); err != nil {
+		return err
+	}
 	_, err := rpc.Call(ctx, r.client, wire.StageSecret, r.id, revealed(req), defaultTimeout)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -22,7 +23,9 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	arrived := time.Now()
 	ctx, cancel := x.whileAttached(ctx)
 	defer cancel()
-	waiting, place := x.inputs.Join(ctx, in.Token, in.After, kindOf(in))
+	unpaused, release := brake.Watch(ctx)
+	defer release()
+	waiting, place := x.inputs.Join(unpaused, in.Token, in.After, kindOf(in))
 	defer place.Leave()
 	timeout := cmp.Or(in.Timeout, defaultTimeout)
 	err := place.Wait(arrived.Add(timeout))
@@ -52,6 +55,9 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	switch {
 	case err == nil:
 		o.Warn(x.mirror.warning(ctx))
+		if o.SecretSent {
+			x.autoSend.reset(nil)
+		}
 	case x.life.Err() != nil:
 		err = rpc.Uncertain(rpc.ErrClosed)
 	}

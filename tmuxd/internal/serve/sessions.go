@@ -28,6 +28,8 @@ type Service struct {
 	watchers atomic.Int64
 	// grants maps a *sessions.Session to the *grant of the viewer that has its keyboard.
 	grants sync.Map
+	// levers maps an inputKey to the func() that stops its typing.
+	levers sync.Map
 }
 
 // Sessions gives a server the handlers of all operations on a host's sessions.
@@ -44,7 +46,9 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.Hold, v.hold)
 	handle(v, wire.Tap, tap)
 
-	handle(v, wire.Send, method[wire.GateEvent]((*sessions.Session).Send))
+	handle(v, wire.Send, v.send)
+	handle(v, wire.Brake, v.brake)
+	handle(v, wire.AgentClose, v.closeForAgent)
 	handle(v, wire.Read, method[wire.None]((*sessions.Session).Read))
 	handle(v, wire.Search, method[wire.None]((*sessions.Session).Search))
 	handle(v, wire.Page, method[wire.None]((*sessions.Session).Page))

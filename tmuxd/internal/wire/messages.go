@@ -22,6 +22,9 @@ const (
 	FeatureSpec Feature = "spec"
 	// FeatureGate says that Request.Gate is obeyed.
 	FeatureGate Feature = "gate"
+	// FeatureBrake says that there are Brake and AgentClose, that the server obeys its own machine's pause, and that
+	// Read waits, and Resize fails, while a person has control.
+	FeatureBrake Feature = "brake"
 	// FeatureKeep says that Request.Keep is obeyed.
 	FeatureKeep Feature = "keep"
 	// FeatureLines says that Send obeys StopOn and LineByLine, and that there is Report.

@@ -21,6 +21,9 @@ var (
 	Page   = define[sessions.PageRequest, sessions.Page, None]("page", Consumes)
 	Screen = define[sessions.ScreenRequest, sessions.ScreenView, None]("screen", Consumes)
 
+	Brake      = define[BrakeParams, None, None]("brake", 0)
+	AgentClose = define[None, None, None]("agent_close", Once)
+
 	AwaitsSecret = define[None, sessions.SecretPrompt, None]("awaits_secret", 0)
 	SendSecret   = define[SecretParams, int, None]("send_secret", Once|TypesInput)
 	StageSecret  = define[SecretParams, None, None]("stage_secret", Once)

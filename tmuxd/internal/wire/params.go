@@ -19,6 +19,11 @@ type Size struct {
 	Cols int `json:"cols"`
 }
 
+// BrakeParams name the input whose typing is to stop.
+type BrakeParams struct {
+	Token string `json:"token"`
+}
+
 // TapParams say at which offset of the raw stream to start.
 type TapParams struct {
 	From int64 `json:"from"`

@@ -14,6 +14,7 @@ import (
 
 	"pty-mcp/cmd/pty-mcp/internal/config"
 	"pty-mcp/internal/audit"
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/secret/ask"
 	"pty-mcp/internal/ssh/sshconfig"
 	"pty-mcp/internal/sys/dirs"
@@ -33,6 +34,27 @@ func typeInNewSession(ctx context.Context, command, line string) (sessions.Obser
 		return sessions.Observation{}, err
 	}
 	return manager.Near()[0].Send(ctx, sessions.Input{Kind: sessions.Text, Text: line, Wait: sessions.Wait{Timeout: stepTimeout}})
+}
+
+func pause(context.Context) finding {
+	switch err := brake.Check(); {
+	case err == nil:
+		return passed("agents may type")
+	case errors.Is(err, brake.ErrPaused):
+		return warning("agents are paused, so their input and new sessions are refused", "run `pty-mcp resume`")
+	default:
+		return failure(err, "make that folder readable")
+	}
+}
+
+// unlessPaused is for a check that opens a session.
+func unlessPaused(try func(context.Context) finding) func(context.Context) finding {
+	return func(ctx context.Context) finding {
+		if brake.Engaged() {
+			return warning("not tried, since agents are paused", "")
+		}
+		return try(ctx)
+	}
 }
 
 func terminal(ctx context.Context) finding {

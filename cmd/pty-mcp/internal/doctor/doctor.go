@@ -36,7 +36,8 @@ func Run(ctx context.Context, out io.Writer, settings AuditSettings) error {
 		name string
 		try  func(context.Context) finding
 	}{
-		{"terminal", terminal}, {"shell integration", integration}, {"runtime folder", runtimeFolder}, {"daemon", daemon},
+		{"pause", pause}, {"terminal", unlessPaused(terminal)}, {"shell integration", unlessPaused(integration)},
+		{"runtime folder", runtimeFolder}, {"daemon", daemon},
 		{"ssh config", sshConfig}, {"ssh agent", sshAgent}, {"serial ports", serialPorts}, {"secret dialog", secretDialog},
 		{"identity key", identityKey}, {"settings", settingsFile},
 		{"audit", func(ctx context.Context) finding { return collector(ctx, settings) }},
