@@ -136,6 +136,11 @@ func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
 	switch r := result.(type) {
 	case *sessions.Observation:
 		outcome = audit.Outcome{Output: shownIn(r, a.cols), State: string(r.State), ExitCode: r.ExitCode}
+	case *personAnswer:
+		outcome = a.outcome(&r.Observation, nil)
+		if r.Reply != "" {
+			outcome.Output = "reply: " + r.Reply + "\n" + outcome.Output
+		}
 	case *sessions.Opened:
 		outcome = audit.Outcome{SessionID: r.ID, State: string(r.State), ExitCode: r.ExitCode}
 	}

@@ -21,6 +21,11 @@ type briefObservation struct {
 	Highlights  []sessions.Highlight `json:"highlights,omitzero"`
 }
 
+type briefPersonAnswer struct {
+	briefObservation
+	Reply string `json:"reply,omitempty"`
+}
+
 type briefMatch struct {
 	sessions.Match
 	LastPrompt *string `json:"last_prompt,omitempty"`
@@ -78,6 +83,8 @@ func (c *call) abridge(ctx context.Context, result any) any {
 		brief := abridgeObservation(*r, before)
 		brief.LastPrompt = c.promptToTell(r.Status, before)
 		return brief
+	case *personAnswer:
+		return briefPersonAnswer{c.abridge(ctx, &r.Observation).(briefObservation), r.Reply}
 	case *sessions.Match:
 		brief := briefMatch{Match: *r, IsAlive: ifFalse(r.IsAlive)}
 		brief.LastPrompt = c.promptToTell(r.Status, memory.swap(ctx, c, facts{prompt: r.LastPrompt}))

@@ -102,6 +102,7 @@ func (c *call) run(ctx context.Context) (text string, err error) {
 	}
 	if notes, ok := result.(warner); ok {
 		notes.Warn(c.notes.Warning)
+		notes.Warn(c.service.replies.takeWarning(ctx, c.session))
 	}
 	if c.service.brief {
 		result = c.abridge(ctx, result)

@@ -28,7 +28,7 @@ import (
 // Claude Code cuts it at 2 KB.
 const instructions = `Real terminals that keep their state between calls. Open one with create_local_session, type with send_input, press keys with send_control, and close_session when done. session_id also takes a session's unique name.
 
-Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. An unchanged last_prompt, cwd or highlights may be left out. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret.
+Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. An unchanged last_prompt, cwd or highlights may be left out. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret. For what only a person can do, call ask_person. After HUMAN_IN_CONTROL, wait for them.
 
 Shared arguments:
 - timeout_ms, or timeout in seconds: longest wait, default 5 s, up to 600 s.
@@ -57,7 +57,9 @@ func Serve(ctx context.Context, manager *sessions.Manager, in io.Reader, out io.
 type Option func(*service)
 
 // WithViewers lets open viewers be asked for secrets and approvals.
-func WithViewers(p *tmuxd.Published) Option { return func(s *service) { s.person = ask.New(p) } }
+func WithViewers(p *tmuxd.Published) Option {
+	return func(s *service) { s.person, s.viewers = ask.New(p), p }
+}
 
 // WithAudit records every tool that runs, types or writes something. The trail stays the caller's to close.
 func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = trail } }
@@ -66,7 +68,7 @@ func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = 
 func WithBriefAnswers() Option { return func(s *service) { s.brief = true } }
 
 func allTools() []*tool {
-	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools())
+	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools(), personTools())
 }
 
 // service is what all connections share. It is safe for concurrent use.
@@ -79,6 +81,8 @@ type service struct {
 	manager *sessions.Manager
 	daemons tmuxd.Pool
 	person  *ask.Person
+	viewers *tmuxd.Published // nil if there is no socket for them
+	replies replies
 	keys    cred.Keys
 	trail   *audit.Trail // nil if auditing is off
 

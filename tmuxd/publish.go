@@ -60,6 +60,9 @@ func (p *Published) Call(ctx context.Context, call person.Call) (reply string, e
 	return p.board.Call(ctx, call)
 }
 
+// ViewedSince reports whether a viewer that shows calls has been open at any time since then.
+func (p *Published) ViewedSince(then time.Time) bool { return p.board.ViewedSince(then) }
+
 // Close removes the socket, after giving viewers a moment to receive their last frames.
 func (p *Published) Close() {
 	for deadline := time.Now().Add(lastFrames); p.service.Watched() && time.Now().Before(deadline); {

@@ -62,6 +62,15 @@ func (t Target) normalized() (Target, error) {
 	return Target{Host: out.Host, User: cmp.Or(t.User, out.User), Port: cmp.Or(t.Port, out.Port), Jump: t.Jump}, err
 }
 
+// Destination spells a valid target's user, host and port as [user@]host[:port].
+func (t Target) Destination() string {
+	t, _ = t.normalized()
+	if t.Port != 0 {
+		t.Host = net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
+	}
+	return strings.TrimPrefix(t.User+"@"+t.Host, "@")
+}
+
 // parseDestination reads [ssh://][user@]host[:port].
 func parseDestination(s string) (t Target, err error) {
 	rest, uri := strings.CutPrefix(s, "ssh://")

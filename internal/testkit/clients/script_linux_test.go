@@ -41,6 +41,7 @@ var script = []step{
 	{"get_credential_bundle", `{}`, `"session_pub_key"`},
 	{"inject_secret", `{"session_id":"sh","sealed_box":$BOX}`, `"success":true`},
 	{"read_output", `{"session_id":"sh","wait_for":"got \\d+"}`, passwordCame},
+	{"ask_person", `{"session_id":"sh","message":"Anybody there?","timeout":1}`, `"timed_out":true`},
 	{"close_session", `{"session_id":"sh"}`, `"success":true`},
 	{"send_input", `{"session_id":"nobody","input":"true"}`, `SESSION_NOT_FOUND`},
 

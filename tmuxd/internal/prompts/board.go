@@ -64,6 +64,13 @@ func (b *Board) Call(ctx context.Context, call person.Call) (reply string, err e
 	return a.reply, err
 }
 
+// ViewedSince reports whether a viewer that shows calls has been open at any time since then.
+func (b *Board) ViewedSince(then time.Time) bool {
+	b.requests.mu.Lock()
+	defer b.requests.mu.Unlock()
+	return b.requests.followers > 0 || b.requests.lastLeft.After(then)
+}
+
 // list holds the questions that one operation pushes, and counts the viewers that follow it.
 type list struct {
 	server  *rpc.Server
@@ -72,6 +79,7 @@ type list struct {
 	mu        sync.Mutex
 	open      []*openQuestion
 	followers int
+	lastLeft  time.Time     // when a follower last went away
 	changed   chan struct{} // closed and replaced at each change
 }
 
@@ -182,7 +190,7 @@ func (l *list) close(id string, a answer) (wasOpen bool) {
 
 func (l *list) push(ctx context.Context, x rpc.Exchange[wire.OpenQuestions], _ wire.None) (wire.None, error) {
 	l.change(func() { l.followers++ })
-	defer l.change(func() { l.followers-- })
+	defer l.change(func() { l.followers, l.lastLeft = l.followers-1, time.Now() })
 	for {
 		event, _, changed := l.snapshot()
 		if err := x.Push(event); err != nil {

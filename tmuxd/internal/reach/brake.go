@@ -2,6 +2,7 @@ package reach
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ func (r Remote) sendUnlessPaused(ctx context.Context, token string, send func(co
 		}
 	})()
 	o, err := send(ctx)
-	if err != nil && context.Cause(ctx) == error(errCutOff) { //nolint:errorlint // it is this very value
+	if err != nil && errors.Is(context.Cause(ctx), errCutOff) {
 		err = errCutOff
 	}
 	return o, err
@@ -53,6 +54,27 @@ func (r Remote) stopInput(ctx context.Context, token string) error {
 	defer cancel()
 	_, err := rpc.Call(ctx, r.client, wire.Brake, r.id, wire.BrakeParams{Token: token}, brakePatience, wire.FeatureBrake)
 	return err
+}
+
+// open also gives up a login that a pause finds half way. A session that has started is left to run.
+func (c *Client) open(ctx context.Context, p wire.OpenParams, timeout time.Duration, needs ...wire.Feature) (sessions.Opened, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watch, release := brake.Watch(ctx)
+	defer release()
+	if watch.Err() != nil {
+		return sessions.Opened{}, context.Cause(watch)
+	}
+	defer context.AfterFunc(watch, func() {
+		if !c.Connected() {
+			cancel(context.Cause(watch))
+		}
+	})()
+	opened, err := rpc.Call(ctx, c.rpc, wire.Open, "", p, timeout, needs...)
+	if cause := context.Cause(ctx); err != nil && fault.Is(cause, fault.HumanInControl) {
+		err = cause
+	}
+	return opened, err
 }
 
 // autoSend is a secret that the daemon may type by itself. The zero value is ready, and stands for none.

@@ -63,17 +63,6 @@ func (c *Client) Open(ctx context.Context, o sessions.Options, program sessions.
 	return c.open(ctx, wire.OpenParams{Options: o, Program: program}, cmp.Or(o.Timeout, defaultTimeout))
 }
 
-func (c *Client) open(ctx context.Context, p wire.OpenParams, timeout time.Duration, needs ...wire.Feature) (sessions.Opened, error) {
-	err := brake.Check()
-	if err == nil && c.remote && !c.Connected() { // a login takes long enough for a pause to begin
-		err = cmp.Or(c.rpc.AwaitLink(ctx, timeout), brake.Check())
-	}
-	if err != nil {
-		return sessions.Opened{}, err
-	}
-	return rpc.Call(ctx, c.rpc, wire.Open, "", p, timeout, needs...)
-}
-
 // OpenSpec starts any kind of session in the daemon. All but a local program need the feature "spec".
 func (c *Client) OpenSpec(ctx context.Context, o sessions.Options, spec sessions.Spec) (sessions.Opened, error) {
 	if spec.Local != nil && spec == (sessions.Spec{Local: spec.Local}) {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
-	"strconv"
-	"strings"
 	"sync"
 
+	"pty-mcp/internal/ssh/sshconfig"
 	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/wire"
@@ -47,14 +45,10 @@ func (p Place) target(inDaemon string) string {
 
 // viewHost is the place as the viewer's --host takes it.
 func (p Place) viewHost() string {
-	host := p.SSH.Host
-	if host == "" {
+	if p.SSH.Host == "" {
 		return ""
 	}
-	if p.SSH.Port != 0 {
-		host = net.JoinHostPort(host, strconv.Itoa(p.SSH.Port))
-	}
-	return strings.TrimPrefix(p.SSH.User+"@"+host, "@")
+	return sshconfig.Target{Host: p.SSH.Host, User: p.SSH.User, Port: p.SSH.Port}.Destination()
 }
 
 // Pool shares one connection among the sessions of each daemon. The zero value is ready.
