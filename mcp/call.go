@@ -18,6 +18,7 @@ import (
 type call struct {
 	service      *service
 	conn         *connection
+	request      *request
 	conversation conversation
 	tool         *tool
 	args         any

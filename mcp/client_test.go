@@ -27,6 +27,8 @@ type message struct {
 	Params struct {
 		ProgressToken string
 		Progress      float64
+		Message       string
+		RequestID     json.RawMessage
 	}
 	Result json.RawMessage
 	Error  *struct{ Code int }

@@ -33,8 +33,11 @@ type connection struct {
 	flights flights
 	inputs  inputs
 	told    told
-	// takesBatches belongs to the reading goroutine.
-	takesBatches bool
+	// These hold the forms that the client has yet to answer, in the new way and the old.
+	parked    parked
+	openForms openForms
+	// These come from initialize, and belong to the reading goroutine.
+	takesBatches, hasForm bool
 }
 
 // serve runs one connection until it ends.
@@ -91,10 +94,14 @@ func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(out
 	method := mcpgo.MCPMethod(e.Method)
 	if method == mcpgo.MethodInitialize {
 		c.takesBatches = mcpgo.NegotiateLegacyVersion(e.Params.Revision) == batchRevision
+		c.hasForm = e.Params.Capabilities.hasForm()
 	}
 	switch {
 	case method == mcpgo.MethodNotificationCancelled:
 		c.flights.withdraw(string(e.Params.RequestID))
+		return nil, false
+	case e.isResponse():
+		c.openForms.answer(e)
 		return nil, false
 	case e.ID == nil || method == mcpgo.MethodPing || method == mcpgo.MethodInitialize:
 		// These never wait, so they are answered even when the server is full.
@@ -107,6 +114,9 @@ func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(out
 }
 
 func (c *connection) launch(ctx context.Context, e envelope, line []byte, deliver func(outgoing)) error {
+	if e.isRetry() {
+		return c.parked.resume(e, deliver)
+	}
 	var t *tool
 	if e.callsTool() {
 		t = c.service.tools[e.Params.Name]
@@ -115,9 +125,15 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	if err != nil {
 		return err
 	}
+	r := &request{conn: c, ctx: ctx, flight: f, first: e, hasForm: c.hasForm, open: make(chan round, 1)}
+	if m := e.Params.Meta; m.Revision != "" {
+		r.hasForm = m.Capabilities.hasForm()
+	}
+	r.openRound(e, deliver)
 	finish := func() {}
 	if t != nil {
 		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)
+		prepared.request = r
 		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
 	}
 	if mcpgo.MCPMethod(e.Method) == mcpgo.MethodSubscriptionsListen {
@@ -125,18 +141,11 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		ctx, finish = c.service.protocol.WithContext(ctx, acknowledgement), func() { acknowledgement.passTo(c.out) }
 	}
 	go func() {
-		reply := c.answerWithProgress(ctx, e, line)
+		reply := c.answer(ctx, e, line)
 		finish()
-		deliver(outgoing{line: reply, flight: f})
+		r.finish(reply)
 	}()
 	return nil
-}
-
-func (c *connection) answerWithProgress(ctx context.Context, e envelope, line []byte) []byte {
-	if token := e.Params.Meta.ProgressToken; !absent(token) {
-		defer startProgress(ctx, c.out, token, c.service.progressInterval).stop()
-	}
-	return c.answer(ctx, e, line)
 }
 
 // answer returns the line that replies to a message, or nil if it needs none.

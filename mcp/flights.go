@@ -35,12 +35,12 @@ type flights struct {
 // flight is one request, from its arrival until its answer has been written or given up.
 type flight struct {
 	set    *flights
-	id     string
 	size   int
 	cancel context.CancelFunc
 	// receipts hold what its answer has taken from a session.
 	receipts *receipt.Holder
 	// The set's lock guards these.
+	id                       string
 	withdrawn, beingAnswered bool
 }
 
@@ -75,14 +75,33 @@ func (f *flights) admit(ctx context.Context, id string, size int, urgent bool) (
 func (f *flights) withdraw(id string) {
 	f.mu.Lock()
 	r := f.byID[id]
-	if r != nil {
-		r.withdrawn = true
-	}
 	f.mu.Unlock()
 	if r != nil {
-		r.cancel()
-		r.receipts.Undo()
+		r.withdraw()
 	}
+}
+
+func (r *flight) withdraw() {
+	r.set.mu.Lock()
+	r.withdrawn = true
+	r.set.mu.Unlock()
+	r.cancel()
+	r.receipts.Undo()
+}
+
+// rename gives a parked request the id of its retry. Until then it can be withdrawn by its old one.
+func (r *flight) rename(id string) error {
+	f := r.set
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if earlier := f.byID[id]; earlier != nil && !earlier.beingAnswered {
+		return errDuplicateID
+	}
+	if f.byID[r.id] == r {
+		delete(f.byID, r.id)
+	}
+	r.id, r.beingAnswered, f.byID[id] = id, false, r
+	return nil
 }
 
 // answering says that the answer is about to be written, after which its id may be used again.

@@ -49,24 +49,41 @@ type envelope struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
-		RequestID json.RawMessage `json:"requestId"`
-		Revision  string          `json:"protocolVersion"`
-		Meta      meta            `json:"_meta"`
+		Name         string          `json:"name"`
+		Arguments    json.RawMessage `json:"arguments"`
+		RequestID    json.RawMessage `json:"requestId"`
+		Revision     string          `json:"protocolVersion"`
+		Meta         meta            `json:"_meta"`
+		Capabilities capabilities    `json:"capabilities"`
+		// These make a call the retry of one that was answered with a form.
+		RequestState   json.RawMessage `json:"requestState"`
+		InputResponses json.RawMessage `json:"inputResponses"`
 	} `json:"params"`
+	// A response has one of these.
+	Result json.RawMessage `json:"result"`
+	Error  json.RawMessage `json:"error"`
 }
 
 type meta struct {
 	ProgressToken json.RawMessage `json:"progressToken"`
 	// Revision is in every request from 2026-07-28 on.
-	Revision string `json:"io.modelcontextprotocol/protocolVersion"`
-	Codex    struct {
+	Revision     string       `json:"io.modelcontextprotocol/protocolVersion"`
+	Capabilities capabilities `json:"io.modelcontextprotocol/clientCapabilities"`
+	Codex        struct {
 		Thread string `json:"thread_id"`
 	} `json:"x-codex-turn-metadata"`
 }
 
 func (e envelope) callsTool() bool { return mcpgo.MCPMethod(e.Method) == mcpgo.MethodToolsCall }
+
+func (e envelope) isResponse() bool { return e.Method == "" && (e.Result != nil || e.Error != nil) }
+
+// isRetry allows for a client that sends empty members with a first try.
+func (e envelope) isRetry() bool {
+	var replies map[string]json.RawMessage
+	_ = json.Unmarshal(e.Params.InputResponses, &replies)
+	return e.callsTool() && (len(replies) > 0 || !absent(e.Params.RequestState))
+}
 
 // trailingID finds the id where the TypeScript SDK puts it, after the parameters.
 var trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"\w+"\s*:\s*"[^"]*"\s*)*}\s*$`)

@@ -13,7 +13,7 @@ import (
 type response struct {
 	Version string                     `json:"jsonrpc"`
 	ID      json.RawMessage            `json:"id"`
-	Result  *mcpgo.CallToolResult      `json:"result,omitempty"`
+	Result  any                        `json:"result,omitempty"`
 	Error   *mcpgo.JSONRPCErrorDetails `json:"error,omitempty"`
 }
 

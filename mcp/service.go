@@ -76,6 +76,7 @@ type service struct {
 	protocol         *mcpserver.MCPServer
 	tools            map[string]*tool
 	progressInterval time.Duration
+	lateRetry        time.Duration
 	brief            bool
 
 	manager *sessions.Manager
@@ -99,6 +100,7 @@ func newService(manager *sessions.Manager, tools []*tool) *service {
 			mcpserver.WithToolCapabilities(false), mcpserver.WithInstructions(instructions)),
 		tools:            make(map[string]*tool, len(tools)),
 		progressInterval: 5 * time.Second,
+		lateRetry:        lateRetry,
 		manager:          manager,
 		person:           ask.New(nil),
 	}

@@ -32,7 +32,7 @@ type loginArgs struct {
 func (a *loginArgs) place(c *call, host string) (tmuxd.Place, error) {
 	key, err := localPath("key_path", a.KeyPath)
 	return tmuxd.Place{Program: a.AITmuxPath, SSH: sessions.SSHOptions{
-		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump, Asker: c.service.person.ForLogin(),
+		Host: host, User: a.User, Port: a.Port, Password: a.Password, KeyPath: key, Jump: a.Jump, Asker: c.loginAsker(),
 		HostKeyFingerprint: a.HostKeyFingerprint, IgnoreHostKey: a.IgnoreHostKey, LegacyAlgorithms: a.LegacyAlgorithms,
 	}}, err
 }

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/crypto/ssh"
+
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/person"
 )
 
 // Question is something that only a person can answer. Echo says that the answer is no secret.
@@ -18,6 +21,32 @@ type Question struct {
 // SECRET_UNAVAILABLE means that nobody is there; any other error stops the attempt to connect.
 type Asker interface {
 	Ask(ctx context.Context, q Question) ([]byte, error)
+}
+
+// hostKeyApprover is an Asker that can also offer a person the key of an unknown host. It returns nil for a yes.
+type hostKeyApprover interface {
+	ApproveHostKey(ctx context.Context, a person.Approval) error
+}
+
+// offerHostKey reports whether a person accepts a key. If they were asked in vain, why is a sentence that says so.
+// It stops the connect timer while it waits.
+func (h *hop) offerHostKey(knownAs string, key ssh.PublicKey) (accepted bool, why string) {
+	approver, ok := h.options.Asker.(hostKeyApprover)
+	if !ok || h.host.BatchMode {
+		return false, ""
+	}
+	h.deadline.pause()
+	defer h.deadline.resume()
+	err := approver.ApproveHostKey(h.conn.life, person.Approval{
+		Target:   h.name,
+		Question: "Trust this SSH host key from now on?",
+		Reason:   "The host is not in known_hosts.",
+		Text:     knownAs + " " + key.Type() + " " + ssh.FingerprintSHA256(key),
+	})
+	if err != nil {
+		return false, ". It was offered for approval: " + fault.From(err).Message
+	}
+	return true, ""
 }
 
 var errNobody = errors.New("nobody to ask")

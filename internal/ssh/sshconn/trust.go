@@ -159,7 +159,7 @@ func (t *trust) certifies(authorities []entry, cert *ssh.Certificate) bool {
 	return i >= 0 && new(ssh.CertChecker).CheckCert(cert.ValidPrincipals[i], cert) == nil
 }
 
-// checkUnknownHost accepts and records the key of a host that has none recorded, if the caller or the config allows it.
+// checkUnknownHost accepts and records the key of a host that has none recorded, if the caller, the config or a person allows it.
 func (t *trust) checkUnknownHost(key ssh.PublicKey) error {
 	host, fingerprint := t.hop.host, ssh.FingerprintSHA256(key)
 	if host.StrictHostKeyChecking == "yes" {
@@ -169,13 +169,18 @@ func (t *trust) checkUnknownHost(key ssh.PublicKey) error {
 	given := strings.TrimRight(strings.TrimSpace(t.hop.options.HostKeyFingerprint), "=")
 	// If the caller gave a fingerprint it must match, even where the config would take any key.
 	lenient := given == "" && (host.StrictHostKeyChecking == "accept-new" || host.StrictHostKeyChecking == "no")
-	if !lenient && given != fingerprint && "SHA256:"+given != fingerprint {
+	accepted, unapproved := lenient || given == fingerprint || "SHA256:"+given == fingerprint, ""
+	// A key that differs from the caller's fingerprint may be an impostor's, so it isn't offered.
+	if !accepted && given == "" {
+		accepted, unapproved = t.hop.offerHostKey(t.name, key)
+	}
+	if !accepted {
 		differs := ""
 		if given != "" {
 			differs, t.unmatched = ", which is not the one given", key
 		}
-		return fault.New(fault.SSHHostKeyUnknown, "the host key of %s (%s) is not known. Its %s fingerprint is %s%s; once the user has confirmed it, call again with it as host_key_fingerprint",
-			t.hop.name, t.name, key.Type(), fingerprint, differs)
+		return fault.New(fault.SSHHostKeyUnknown, "the host key of %s (%s) is not known. Its %s fingerprint is %s%s; once the user has confirmed it, call again with it as host_key_fingerprint%s",
+			t.hop.name, t.name, key.Type(), fingerprint, differs, unapproved)
 	}
 	if len(host.UserKnownHostsFiles) == 0 {
 		return nil

@@ -1,6 +1,7 @@
 package sshconn
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/person"
 	"pty-mcp/internal/testkit/testenv"
 )
 
@@ -108,5 +110,54 @@ func TestRecordingAtOnceAfterAnUnfinishedLine(t *testing.T) {
 	calls.Wait()
 	if got := testenv.Read(t, l.known); got != "# no newline\nbox "+l.host.line() {
 		t.Errorf("recorded %q", got)
+	}
+}
+
+// keyJudge gives one answer about every host key.
+type keyJudge struct {
+	Asker
+	answer error
+	asked  []person.Approval
+}
+
+func (j *keyJudge) ApproveHostKey(_ context.Context, a person.Approval) error {
+	j.asked = append(j.asked, a)
+	return j.answer
+}
+
+func TestPersonAcceptsUnknownKeysOnTheWholeRoute(t *testing.T) {
+	l := newLab(t)
+	l.configuration = "Host lab\nProxyJump one\nHost one\nHostKeyAlias one"
+	l.start()
+	no, yes := &keyJudge{answer: fault.New(fault.NotAllowed, "they said no")}, &keyJudge{}
+	l.refuses(Options{Asker: no}, fault.SSHHostKeyUnknown, l.host.fingerprint(), "they said no")
+	l.connects(Options{Asker: yes})
+	if len(yes.asked) != 2 || yes.asked[0].Target != "jump host me@one" || yes.asked[1].Text != l.name()+" ssh-ed25519 "+l.host.fingerprint() {
+		t.Errorf("asked %+v", yes.asked)
+	}
+	l.connects(Options{})
+}
+
+func TestKeysThatAreNeverOffered(t *testing.T) {
+	other := newKey()
+	for title, c := range map[string]struct {
+		config, known, fingerprint string
+		code                       fault.Code
+	}{
+		"strict":              {config: "StrictHostKeyChecking yes", code: fault.SSHHostKeyUnknown},
+		"batch":               {config: "BatchMode yes", code: fault.SSHHostKeyUnknown},
+		"another fingerprint": {fingerprint: other.fingerprint(), code: fault.SSHHostKeyUnknown},
+		"changed":             {known: "* " + other.line(), code: fault.SSHHostKeyMismatch},
+		"revoked":             {known: "@revoked * KEY", code: fault.SSHHostKeyMismatch},
+	} {
+		t.Run(title, func(t *testing.T) {
+			l, judge := newLab(t), &keyJudge{}
+			l.configuration = c.config
+			l.start()
+			l.trust(strings.Replace(c.known, "KEY", l.host.line(), 1))
+			if l.refuses(Options{Asker: judge, HostKeyFingerprint: c.fingerprint}, c.code); judge.asked != nil {
+				t.Errorf("asked %+v", judge.asked)
+			}
+		})
 	}
 }

@@ -43,8 +43,13 @@ func TestClaudeCode(t *testing.T) {
 
 func TestCodex(t *testing.T) {
 	w := newWorld(t, openAI{}, script)
-	t.Setenv("MOCK_KEY", madeUpKey)
-	testenv.Write(t, filepath.Join(w.home, ".codex/config.toml"), fmt.Sprintf(`model = "mock"
+	w.prepareCodex()
+	w.converse("codex", "exec", "--skip-git-repo-check", "go")
+}
+
+func (w *world) prepareCodex() {
+	w.t.Setenv("MOCK_KEY", madeUpKey)
+	testenv.Write(w.t, filepath.Join(w.home, ".codex/config.toml"), fmt.Sprintf(`model = "mock"
 model_provider = "mock"
 
 [model_providers.mock]
@@ -56,7 +61,6 @@ wire_api = "responses"
 %s
 default_tools_approval_mode = "approve"
 `, w.modelURL, w.run("pty-mcp", "setup", "codex")))
-	w.converse("codex", "exec", "--skip-git-repo-check", "go")
 }
 
 func TestGemini(t *testing.T) {
