@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Interval is how often a watch looks for a pause.
-const Interval = 25 * time.Millisecond
+// interval is how often a watch looks for a pause.
+const interval = 25 * time.Millisecond
 
 // watches share one timer, which runs only while there are any.
 var watches struct {
@@ -38,10 +38,8 @@ func Watch(ctx context.Context) (_ context.Context, release func()) {
 	}
 	watches.Lock()
 	defer watches.Unlock()
-	if watches.timer == nil {
-		watches.stops, watches.timer = map[context.Context]context.CancelCauseFunc{}, time.AfterFunc(Interval, look)
-	} else if len(watches.stops) == 0 {
-		watches.timer.Reset(Interval)
+	if len(watches.stops) == 0 {
+		watches.stops, watches.timer = map[context.Context]context.CancelCauseFunc{}, time.AfterFunc(interval, look)
 	}
 	watches.stops[ctx] = stop
 	return ctx, func() {
@@ -49,9 +47,10 @@ func Watch(ctx context.Context) (_ context.Context, release func()) {
 		stop(nil)
 		watches.Lock()
 		defer watches.Unlock()
-		if delete(watches.stops, ctx); len(watches.stops) == 0 {
+		if _, watching := watches.stops[ctx]; watching && len(watches.stops) == 1 {
 			watches.timer.Stop()
 		}
+		delete(watches.stops, ctx)
 	}
 }
 
@@ -66,6 +65,6 @@ func look() {
 		clear(watches.stops)
 	}
 	if len(watches.stops) > 0 {
-		watches.timer.Reset(Interval)
+		watches.timer.Reset(interval)
 	}
 }

@@ -121,9 +121,9 @@ func (x *proxy) dropSecret(ctx context.Context) {
 	x.autoSend.mu.Lock()
 	x.autoSend.dropped = true
 	x.autoSend.mu.Unlock()
-	x.mirror.files.PutBack("a pause has dropped the prepared secret, unless it had been sent; use send_secret after the pause")
 	// A failure means that the session has gone, or that the link stayed down for as long as the secret is kept.
 	_, _ = rpc.Call(ctx, x.client, wire.StageSecret, x.id, wire.SecretParams{}, stagedFor)
+	x.mirror.files.PutBack("a pause has dropped the prepared secret, unless it had been sent; use send_secret after the pause")
 }
 
 func (x *proxy) AwaitsSecret(ctx context.Context) (sessions.SecretPrompt, error) {
