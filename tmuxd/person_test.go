@@ -141,7 +141,7 @@ func TestPauseStopsAnInputBetweenItsLines(t *testing.T) {
 	everywhere(t, func(t *testing.T, p placed) {
 		wait, open := termtest.Gate(t)
 		in := text("echo first$?; " + wait + "\necho second$?")
-		in.LineByLine, in.Token = true, "lines"
+		in.LineByLine = true
 		typing := later(func() (sessions.Observation, error) { return p.Send(t.Context(), in) })
 		p.Shows("first0")
 		queued := later(func() (sessions.Observation, error) { return p.Send(t.Context(), text("echo second$?")) })
@@ -162,7 +162,6 @@ func TestPauseStopsAnInputBetweenItsLines(t *testing.T) {
 func TestPauseWithdrawsAnInputThatWaitsAtItsGate(t *testing.T) {
 	everywhere(t, func(t *testing.T, p placed) {
 		in := text("echo approved")
-		in.Token = "gated"
 		_, err := p.Send(gate.With(t.Context(), func(ctx context.Context, _ gate.Entry) error {
 			err := brake.Engage()
 			<-ctx.Done()

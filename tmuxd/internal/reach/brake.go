@@ -8,6 +8,7 @@ import (
 
 	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/delay"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -18,6 +19,7 @@ import (
 const (
 	// brakePatience bounds the wait for a daemon to say that it has stopped an input.
 	brakePatience = time.Second
+	brakeAgain    = 5 * time.Millisecond
 	// stagedFor is how long a daemon keeps a staged secret.
 	stagedFor = 10 * time.Minute
 )
@@ -52,8 +54,13 @@ func (r Remote) stopInput(ctx context.Context, token string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, brakePatience)
 	defer cancel()
-	_, err := rpc.Call(ctx, r.client, wire.Brake, r.id, wire.BrakeParams{Token: token}, brakePatience, wire.FeatureBrake)
-	return err
+	for {
+		_, err := rpc.Call(ctx, r.client, wire.Brake, r.id, wire.BrakeParams{Token: token}, brakePatience, wire.FeatureBrake)
+		// An input that isn't running is about to start, or its answer is on the way and will end ctx.
+		if !fault.Is(err, fault.InvalidParams) || delay.For(ctx, brakeAgain) != nil {
+			return err
+		}
+	}
 }
 
 // open also gives up a login that a pause finds half way. A session that has started is left to run.

@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"strings"
 	"time"
 
@@ -33,6 +34,9 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	// An older daemon would paste the lines, and run them all.
 	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
 		needs = append(needs, wire.FeatureLines)
+	}
+	if in.Token == "" { // a pause stops it by this name
+		in.Token = rand.Text()
 	}
 	return r.sendUnlessPaused(ctx, in.Token, func(ctx context.Context) (sessions.Observation, error) {
 		return rpc.Call(ctx, r.client, wire.Send, r.id, in, timeout, needs...)
