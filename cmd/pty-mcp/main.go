@@ -45,7 +45,7 @@ Environment:
 	addAuditFlags(root)
 	root.AddCommand(viewCommands()...)
 	root.AddCommand(pauseCommands()...)
-	root.AddCommand(auditCommand(), setupCommand(), installRemoteCommand(), &cobra.Command{
+	root.AddCommand(auditCommand(), rulesCommand(), setupCommand(), installRemoteCommand(), &cobra.Command{
 		Use:   "doctor",
 		Short: "Try each thing that pty-mcp depends on, and say how to cure what fails",
 		Args:  cobra.NoArgs,

@@ -15,6 +15,7 @@ import (
 	"pty-mcp/cmd/pty-mcp/internal/config"
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/brake"
+	"pty-mcp/internal/rules"
 	"pty-mcp/internal/secret/ask"
 	"pty-mcp/internal/ssh/sshconfig"
 	"pty-mcp/internal/sys/dirs"
@@ -169,6 +170,19 @@ func settingsFile(context.Context) finding {
 		return warning(source, "move any lines that you need into the first file, and remove the rest once raychao-oao/pty-mcp is no longer used")
 	}
 	return passed("%s", source)
+}
+
+func rulesFile(context.Context) finding {
+	set, err := rules.Load()
+	switch {
+	case err != nil:
+		return failure(err, "mend the file; the server doesn't start until then")
+	case set == nil:
+		return passed("none, so everything is allowed; `pty-mcp rules init` writes a starter")
+	case set.Len() == 0:
+		return passed("%s has none turned on, so everything is allowed", set.Name())
+	}
+	return passed("%d in %s", set.Len(), set.Name())
 }
 
 // identityKey doesn't read or make one.

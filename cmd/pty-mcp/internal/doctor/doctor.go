@@ -39,7 +39,7 @@ func Run(ctx context.Context, out io.Writer, settings AuditSettings) error {
 		{"pause", pause}, {"terminal", unlessPaused(terminal)}, {"shell integration", unlessPaused(integration)},
 		{"runtime folder", runtimeFolder}, {"daemon", daemon},
 		{"ssh config", sshConfig}, {"ssh agent", sshAgent}, {"serial ports", serialPorts}, {"secret dialog", secretDialog},
-		{"identity key", identityKey}, {"settings", settingsFile},
+		{"identity key", identityKey}, {"settings", settingsFile}, {"rules", rulesFile},
 		{"audit", func(ctx context.Context) finding { return collector(ctx, settings) }},
 	} {
 		limited, cancel := context.WithTimeout(ctx, checkTimeout)

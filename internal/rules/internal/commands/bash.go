@@ -26,10 +26,12 @@ func parse(text string) (file *syntax.File, unfinished bool) {
 }
 
 func (s scope) readBash(text string) {
-	src := source(text + "\n") // so that a backslash at the end continues the line
-	file, unfinished := parse(string(src))
+	if strings.HasSuffix(text, `\`) {
+		text += "\n" // or the parser would take the backslash for part of a word
+	}
+	file, unfinished := parse(text)
 	if file != nil {
-		s.walk(src, file)
+		s.walk(source(text), file)
 		return
 	}
 	s.readLoosely(text) // a shell runs the good lines of a paste, and may know syntax that we don't
@@ -75,11 +77,12 @@ func (s scope) statement(src source, stmt *syntax.Stmt) (output *word) {
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
 	case *syntax.BinaryCmd:
+		s.run(c)
 		if output = s.statement(src, cmd.X); cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
 			s.stdin = output
+			return s.statement(src, cmd.Y)
 		}
 		s.statement(src, cmd.Y)
-		s.run(c)
 		return unknownInput
 	case *syntax.CallExpr:
 		for _, arg := range cmd.Args {

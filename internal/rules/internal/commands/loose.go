@@ -72,6 +72,10 @@ func (r *looseReader) step() {
 		r.endCall()
 	case r.skip("|"), r.skip("&|"), r.skip("2>|"):
 		r.input = r.endCall()
+	case !r.fish && r.skip("()"): // the word before it names a function
+		r.word, r.call = nil, call{}
+	case !r.fish && r.word == nil && r.skip("("):
+		r.endCall()
 	case r.redirect():
 	case r.skip("&"):
 		r.endCall()
@@ -101,6 +105,8 @@ func (r *looseReader) redirect() bool {
 
 func (r *looseReader) wordPart() {
 	switch char := r.rest[0]; {
+	case !r.fish && r.skip("$(("):
+		r.word.expansion("$((")
 	case char == '(' || strings.HasPrefix(r.rest, "$("):
 		r.substitution()
 	case char == '\'' || char == '"':

@@ -24,10 +24,11 @@ type login struct {
 // Hop returns the host that a line logs in to, and whether the line does only that.
 // Of several, it is the last that was given no command, or else the first.
 func Hop(line string) (host string, alone bool) {
-	logins := find(line, false).logins
+	f := find(line, false)
+	logins := f.logins
 	for _, l := range slices.Backward(logins) {
 		if l.interactive {
-			return l.host, len(logins) == 1 && isOneCall(line)
+			return l.host, len(logins) == 1 && isOneCall(line) && !slices.ContainsFunc(f.found, doesMore)
 		}
 	}
 	if len(logins) == 0 {
@@ -38,18 +39,20 @@ func Hop(line string) (host string, alone bool) {
 
 func isOneCall(line string) bool {
 	file, unfinished := parse(line)
-	if file == nil || unfinished || len(file.Stmts) != 1 {
+	if file == nil || unfinished || strings.HasSuffix(line, `\`) || len(file.Stmts) != 1 {
 		return false
 	}
 	stmt := file.Stmts[0]
 	_, isCall := stmt.Cmd.(*syntax.CallExpr)
-	runsScript := slices.ContainsFunc(find(line, false).found, func(c Command) bool {
-		name, _, _ := strings.Cut(c.Text, " ")
-		_, isPrefix := prefixes[name]
-		_, isRemote := remoteFlags[name]
-		return !isPrefix && !isRemote
-	})
-	return isCall && !stmt.Background && !runsScript
+	return isCall && !stmt.Background
+}
+
+// doesMore reports whether a command is neither a login nor a wrapper such as sudo.
+func doesMore(c Command) bool {
+	name, _, _ := strings.Cut(c.Text, " ")
+	_, isPrefix := prefixes[name]
+	_, isRemote := remoteFlags[name]
+	return !isPrefix && !isRemote
 }
 
 // remote notes a login, and adds the commands that it sends as the host's.
@@ -58,9 +61,9 @@ func (w wrapped) remote(name string) {
 	if len(args) == 0 || name == "ssh" && given.has("G", "O", "Q", "V") {
 		return
 	}
-	host := word{text: hostIn(args[0].text), computed: args[0].computed}
-	host.computed = host.computed && strings.ContainsAny(host.text, "$`*?({") || host.text == placeholder
-	args = remoteFlags[name].parseInto(given, args[1:]) // flags may follow the host
+	host := word{text: hostIn(args[0].text)}
+	host.computed = strings.ContainsAny(host.text, "$`*?({") || args[0].computed && host.text == args[0].text // $user@host is known
+	args = remoteFlags[name].parseInto(given, args[1:])                                                       // flags may follow the host
 	if host.text == "" || name == "ssh" && given.has("N", "W") {
 		return
 	}

@@ -14,7 +14,7 @@ const maxBraceWords = 256
 // word is an argument without its quotes. Expansions such as $x stay as they were written.
 type word struct {
 	text string
-	// computed says that an expansion or a glob decides part of it, and computedName that this is so after the last slash.
+	// computed says that it holds an expansion, and computedName that it holds one or a glob after its last slash.
 	computed, computedName bool
 }
 
@@ -50,7 +50,8 @@ func (b *wordBuilder) expansion(source string) {
 // unquoted adds one byte, which may be part of a glob.
 func (b *wordBuilder) unquoted(char string) {
 	if char == "*" || char == "?" || char == "]" && b.inBrackets {
-		b.expansion(char)
+		b.text.WriteString(char)
+		b.computedName = true
 		return
 	}
 	b.inBrackets = b.inBrackets || char == "["
@@ -106,7 +107,10 @@ func (src source) addParts(b *wordBuilder, parts []syntax.WordPart, escapable st
 		case *syntax.DblQuoted:
 			src.addParts(b, part.Parts, inDoubleQuotes)
 		case *syntax.SglQuoted:
-			if text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{part}}); err == nil {
+			if part.Right.IsRecovered() { // not closed yet, and the parser has dropped its text
+				_, text, _ := strings.Cut(string(src[part.Left.Offset():]), "'")
+				b.quoted(text)
+			} else if text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{part}}); err == nil {
 				b.quoted(text)
 			} else {
 				b.expansion(src.of(part))
@@ -115,6 +119,11 @@ func (src source) addParts(b *wordBuilder, parts []syntax.WordPart, escapable st
 			b.expansion(src.of(part))
 		}
 	}
+}
+
+func isQuoted(part syntax.WordPart) bool {
+	_, bare := part.(*syntax.Lit)
+	return !bare
 }
 
 // braceWords returns what a word's braces make of it.
@@ -130,7 +139,7 @@ func (s scope) braceWords(src source, w *syntax.Word) []word {
 		if count++; err != nil || count > maxBraceWords || !s.afford(written.text) {
 			return []word{{written.text, true, true}}
 		}
-		if made := src.word(one, notQuoted); made.text != "" {
+		if made := src.word(one, notQuoted); made.text != "" || slices.ContainsFunc(one.Parts, isQuoted) {
 			words = append(words, made)
 		}
 	}
