@@ -24,7 +24,7 @@ import (
 func onWire(t *testing.T, transport link.Transport) (*Manager, *Session) {
 	m := &Manager{limit: 2, ringSize: defaultRing}
 	t.Cleanup(m.Shutdown)
-	s, err := m.start(Options{}, func(int, int) (link.Transport, error) { return transport, nil }, nil)
+	s, err := m.start(context.Background(), Options{}, func(context.Context, int, int) (link.Transport, error) { return transport, nil }, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
