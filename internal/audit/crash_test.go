@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,12 +20,17 @@ import (
 	"pty-mcp/internal/testkit/testenv"
 )
 
-const roleVariable = "AUDIT_TEST_ROLE"
+const (
+	roleVariable  = "AUDIT_TEST_ROLE"
+	tokenVariable = "AUDIT_TEST_TOKEN"
+)
 
 func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "sender":
 		runSender(os.Args[1])
+	case "holder":
+		runHolder(os.Args[1])
 	case "collector":
 		listener, err := net.FileListener(os.NewFile(3, "listener"))
 		if err == nil {
@@ -39,7 +45,7 @@ func TestMain(m *testing.M) {
 
 // runSender records each line of its input as a command, and acknowledges it.
 func runSender(url string) {
-	trail, err := Open(Settings{URL: url, Token: "token"})
+	trail, err := Open(Settings{URL: url, Token: cmp.Or(os.Getenv(tokenVariable), "token")})
 	if err != nil {
 		panic(err)
 	}

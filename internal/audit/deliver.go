@@ -1,11 +1,14 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
+	"os"
 	"time"
+
+	"pty-mcp/internal/sys/filelock"
 )
 
 const (
@@ -13,6 +16,9 @@ const (
 	lastRetry  = 5 * time.Second
 	// orphanCheck is how often an idle process looks for records that a dead one left.
 	orphanCheck = 15 * time.Second
+	// clogLimit is how many bytes of delivered records may wait in the shared spool for a suspended process to remove them.
+	// It keeps the spool from filling, and the repeats few enough for the collector to remember.
+	clogLimit = 1 << 20
 )
 
 // deliver empties the spool whenever there is reason to, and once more when the trail closes.
@@ -36,33 +42,110 @@ func (t *Trail) deliver(ctx context.Context) {
 	}
 }
 
+// flush delivers this process's backlog, and then the private spools of processes that have ended.
 func (t *Trail) flush(ctx context.Context) error {
-	turn, err := t.spool.turn(ctx)
-	if err != nil {
+	own := t.sendBacklog(ctx)
+	if ignoreRejected(own) != nil {
+		return own
+	}
+	spools, err := t.queue.shared.privateSpools()
+	for _, s := range spools {
+		err = errors.Join(err, t.adopt(ctx, s))
+	}
+	return errors.Join(own, err)
+}
+
+// adopt delivers and removes a private spool, unless a process still holds it.
+func (t *Trail) adopt(ctx context.Context, s *spool) error {
+	turn, err := s.turn(ctx, 0)
+	if errors.Is(err, filelock.ErrHeld) || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer turn.Close()
-	return t.send(ctx, nil)
+	if err := t.send(ctx, s, t.sendBacklog); err != nil {
+		return err
+	}
+	return os.RemoveAll(s.dir)
 }
 
-// send posts records in order until none is left or, if until is given, that one has had its answer.
-// The caller holds the turn.
-func (t *Trail) send(ctx context.Context, until []byte) error {
+// sendBacklog delivers the shared spool and this process's private one.
+func (t *Trail) sendBacklog(ctx context.Context) error {
+	select {
+	case t.delivering <- struct{}{}:
+		defer func() { <-t.delivering }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := t.sendShared(ctx)
+	if private := t.queue.privateSpool(); private != nil && ignoreRejected(err) == nil {
+		return t.send(ctx, private, t.sendShared)
+	}
+	return err
+}
+
+// sendShared delivers the shared spool, in its turn if that can be had.
+func (t *Trail) sendShared(ctx context.Context) error {
+	turn, err := t.awaitTurn(ctx)
+	if err == nil {
+		err = t.send(ctx, t.queue.shared, nil)
+		_ = turn.Close()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if t.stalled = errors.Is(err, filelock.ErrHeld); t.stalled {
+		return t.sendCopies(ctx)
+	}
+	t.queue.clogged.Store(false)
+	return err
+}
+
+// awaitTurn waits for as long as the turn's holder is delivering records.
+func (t *Trail) awaitTurn(ctx context.Context) (*os.File, error) {
+	shared := t.queue.shared
+	turn, err := shared.turn(ctx, 0)
+	for errors.Is(err, filelock.ErrHeld) && !t.stalled && ctx.Err() == nil {
+		before, _ := shared.look(position{}) // a spool that can't be read shows no progress
+		turn, err = shared.turn(ctx, lockPatience)
+		if after, _ := shared.look(position{}); after.head == before.head {
+			break
+		}
+	}
+	return turn, err
+}
+
+// sendCopies posts the shared spool's records in order, but leaves them in it. Whoever next has the turn
+// posts them again, and counts any that are torn or rejected.
+func (t *Trail) sendCopies(ctx context.Context) error {
 	for {
-		line, err := t.spool.peek(ctx)
-		if err != nil {
+		seen, err := t.queue.shared.look(t.copied)
+		if err != nil || seen.line == nil {
 			return err
 		}
-		if line == nil {
-			if until != nil {
-				return errors.New("the record vanished from the spool")
+		if err := ignoreRejected(t.post(ctx, seen.line)); err != nil {
+			return err
+		}
+		t.copied = seen.end
+		t.queue.clogged.Store(seen.end.offset-seen.Next > clogLimit)
+	}
+}
+
+// send posts and removes a spool's records in order. The caller holds its turn.
+// If older is given, it delivers whatever must arrive before each record.
+func (t *Trail) send(ctx context.Context, s *spool, older func(context.Context) error) error {
+	for {
+		line, err := s.peek(ctx)
+		if err != nil || line == nil {
+			return err
+		}
+		if older != nil {
+			if err := ignoreRejected(older(ctx)); err != nil {
+				return err
 			}
-			return nil
 		}
-		answer := errRejected // for a torn line
-		if json.Valid(line) {
-			answer = t.client.post(ctx, line)
-		}
+		answer := t.post(ctx, line)
 		var lost, carried int
 		if errors.Is(answer, errRejected) {
 			carried = noticed(line)
@@ -70,32 +153,38 @@ func (t *Trail) send(ctx context.Context, until []byte) error {
 		} else if answer != nil {
 			return answer
 		}
-		if err := t.spool.advance(ctx, line, lost); err != nil {
+		if err := s.advance(ctx, line, lost); err != nil {
 			return err
 		}
 		// A rejected notice gives rise to another, so going straight on would never end.
-		if bytes.Equal(line, until) || until == nil && carried > 0 {
+		if carried > 0 {
 			return answer
 		}
 	}
 }
 
-// store returns nil once the collector has the line. It holds the turn from before the line is queued,
-// so that no other process can receive the collector's answer in its place.
-func (t *Trail) store(ctx context.Context, line []byte) (queued bool, err error) {
-	turn, err := t.spool.turn(ctx)
-	if err != nil {
+func (t *Trail) post(ctx context.Context, line []byte) error {
+	if !json.Valid(line) { // it was torn by a crash
+		return errRejected
+	}
+	return t.client.post(ctx, line)
+}
+
+// ignoreRejected is for callers whose own records shouldn't wait for one that can never be stored.
+func ignoreRejected(err error) error {
+	if errors.Is(err, errRejected) {
+		return nil
+	}
+	return err
+}
+
+// store returns nil once the collector has the backlog and then the line.
+// The line needs no spool: if the process dies first, nothing was typed.
+func (t *Trail) store(ctx context.Context, line []byte) (posted bool, err error) {
+	if err := ignoreRejected(t.sendBacklog(ctx)); err != nil {
 		return false, err
 	}
-	defer turn.Close()
-	// The backlog goes first, since it may fill the spool.
-	if err := t.send(ctx, nil); err != nil && !errors.Is(err, errRejected) {
-		return false, err
-	}
-	if err := t.spool.add(ctx, false, line); err != nil {
-		return false, err
-	}
-	return true, t.send(ctx, line)
+	return true, t.client.post(ctx, line)
 }
 
 func signal(c chan<- struct{}) {

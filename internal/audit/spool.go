@@ -5,26 +5,26 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"pty-mcp/internal/sys/dirs"
+	"pty-mcp/internal/sys/filelock"
 )
 
-const (
-	spoolLimit = 64 << 20
-	// spoolPatience is only used up when a process was suspended while it held the spool.
-	spoolPatience = 2 * time.Second
-)
+const spoolLimit = 64 << 20
 
 var errFull = errors.New("the spool is full")
 
-// spool is the queue on disk that all processes with the same collector share.
+// spool is a queue of records on disk. All processes with the same collector share one; see queue for the others.
 type spool struct {
 	dir   string
 	limit int64
+
+	mu      sync.Mutex // keeps this process's goroutines from mistaking each other for a suspended process
+	stalled bool       // the last wait for the file's lock failed
 }
 
 func openSpool(endpoint string) (*spool, error) {
@@ -39,14 +39,34 @@ func openSpool(endpoint string) (*spool, error) {
 func (s *spool) path() string { return filepath.Join(s.dir, "spool") }
 
 // turn takes the right to call peek and advance. It is a lock of its own, so that adding never waits for the network.
-func (s *spool) turn(ctx context.Context) (*os.File, error) {
-	return lock(ctx, filepath.Join(s.dir, "delivery.lock"))
+func (s *spool) turn(ctx context.Context, patience time.Duration) (*os.File, error) {
+	return lock(ctx, filepath.Join(s.dir, "delivery.lock"), patience)
 }
 
+// check fails if the spool can't be used. It doesn't wait for the lock.
+func (s *spool) check() error {
+	file, err := lock(context.Background(), s.path(), 0)
+	if errors.Is(err, filelock.ErrHeld) {
+		_, err = s.look(position{})
+		return err
+	} else if err != nil {
+		return err
+	}
+	f, err := load(file)
+	if err == nil {
+		err = f.save()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// with calls do on the locked file, or returns filelock.ErrHeld.
 func (s *spool) with(ctx context.Context, do func(*spoolFile) error) error {
-	ctx, cancel := context.WithTimeout(ctx, spoolPatience)
-	defer cancel()
-	file, err := lock(ctx, s.path())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	file, err := lock(ctx, s.path(), patienceFor(s.stalled))
+	if ctx.Err() == nil { // a wait that was cut short says nothing of the holder
+		s.stalled = errors.Is(err, filelock.ErrHeld)
+	}
 	if err != nil {
 		return err
 	}
@@ -107,27 +127,4 @@ func (s *spool) advance(ctx context.Context, line []byte, lost int) error {
 		f.Next = headerSize
 		return f.save()
 	})
-}
-
-// Backlog returns how many records wait for the collector.
-func Backlog(settings Settings) (records int, err error) {
-	endpoint, err := endpointOf(settings.URL)
-	if err != nil {
-		return 0, err
-	}
-	s, err := openSpool(endpoint)
-	if err != nil {
-		return 0, err
-	}
-	err = s.with(context.Background(), func(f *spoolFile) error {
-		records = min(f.Dropped, 1) // the notice that is owed
-		for lines := f.undelivered(); ; records++ {
-			if _, err := lines.ReadBytes('\n'); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
-	})
-	return records, err
 }

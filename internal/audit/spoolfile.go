@@ -28,6 +28,17 @@ type header struct {
 	DropID string `json:"drop_id,omitempty"`
 }
 
+func parseHeader(line []byte, path string) (header, error) {
+	var h header
+	if json.Unmarshal(line, &h) != nil {
+		return header{Version: spoolVersion}, nil // starting over can only cause repeats
+	}
+	if h.Version != spoolVersion {
+		return h, fmt.Errorf("%s has format %d, not %d; use the pty-mcp that wrote it, or move it away", path, h.Version, spoolVersion)
+	}
+	return h, nil
+}
+
 // spoolFile is the spool while it is locked.
 type spoolFile struct {
 	header
@@ -46,11 +57,8 @@ func load(file *os.File) (*spoolFile, error) {
 	if _, err := file.ReadAt(first, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if json.Unmarshal(first, &f.header) != nil {
-		f.header = header{Version: spoolVersion} // starting over can only cause repeats
-	}
-	if f.Version != spoolVersion {
-		return nil, fmt.Errorf("%s has format %d, not %d; use the pty-mcp that wrote it, or move it away", file.Name(), f.Version, spoolVersion)
+	if f.header, err = parseHeader(first, file.Name()); err != nil {
+		return nil, err
 	}
 	if f.Next < headerSize || f.Next > f.size {
 		f.Next = headerSize

@@ -27,9 +27,14 @@ type Settings struct {
 // Trail spools records and delivers them in order. It is safe for concurrent use.
 type Trail struct {
 	settings Settings
-	spool    *spool
+	queue    queue
 	client   *client
 	warning  atomic.Pointer[string]
+
+	// delivering has room for the one goroutine that may deliver this process's backlog, and use the two fields below.
+	delivering chan struct{}
+	stalled    bool     // the last delivery from the shared spool found its locks stuck
+	copied     position // how far that spool has been sent without them
 
 	wake      chan struct{} // there is a new record
 	recovered chan struct{} // the collector has answered, so any back-off can end
@@ -45,16 +50,16 @@ func Open(s Settings) (*Trail, error) {
 	if err != nil {
 		return nil, err
 	}
-	queue, err := openSpool(c.endpoint)
+	shared, err := openSpool(c.endpoint)
 	if err == nil { // an unusable spool must stop start-up, not lose records later
-		err = queue.with(context.Background(), (*spoolFile).save)
+		err = shared.check()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the audit spool: %w", err)
 	}
 	ctx, abort := context.WithCancel(context.Background())
 	t := &Trail{
-		settings: s, spool: queue, client: c, abort: abort,
+		settings: s, queue: queue{shared: shared}, client: c, abort: abort, delivering: make(chan struct{}, 1),
 		wake: make(chan struct{}, 1), recovered: make(chan struct{}, 1),
 		closing: make(chan struct{}), done: make(chan struct{}),
 	}
@@ -73,13 +78,13 @@ func (t *Trail) Before(ctx context.Context, c Command, always bool) (cmdID strin
 		t.record(line)
 		return cmdID, nil
 	}
-	queued, err := t.store(limited, line)
+	posted, err := t.store(limited, line)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		t.refuse(cmdID, line, queued, "the call was given up")
+		t.refuse(cmdID, line, posted, "the call was given up")
 		return "", ctx.Err()
 	case err != nil:
-		t.refuse(cmdID, line, queued, string(fault.AuditUnavailable)+": refused")
+		t.refuse(cmdID, line, posted, string(fault.AuditUnavailable)+": refused")
 		what := "nothing was typed"
 		if c.Line > 1 {
 			what = fmt.Sprintf("line %d and the rest were not typed", c.Line)
@@ -92,14 +97,11 @@ func (t *Trail) Before(ctx context.Context, c Command, always bool) (cmdID strin
 }
 
 // refuse makes sure that the command never appears in the trail without word that it was not typed.
-func (t *Trail) refuse(cmdID string, command []byte, queued bool, why string) {
+// If it was posted, the collector may have it already, so the word must get through even a full spool.
+func (t *Trail) refuse(cmdID string, command []byte, posted bool, why string) {
 	ctx, cancel := context.WithTimeout(context.Background(), refusalPatience)
 	defer cancel()
-	lines := [][]byte{command, outcomeLine(cmdID, Outcome{Error: why + ", nothing was typed"})}
-	if queued {
-		lines = lines[1:]
-	}
-	t.added(t.spool.add(ctx, queued, lines...))
+	t.added(t.queue.add(ctx, posted, command, outcomeLine(cmdID, Outcome{Error: why + ", nothing was typed"})))
 }
 
 // After records what came of a command.
@@ -108,7 +110,7 @@ func (t *Trail) After(cmdID string, o Outcome) { t.record(outcomeLine(cmdID, o))
 // Credential records an event of a sealed secret.
 func (t *Trail) Credential(c Credential) { t.record(credentialLine(c)) }
 
-func (t *Trail) record(line []byte) { t.added(t.spool.add(context.Background(), false, line)) }
+func (t *Trail) record(line []byte) { t.added(t.queue.add(context.Background(), false, line)) }
 
 func (t *Trail) added(err error) {
 	if err != nil {
@@ -135,6 +137,7 @@ func (t *Trail) Close() {
 		}
 		t.abort()
 		<-t.done
+		t.queue.close()
 		t.client.http.CloseIdleConnections()
 	})
 }

@@ -127,7 +127,7 @@ func TestStrictRefusalIsRecorded(t *testing.T) {
 
 func TestOverflowIsCounted(t *testing.T) {
 	s, trail := newSink(t, http.StatusServiceUnavailable, false)
-	trail.spool.limit = 2000
+	trail.queue.shared.limit = 2000
 	for range 50 {
 		spoolCommand(t, trail, "ls")
 	}
@@ -143,7 +143,7 @@ func TestOverflowIsCounted(t *testing.T) {
 func TestTornAndRejectedRecordsBlockNothing(t *testing.T) {
 	s, trail := newSink(t, http.StatusServiceUnavailable, false)
 	spoolCommand(t, trail, "poison")
-	must(t, trail.spool.with(t.Context(), func(f *spoolFile) error { return f.write([]byte(`{"cmd":"to`)) }))
+	must(t, trail.queue.shared.with(t.Context(), func(f *spoolFile) error { return f.write([]byte(`{"cmd":"to`)) }))
 	spoolCommand(t, trail, "ls")
 	if got := s.drain(t); len(got) != 2 || got[0].Cmd != "ls" || got[1].Dropped != 2 {
 		t.Errorf("stored %+v", got)
@@ -153,10 +153,10 @@ func TestTornAndRejectedRecordsBlockNothing(t *testing.T) {
 func TestNewerSpoolIsRefused(t *testing.T) {
 	s, trail := newSink(t, http.StatusOK, false)
 	trail.Close()
-	if info, err := os.Stat(trail.spool.path()); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(trail.queue.shared.path()); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("spool: %v, %v", info, err)
 	}
-	must(t, trail.spool.with(t.Context(), func(f *spoolFile) error { f.Version++; return f.save() }))
+	must(t, trail.queue.shared.with(t.Context(), func(f *spoolFile) error { f.Version++; return f.save() }))
 	if _, err := Open(s.Settings); err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("got %v", err)
 	}
