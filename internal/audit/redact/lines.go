@@ -7,7 +7,7 @@ import (
 )
 
 var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
+	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|(?:ch|smb)?passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
 })
 
 var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
@@ -27,11 +27,8 @@ func NewLines(input string) *Lines {
 		return l
 	}
 	input = lineBreak.ReplaceAllString(input, "\n")
-	for _, r := range rules() {
-		if r.hints[0] != keyHint {
-			continue
-		}
-		for _, key := range r.pattern.FindAllString(input, -1) {
+	for _, pattern := range privateKeys() {
+		for _, key := range pattern.FindAllString(input, -1) {
 			for line := range strings.SplitSeq(key, "\n") {
 				l.ofKeys[strings.TrimSpace(line)] = line != "" && !strings.Contains(line, "-----")
 			}

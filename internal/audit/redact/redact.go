@@ -1,70 +1,77 @@
 // Package redact takes what looks like a credential out of a command or its output.
+//
+// The forms are in four tables: patterns, the names of settings, programs' flags and devices' lines. Each marks spans of
+// the original text, so their order doesn't matter. None reads a byte more than a fixed number of times.
 package redact
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-const (
-	mark = "[REDACTED]"
-	// name is a setting that holds a credential, with any prefix: DB_PASSWORD, x-api-key, clientSecret.
-	name = `[\w.-]*(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|(?:api|access|private|secret|auth|license)[_-]?key|credentials?|psk)(?:[_-]?(?:id|key|value|hash|\d+))?`
-	// quoted includes a value whose closing quote was cut off, and JSON inside a shell's double quotes.
-	quoted = `\\"(?:[^\\\n]|\\[^"\n])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?`
-	// value is quoted, or runs to white space or the quote that encloses the whole setting.
-	value = `(?:` + quoted + `|(?:\\.|["']\w|[^\s"'\\])+)`
-	// jsonValue stops where JSON does, so that the fields after it stay readable.
-	jsonValue = quoted + `|[^\s,}\]]+`
-	// keyHint is the hint of the rules for private keys, the only ones that span lines.
-	keyHint  = "private key"
-	keyLabel = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
-)
+const mark = "[REDACTED]"
 
-// rule keeps its pattern's groups 1 and 2, and redacts what lies between. It is tried only if a hint occurs.
-type rule struct {
-	hints   []string
-	pattern *regexp.Regexp
+// span is a part of the text, by byte offsets.
+type span struct{ start, end int }
+
+// scan is a text and the secrets found in it so far.
+type scan struct {
+	text    string
+	secrets []span
 }
 
-var rules = sync.OnceValue(func() []rule {
-	names := []string{"pass", "pwd", "secret", "token", "key", "credential", "psk"}
-	r := func(pattern string, hints ...string) rule { return rule{hints, regexp.MustCompile(pattern)} }
-	return []rule{
-		// A key whose end was cut off runs to the end of the text.
-		r(`(?s)()-----BEGIN `+keyLabel+`.*?(?:-----END `+keyLabel+`|\z)()`, keyHint),
-		// One whose start was cut off is the base64 before its end.
-		r(`(?m)()(?:^[A-Za-z0-9+/=]+[ \r]*\n|[A-Za-z0-9+/=]+\\n)*[A-Za-z0-9+/=]*-----END `+keyLabel+`()`, keyHint),
-		r(`(?i)(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?(?:bearer|basic|token|digest|negotiate|apikey)[ \t]+)[^\s"'\\]+()`, "authorization"),
-		r(`(://[^\s/:@"']*:)[^\s/"']+(@)`, "://"),
-		r(`(?i)(`+name+`\\?["'][ \t]*(?::|=>?)[ \t]*)(?:`+jsonValue+`)()`, names...),
-		r(`(?i)(`+name+`(?:=|[ \t]+=[ \t]*))`+value+`()`, names...),
-		// In -p 'Password: ' the quote closes a prompt, and what follows it is not a value.
-		r(`(?i)(`+name+`:[ \t]+)(?:"[^\s;)"](?:[^"\\\n]|\\.)*"?|'[^\s;)'][^'\n]*'?|[^\s"'\\]+)()`, names...),
-		r(`(?i)((?:^|\s)--?`+name+`[ \t]+)(?:`+quoted+`|[^\s-]\S*)()`, names...),
-		// Programs whose short flag is a password, and devices' configuration lines.
-		r(`((?:\bsshpass +-p *|\b(?:mysql\w*|mariadb\S*) (?:[^\n|;&]* )?-p|\bcurl (?:[^\n|;&]* )?(?:-u|--user) +["']?[^\s:]+:))`+value+`()`, "sshpass", "mysql", "mariadb", "curl"),
-		r(`(?im)((?:\busername \S+(?: privilege \d+)? |\benable |^ *)(?:password|secret)(?: \d)? |\bsnmp-server community |\b(?:pre-shared-key|key-string) )\S+( *$| [Rr][OoWw]\b)`, "pass", "secret", "snmp", "key"),
+func (s *scan) hide(start, end int) {
+	if start < end && !isReference(s.text[start:end]) {
+		s.secrets = append(s.secrets, span{start, end})
 	}
-})
+}
+
+// isReference reports whether a value only names a variable, as "$DB_PASSWORD" does.
+func isReference(value string) bool {
+	name, ok := strings.CutPrefix(strings.Trim(value, `"`), "$")
+	return ok && len(name) > 1 && strings.Trim(name, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+}
 
 // Text returns text with each credential replaced by [REDACTED].
 func Text(text string) string {
-	lower := strings.ToLower(text)
-	for _, r := range rules() {
-		if slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = r.pattern.ReplaceAllString(text, "${1}"+mark+"${2}")
-		}
+	s := &scan{text: text}
+	s.patterns()
+	s.settings()
+	s.lines(span{0, len(text)}, 0)
+	if len(s.secrets) == 0 {
+		return text
 	}
-	return text
+	slices.SortFunc(s.secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for i, secret := range s.secrets {
+		if i == 0 || secret.start > done {
+			out.WriteString(text[done:secret.start])
+			out.WriteString(mark)
+		}
+		done = max(done, secret.end)
+	}
+	out.WriteString(text[done:])
+	return out.String()
 }
 
-// Variable returns the value of an environment variable, or [REDACTED] if its name is that of a credential.
+// Variable returns the value of an environment variable, or [REDACTED] if it is named like a credential.
 func Variable(name, value string) string {
-	if setting := name + "=x"; Text(setting) != setting {
+	redacted := Text(value)
+	if isSecret(classify(name), value) || Text(name+"="+value) != name+"="+redacted {
 		return mark
 	}
-	return Text(value)
+	return redacted
+}
+
+// set holds words for look-up.
+type set map[string]bool
+
+func setOf(words string) set {
+	s := set{}
+	for word := range strings.FieldsSeq(words) {
+		s[word] = true
+	}
+	return s
 }

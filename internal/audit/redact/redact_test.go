@@ -3,11 +3,17 @@ package redact
 import (
 	"strings"
 	"testing"
+
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func TestText(t *testing.T) {
 	const key = "-----BEGIN OPENSSH PRIVATE KEY-----\nS3CR3T\nS3CR3T==\n-----END OPENSSH PRIVATE KEY-----"
 	for input, want := range map[string]string{
+		"chpasswd <<'E'\nada:S3\nE\nls":                    "chpasswd <<'E'\n#\nE\nls",
+		"db:\n  password: S3 CR3T # old\n  user: ada":      "db:\n  password: # # old\n  user: ada",
+		"curl -s \\\n  -u ada:S3CR3T h":                    "curl -s \\\n  -u ada:# h",
+		"Authorization: Custom S3CR3T":                     "Authorization: #",
 		"login password=S3CR3T next":                       "login password=# next",
 		`DB_PASSWORD="S3CR3T and more" API_KEY='a b' x`:    "DB_PASSWORD=# API_KEY=# x",
 		`echo 'token=S3CR3T' "secret=S3CR3T`:               `echo 'token=#' "secret=#`,
@@ -60,5 +66,66 @@ func TestLines(t *testing.T) {
 func TestVariable(t *testing.T) {
 	if got := Variable("DB_PASSWORD", "two words") + Variable("URL", " db://ada:S3CR3T@host"); got != mark+" db://ada:"+mark+"@host" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// samples returns the lines of a file in testdata, which a model wrote. In them @@ stands for a credential.
+func samples(t testing.TB, name string) []string {
+	return strings.Split(strings.TrimSuffix(testenv.Read(t, "testdata/"+name), "\n"), "\n")
+}
+
+func TestOnlyTheCredentialGoes(t *testing.T) {
+	unquote := strings.NewReplacer(`"`, "", "'", "").Replace // a value's quotes may go with it
+	lines := samples(t, "secrets.txt")
+	// Together, as output, they must fare as each does alone.
+	for _, line := range append(lines, strings.Join(lines, "\r\n")) {
+		got := Text(strings.ReplaceAll(line, "@@", "Tr0ub4dor9x"))
+		if unquote(got) != unquote(strings.ReplaceAll(line, "@@", mark)) {
+			t.Errorf("%s\nbecame %s", line, got)
+		}
+	}
+}
+
+func TestOrdinaryLinesStay(t *testing.T) {
+	for _, line := range samples(t, "ordinary.txt") {
+		if got := Text(line); got != line {
+			t.Errorf("%s\nbecame %s", line, got)
+		}
+	}
+}
+
+func TestTokensGoWhereverTheyStand(t *testing.T) {
+	for _, prefix := range tokenPrefixes {
+		token := prefix + strings.Repeat("aB3", 8) + "." + strings.Repeat("x", 8) // made here, so that no scanner finds one in the source
+		if got := Text("use " + token + ", or " + prefix + "name"); got != "use "+mark+", or "+prefix+"name" {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, line := range samples(f, "secrets.txt") {
+		f.Add(strings.ReplaceAll(line, "@@", "x1"))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		rest := text
+		for kept := range strings.SplitSeq(Text(text), mark) {
+			var found bool
+			if _, rest, found = strings.Cut(rest, kept); !found {
+				t.Fatalf("%q became %q, which has text of its own", text, Text(text))
+			}
+		}
+	})
+}
+
+// BenchmarkText repeats, to 1 MiB, the texts that make the most work.
+func BenchmarkText(b *testing.B) {
+	for _, unit := range []string{"an ordinary line of output\n", "key=", "password=a;", "curl -u ", "user a password ", "password 7 x\n"} {
+		text := strings.Repeat(unit, 1<<20/len(unit))
+		b.Run(unit, func(b *testing.B) {
+			for b.Loop() {
+				Text(text)
+			}
+		})
 	}
 }
