@@ -78,7 +78,7 @@ func realCollector(t *testing.T) (Settings, func() []string) {
 	go func() {
 		done <- collector.Serve(t.Context(), collector.Config{Listener: listener, Log: log, Token: "token"})
 	}()
-	t.Cleanup(func() { <-done })
+	t.Cleanup(func() { must(t, <-done) })
 	settings := Settings{URL: "http://" + listener.Addr().String(), Token: "token", Strict: true}
 	testenv.Eventually(t, "the collector", func() bool { return Probe(t.Context(), settings) == nil })
 	return settings, func() (commands []string) {

@@ -42,7 +42,7 @@ var programs = []program{
 	// Clients of databases, directories, brokers and hardware.
 	{names: "redis-cli valkey-cli keydb-cli", short: "a", switches: "c"},
 	{names: "mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rdesktop", short: "p"},
-	{names: "sqlcmd bcp osql tsql ipmitool mosquitto_pub mosquitto_sub", short: "P"},
+	{names: "sqlcmd bcp osql tsql ipmitool mosquitto_pub mosquitto_sub", short: "P"}, //nolint:misspell // the MQTT broker is spelled so
 	{names: "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd", short: "w", switches: "xLZvc"},
 	{names: "ldappasswd", short: "sa", switches: "x"},
 	{names: "slappasswd", short: "s"},
