@@ -21,6 +21,8 @@ type audience struct {
 	viewers int
 	// lastAction is what they are told of the agent's latest input.
 	lastAction string
+	// lastCommand has not been redacted yet.
+	lastCommand string
 }
 
 var (

@@ -83,19 +83,41 @@ type HumanInput struct {
 // Type sends what the person in control has typed. It doesn't wait for an answer.
 func (s *Session) Type(ctx context.Context, inputs []HumanInput) error {
 	return s.use(ctx, func() error {
-		t := typist.New(ctx, s.waiter, typist.Options{
-			Source: keyboard.Person, Deadline: time.Now().Add(defaultTimeout),
-			BeforeFirstKey: func(stream.Situation) error {
-				s.reader.Tell(reader.Events{HumanIntervened: true})
-				return nil
-			},
-		})
+		t := s.personTypist(ctx)
 		for _, in := range inputs {
+			if in.Key != nil && in.Key.Name == "enter" {
+				s.noteCommand(Input{Kind: Key, Text: "enter"}, t.AwaitQuickLook())
+			}
 			if err := in.typeWith(t); err != nil {
 				return err
 			}
 		}
 		return nil
+	})
+}
+
+// Break sends a person's break. They have control for as long as it takes, so an input that is being typed stops.
+func (s *Session) Break(ctx context.Context) error {
+	if s.link.Traits().Type == "local" {
+		return fault.New(fault.InvalidParams, "break works only on serial and SSH sessions; take over and press ctrl+c")
+	}
+	return s.use(ctx, func() error {
+		if err := s.keyboard.TakeControl(); err != nil {
+			return err
+		}
+		defer s.keyboard.HandBack()
+		s.reader.Tell(reader.Events{HumanIntervened: true})
+		return s.personTypist(ctx).Key("break")
+	})
+}
+
+func (s *Session) personTypist(ctx context.Context) *typist.Typist {
+	return typist.New(ctx, s.waiter, typist.Options{
+		Source: keyboard.Person, Deadline: time.Now().Add(defaultTimeout),
+		BeforeFirstKey: func(stream.Situation) error {
+			s.reader.Tell(reader.Events{HumanIntervened: true})
+			return nil
+		},
 	})
 }
 

@@ -53,6 +53,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 			FlushOutput: s.pump.flush,
 			BeforeFirstKey: func(at stream.Situation) error {
 				s.audience.noteInput(in, s.keyboard.ReadsPassword(at))
+				s.noteCommand(in, at)
 				s.monitor.Signal(monitor.Output)
 				o.startSearch()
 				return nil

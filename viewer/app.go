@@ -8,9 +8,14 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
+
+	"pty-mcp/internal/sys/delay"
+	"pty-mcp/tmuxd"
 )
 
 // layer is something on show. It handles a vt.Key, a paste or a *tcell.EventMouse.
@@ -37,7 +42,12 @@ type app struct {
 	leave   context.CancelFunc
 	overlay layer // takes all input while it is set
 
+	notice string // shown in the status line until the next key
+
+	hands     hands
+	directory *tmuxd.Directory // nil when playing a recording
 	questions questions
+	paused    bool // the brake is on
 }
 
 // inTerminal runs the viewer on the person's terminal.
@@ -54,7 +64,7 @@ func inTerminal(ctx context.Context, first func(*app) page) error {
 }
 
 func newApp(ctx context.Context, screen tcell.Screen) *app {
-	a := &app{screen: screen, inbox: inbox{wake: make(chan struct{}, 1)}, leave: func() {}}
+	a := &app{screen: screen, inbox: inbox{wake: make(chan struct{}, 1)}, leave: func() {}, hands: newHands()}
 	a.questions.app = a
 	a.ctx, a.end = context.WithCancelCause(ctx)
 	return a
@@ -66,7 +76,7 @@ type failure struct{ error }
 func (a *app) run(first func(*app) page) error {
 	defer a.tasks.Wait()
 	defer a.quit()
-	defer a.questions.next() // wipes what was typed
+	defer a.questions.wipe()
 	a.screen.EnableMouse(tcell.MouseButtonEvents, tcell.MouseDragEvents)
 	a.screen.EnablePaste()
 	events := make(chan tcell.Event, 256)
@@ -105,8 +115,18 @@ func (a *app) spawn(task func()) {
 	})
 }
 
+// after has the loop call apply, and draw again, once a time has passed or never if ctx ends first.
+func (a *app) after(ctx context.Context, d time.Duration, topic string, apply func()) {
+	a.spawn(func() {
+		if delay.For(ctx, d) == nil {
+			a.inbox.post(ctx, topic, apply)
+		}
+	})
+}
+
 func (a *app) show(p page) {
 	a.leave()
+	a.notice = ""
 	var ctx context.Context
 	ctx, a.leave = context.WithCancel(a.ctx)
 	a.page = p
@@ -122,20 +142,39 @@ func (a *app) dispatch(event tcell.Event) {
 	case *tcell.EventResize:
 		a.screen.Sync()
 	default:
-		input, dialog := a.decoder.decode(event), a.questions.dialog
-		switch {
-		case dialog != nil && a.decoder.pasting: // taken as it comes, since a paste's string can't be zeroed
-			dialog.insert(a.decoder.pasted)
-			a.decoder.pasted = a.decoder.pasted[:0]
-		case input == nil:
-		case dialog != nil:
-			dialog.handle(input)
-		case a.overlay != nil:
-			a.overlay.handle(input)
-		default:
-			a.page.handle(input)
-		}
+		a.route(event)
 	}
+}
+
+// route gives a key, a click or a part of a paste to the layer on top.
+func (a *app) route(event tcell.Event) {
+	a.hands.note(event.When())
+	a.questions.yieldTo(event.When())
+	input, dialog := a.decoder.decode(event), a.questions.dialog
+	if _, isMouse := input.(*tcell.EventMouse); input != nil && !isMouse {
+		a.notice = ""
+	}
+	switch secret := a.questions.secretForm(); {
+	case secret != nil && a.decoder.pasting: // taken as it comes, since a paste's string can't be zeroed
+		secret.insert(a.decoder.pasted)
+		a.decoder.pasted = a.decoder.pasted[:0]
+	case input == nil:
+	case dialog != nil:
+		dialog.handle(input)
+	case a.overlay != nil:
+		a.overlay.handle(input)
+	case a.mayBeSecret(input):
+		a.notice = "keys are ignored: stop typing, then Tab opens the question"
+	default:
+		a.page.handle(input)
+	}
+}
+
+// mayBeSecret reports whether the person seems to be answering a secret that is only flagged. A t in it would
+// send the rest to the session, and a q to their shell.
+func (a *app) mayBeSecret(input any) bool {
+	_, flagged := a.questions.first(isSecret)
+	return flagged && a.hands.stray && !a.inControl() && !slices.Contains([]string{"", "escape", "ctrl+]", "ctrl+5", "ctrl+c"}, nameOf(input))
 }
 
 func (a *app) draw() {
@@ -143,6 +182,12 @@ func (a *app) draw() {
 	a.screen.HideCursor()
 	w, h := a.screen.Size()
 	window := canvas{screen: a.screen, w: w, h: h}
+	for _, banner := range a.banners() {
+		if window.h > 1 {
+			banner.draw(window)
+			window = window.body()
+		}
+	}
 	a.page.draw(window)
 	if a.overlay != nil {
 		a.screen.HideCursor()

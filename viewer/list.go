@@ -1,10 +1,10 @@
 package viewer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
@@ -16,26 +16,28 @@ import (
 const (
 	// Nothing announces a new process, so the list polls. So does the preview, which mustn't count as a viewer.
 	pollInterval = 500 * time.Millisecond
-	maxColumn    = 24
 	minPreview   = 4
 )
 
-var listKeys = []binding{
+var listKeys = slices.Concat([]binding{
 	{"↑ ↓ k j wheel", "choose a session"},
 	{"PgUp PgDn g G", "page, first, last"},
 	{"Enter", "watch it"},
 	{"click", "choose, then watch"},
-	{"q Ctrl+C", "quit"},
-}
+	{"/ Esc", "filter (!word leaves out), clear"},
+	{"s S", "sort by the next column, reverse"},
+	{"t", "take over a session that calls for help"},
+}, superviseKeys, []binding{{"q Ctrl+C", "quit"}})
 
 // listPage is the live list of sessions, above a preview of the chosen one.
 type listPage struct {
-	app       *app
-	ctx       context.Context
-	directory *tmuxd.Directory
+	app *app
+	ctx context.Context
 
-	all         []tmuxd.Found
-	err         error
+	all []tmuxd.Found
+	err error
+	arrangement
+	rows        []listed // as last drawn, which is what a key or a click means
 	chosen      int
 	top, height int
 	held        bool // the mouse button
@@ -59,37 +61,44 @@ func (l *listPage) start(ctx context.Context) {
 	l.ctx, l.previewing, l.stopPreview = ctx, tmuxd.Remote{}, func() {}
 	l.app.spawn(func() {
 		poll(ctx, func() {
-			all, err := l.directory.List(ctx)
+			all, err := l.app.directory.List(ctx)
 			l.app.inbox.post(ctx, "list", func() { l.update(all, err) })
 		})
 	})
 }
 
-// update keeps the choice on the same session as others come and go.
 func (l *listPage) update(all []tmuxd.Found, err error) {
-	if l.err = err; err != nil {
-		return
+	if l.err = err; err == nil {
+		l.all = all
 	}
-	chosen := l.chosen
-	if len(l.all) > 0 {
-		if i := slices.IndexFunc(all, func(f tmuxd.Found) bool { return f.ID == l.all[l.chosen].ID }); i >= 0 {
-			chosen = i
-		}
+}
+
+// arrange keeps the choice on the same session as others come, go and change places.
+func (l *listPage) arrange() {
+	was, _ := l.choice()
+	l.rows = l.apply(l.all, l.app.questions.waiting)
+	if i := slices.IndexFunc(l.rows, func(row listed) bool { return row.ID == was.ID }); i >= 0 {
+		l.chosen = i
 	}
-	l.all = all
-	l.choose(chosen)
+	l.choose(l.chosen)
+}
+
+func (l *listPage) choice() (tmuxd.Found, bool) {
+	if l.chosen >= len(l.rows) {
+		return tmuxd.Found{}, false
+	}
+	return l.rows[l.chosen].Found, true
 }
 
 func (l *listPage) choose(i int) {
-	var remote tmuxd.Remote
-	if l.chosen = clamp(i, 0, len(l.all)-1); len(l.all) > 0 {
-		remote = l.all[l.chosen].Remote
-	}
+	l.chosen = clamp(i, 0, len(l.rows)-1)
+	found, _ := l.choice()
+	remote := found.Remote
 	if remote == l.previewing {
 		return
 	}
 	l.stopPreview()
-	if l.preview, l.previewing = nil, remote; len(l.all) == 0 {
+	if l.preview, l.previewing = nil, remote; len(l.rows) == 0 {
 		return
 	}
 	var ctx context.Context
@@ -104,13 +113,30 @@ func (l *listPage) choose(i int) {
 }
 
 func (l *listPage) open() {
-	if len(l.all) > 0 {
-		l.app.show(newSessionPage(l.app, l.all[l.chosen], l))
+	if found, chosen := l.choice(); chosen {
+		l.app.show(newSessionPage(l.app, found, l))
 	}
 }
 
+func (l *listPage) setFilter(filter string) {
+	l.filter = filter
+	l.arrange()
+}
+
+func (l *listPage) takeCaller() {
+	if asked, waits := l.app.questions.first(isCall); waits && !l.app.hands.stray {
+		l.app.takeCaller(asked)
+		return
+	}
+	l.app.notice, l.app.hands.stray = "to take a session over, open it with Enter and press t", true
+}
+
 func (l *listPage) handle(input any) {
-	switch nameOf(input) {
+	name := nameOf(input)
+	if l.app.supervise(name) {
+		return
+	}
+	switch name {
 	case "up", "k", "wheelup":
 		l.choose(l.chosen - 1)
 	case "down", "j", "wheeldown":
@@ -122,9 +148,22 @@ func (l *listPage) handle(input any) {
 	case "home", "g":
 		l.choose(0)
 	case "end", "G":
-		l.choose(len(l.all))
+		l.choose(len(l.rows))
 	case "enter":
 		l.open()
+	case "t":
+		l.takeCaller()
+	case "/":
+		l.app.overlay = &prompt{app: l.app, label: "FILTER", entry: entry{l.filter, maxQuery}, submit: l.setFilter, live: true}
+	case "escape":
+		l.app.hands.stray = false
+		l.setFilter("")
+	case "s":
+		l.by = sortColumns[(slices.Index(sortColumns, l.by)+1)%len(sortColumns)]
+		l.arrange()
+	case "S":
+		l.reversed = !l.reversed
+		l.arrange()
 	case "?":
 		l.app.showHelp(listKeys)
 	case "q", "ctrl+c":
@@ -132,6 +171,8 @@ func (l *listPage) handle(input any) {
 	default:
 		if mouse, ok := input.(*tcell.EventMouse); ok {
 			l.click(mouse)
+		} else {
+			l.app.hands.stray = true
 		}
 	}
 }
@@ -150,46 +191,51 @@ func (l *listPage) click(mouse *tcell.EventMouse) {
 }
 
 func (l *listPage) draw(c canvas) {
-	if body := c.body(); len(l.all) == 0 {
+	l.arrange()
+	switch body := c.body(); {
+	case len(l.all) == 0:
 		body.centre(body.h/2-1, "No sessions yet", bold)
 		body.centre(body.h/2+1, "Waiting for an agent to open one…", faint)
-	} else {
-		l.height = clamp(len(l.all), 1, body.h-1)
+	case len(l.rows) == 0:
+		body.centre(body.h/2-1, "No session matches the filter", bold)
+		body.centre(body.h/2+1, "Esc clears it", faint)
+	default:
+		l.height = clamp(len(l.rows), 1, body.h-1)
 		if body.h > 2*minPreview+2 {
-			l.height = min(l.height, body.h/2-1)
+			l.height = min(l.height, body.h*2/3-1)
 		}
 		l.drawTable(body.part(0, 0, body.w, l.height+1))
 		l.drawPreview(body.part(0, l.height+1, body.w, body.h))
 	}
-	l.status().draw(c)
+	l.status().noticing(l.app.notice).draw(c)
+}
+
+var urgencyStyles = map[urgency]tcell.Style{
+	asksPerson:    bold.Foreground(tcell.ColorRed),
+	awaitsConsent: bold.Foreground(tcell.ColorOlive),
+	awaitsChoice:  plain.Foreground(tcell.ColorOlive),
 }
 
 func (l *listPage) drawTable(c canvas) {
-	rows := Table(l.all)
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], min(widthOf(cell), maxColumn, c.w/3+4))
+	columns := fit(l.rows, c.w-2)
+	columns.drawRow(c.row(0), bold, func(col column) string {
+		if col == l.by && col != idColumn {
+			return headings[col] + l.arrow()
 		}
+		return headings[col]
+	})
+	l.top = clamp(clamp(l.top, l.chosen-l.height+1, l.chosen), 0, len(l.rows)-l.height)
+	for y, row := range l.rows[l.top : l.top+l.height] {
+		style := urgencyStyles[row.urgency].Dim(!row.IsAlive).Reverse(l.top+y == l.chosen)
+		columns.drawRow(c.row(y+1), style, func(col column) string { return columns.cell(row, col) })
 	}
-	widths[len(widths)-1] = c.w
-	drawRow := func(y int, row []string, style tcell.Style) {
-		c.row(y).fill(" ", style)
-		x := 1
-		for i, cell := range row {
-			c.part(x, y, widths[i], 1).text(0, cell, style)
-			x += widths[i] + fieldGap
-		}
+}
+
+func (l *listPage) arrow() string {
+	if l.reversed {
+		return "↓"
 	}
-	drawRow(0, rows[0], bold)
-	l.top = clamp(clamp(l.top, l.chosen-l.height+1, l.chosen), 0, len(l.all)-l.height)
-	for y := range l.height {
-		i, style := l.top+y, plain
-		if asks(l.all[i].State) {
-			style = bold.Foreground(tcell.ColorOlive)
-		}
-		drawRow(y+1, rows[i+1], style.Dim(!l.all[i].IsAlive).Reverse(i == l.chosen))
-	}
+	return "↑"
 }
 
 func (l *listPage) drawPreview(c canvas) {
@@ -197,7 +243,7 @@ func (l *listPage) drawPreview(c canvas) {
 		return
 	}
 	c.row(0).fill("─", faint)
-	c.text(2, " "+cmp.Or(l.all[l.chosen].Name, l.all[l.chosen].ID)+" ", bold)
+	c.text(2, " "+nameOfSession(l.rows[l.chosen].Found)+" ", bold)
 	preview := pane{screen: l.preview}
 	preview.draw(c.part(0, 1, c.w, c.h))
 	c.screen.HideCursor()
@@ -207,15 +253,25 @@ func (l *listPage) status() status {
 	if l.err != nil {
 		return status{badge: "NO ANSWER", style: alarmStyle, fields: []field{{text: l.err.Error(), elastic: true}, hint("q quit", vital)}}
 	}
-	waiting, questions := 0, ""
-	for _, f := range l.all {
-		if asks(f.State) {
+	badge, filter, order, questions := fmt.Sprint("SESSIONS ", len(l.all)), "", "", ""
+	if l.filter != "" {
+		badge, filter = fmt.Sprintf("SESSIONS %d/%d", len(l.rows), len(l.all)), "/"+l.filter
+	}
+	if l.by != idColumn {
+		order = "by " + strings.ToLower(headings[l.by]) + l.arrow()
+	} else if l.reversed {
+		order = "newest first"
+	}
+	waiting := 0
+	for _, row := range l.rows {
+		if row.urgency != needsNobody {
 			waiting++
 			questions = fmt.Sprintf("%d waiting on a question", waiting)
 		}
 	}
-	return status{badge: fmt.Sprint("SESSIONS ", len(l.all)), style: calmStyle, fields: []field{
-		{text: questions, rank: needed, elastic: true},
-		hint("↑↓ choose", extra), hint("Enter watch", needed), hint("q quit", useful), hint("? help", vital),
+	return status{badge: badge, style: calmStyle, fields: []field{
+		{text: filter, rank: vital, elastic: true}, {text: order, rank: needed}, {text: questions, rank: needed, elastic: true},
+		hint("Enter watch", needed), hint("/ filter", useful), hint("s sort", extra), hint("x close", extra),
+		hint("p pause", useful), hint("q quit", useful), hint("? help", vital),
 	}}
 }

@@ -32,6 +32,8 @@ type window struct {
 	t     *testing.T
 	text  atomic.Value
 	drawn chan struct{}
+	rings atomic.Int64
+	title atomic.Value
 }
 
 func newWindow(t *testing.T, rows, cols int) *window {
@@ -63,6 +65,13 @@ func (w *window) Show() {
 	default:
 	}
 }
+
+func (w *window) Beep() error {
+	w.rings.Add(1)
+	return nil
+}
+
+func (w *window) SetTitle(title string) { w.title.Store(title) }
 
 // run runs a viewer until the test ends.
 func (w *window) run(first func(*app) page) *window {
@@ -113,16 +122,14 @@ type agent struct {
 	t         *testing.T
 	manager   *sessions.Manager
 	published *tmuxd.Published
-	directory *tmuxd.Directory
 }
 
 func newAgent(t *testing.T) agent {
 	testenv.Need(t, "bash")
 	testenv.Home(t)
-	a := agent{t: t, manager: termtest.Manager(t), directory: tmuxd.NewDirectory(tmuxd.Place{})}
+	a := agent{t: t, manager: termtest.Manager(t)}
 	a.published = termtest.Must(tmuxd.Publish(a.manager))(t)
 	t.Cleanup(a.published.Close)
-	t.Cleanup(a.directory.Close)
 	return a
 }
 
@@ -132,10 +139,44 @@ func (a agent) open(name string) termtest.Term {
 	return termtest.Wrap(a.t, a.manager, opened, err)
 }
 
-// watch shows the session named "work".
-func (a agent) watch(rows, cols int) *window {
-	directory := tmuxd.NewDirectory(tmuxd.Place{}) // each viewer has its own connection
+// A viewer's times are set to these, so that no test depends on how fast it runs.
+const (
+	never  = time.Hour
+	atOnce = time.Duration(0)
+)
+
+// pace sets how long hands must rest before a question opens, and how long it takes to see one.
+func pace(still, beat time.Duration) func(*app) {
+	return func(a *app) { a.hands.still, a.hands.beat = still, beat }
+}
+
+// view runs a viewer with a connection of its own, on the session with a name, or with none on the list.
+func (a agent) view(name string, rows, cols int, options ...func(*app)) *window {
+	directory := tmuxd.NewDirectory(tmuxd.Place{})
 	a.t.Cleanup(directory.Close)
-	found := termtest.Must(resolve(termtest.Must(directory.List(a.t.Context()))(a.t), "work"))(a.t)
-	return newWindow(a.t, rows, cols).run(answering(func(app *app) page { return newSessionPage(app, found, nil) })).shows("WATCHING")
+	var found tmuxd.Found
+	if name != "" {
+		found = termtest.Must(resolve(termtest.Must(directory.List(a.t.Context()))(a.t), name))(a.t)
+	}
+	return newWindow(a.t, rows, cols).run(supervising(directory, func(app *app) page {
+		for _, set := range options {
+			set(app)
+		}
+		if name == "" {
+			return &listPage{app: app}
+		}
+		return newSessionPage(app, found, nil)
+	})).shows("WATCHING|SESSIONS")
+}
+
+// watch shows the session named "work".
+func (a agent) watch(rows, cols int, options ...func(*app)) *window {
+	return a.view("work", rows, cols, options...)
+}
+
+// lacks waits for a picture without a text.
+func (w *window) lacks(text string) *window {
+	w.t.Helper()
+	testenv.Eventually(w.t, "a window without "+text, func() bool { return !strings.Contains(w.text.Load().(string), text) })
+	return w
 }

@@ -123,7 +123,7 @@ func (p *pane) press(name string) bool {
 	case "right", "l":
 		p.pan(0, panCols)
 	case "/":
-		p.app.overlay = &prompt{app: p.app, label: "SEARCH", submit: p.search}
+		p.app.overlay = &prompt{app: p.app, label: "SEARCH", entry: entry{limit: maxQuery}, submit: p.search}
 	case "n", "N":
 		if p.history == nil || p.history.query == "" {
 			p.search("")

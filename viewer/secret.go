@@ -3,133 +3,83 @@ package viewer
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"pty-mcp/internal/secret"
-	"pty-mcp/internal/sys/cli"
-	"pty-mcp/tmuxd"
 	"pty-mcp/vt"
 )
 
-const (
-	dialogWidth = 72
-	labelWidth  = 14
-	// maxDetailRows keeps a long text from pushing the others out of the dialog.
-	maxDetailRows = 4
-)
-
-// secretDialog asks one question, with a masked field.
-type secretDialog struct {
-	queue *questions
-	asked tmuxd.Asked
+// secretForm is a masked field.
+type secretForm struct {
+	dialog *dialog
 
 	typed    [secret.MaxLength]byte // never grows, so no copy is left behind
 	length   int
 	overflow bool
-	touched  bool
-	sending  bool
-	stopped  string // why no answer can be given any more
 }
 
-func (d *secretDialog) wipe() {
-	clear(d.typed[:])
-	d.length, d.overflow = 0, false
+func (*secretForm) title() string { return "A secret is needed" }
+
+func (f *secretForm) details() []detail {
+	q := f.dialog.asked
+	return []detail{
+		{label: "Session", text: q.Session}, {label: "Target", text: q.Target},
+		{label: "Program asks", text: q.Prompt}, {label: "Agent says", text: q.Reason},
+	}
 }
 
-func (d *secretDialog) stop(why string) {
-	d.wipe()
-	d.stopped = why
+func (f *secretForm) wipe() {
+	clear(f.typed[:])
+	f.length, f.overflow = 0, false
 }
 
 // insert takes text, and zeroes it.
-func (d *secretDialog) insert(text []byte) {
+func (f *secretForm) insert(text []byte) {
 	defer clear(text)
-	switch d.touched = true; {
-	case d.sending || d.stopped != "":
-	case d.overflow || d.length+len(text) > len(d.typed):
-		d.overflow = true
+	switch f.dialog.touched = true; {
+	case f.dialog.sending || f.dialog.stopped != "":
+	case f.overflow || f.length+len(text) > len(f.typed):
+		f.overflow = true
 	default:
-		d.length += copy(d.typed[d.length:], text)
+		f.length += copy(f.typed[f.length:], text)
 	}
 }
 
-func (d *secretDialog) handle(input any) {
+func (f *secretForm) handle(input any) {
 	key, isKey := input.(vt.Key)
-	if !isKey || d.sending {
+	if !isKey {
 		return
 	}
-	name := nameOf(key)
-	submits, cancels := name == "enter" || name == "ctrl+j", name == "escape" || name == "ctrl+c"
+	d, name := f.dialog, nameOf(key)
+	submits := name == "enter" || name == "ctrl+j"
 	switch {
-	case d.stopped != "" && (submits || cancels):
-		d.queue.next()
-	case submits && !d.overflow:
-		answer := bytes.Clone(bytes.TrimRight(d.typed[:d.length], "\r\n")) // a paste often ends its line
-		d.wipe()
-		d.queue.reply(func(ctx context.Context) error { return d.asked.Answer(ctx, answer) })
-	case cancels:
-		d.wipe()
-		d.queue.reply(d.asked.Cancel)
+	case submits && f.length == 0 && !d.deliberate(): // a second Enter, or one that was meant for the page
+	case submits && !f.overflow:
+		answer := bytes.Clone(bytes.TrimRight(f.typed[:f.length], "\r\n")) // a paste often ends its line
+		f.wipe()
+		d.queue.answered, d.queue.answeredAt = d.asked, d.queue.app.hands.last
+		d.send(func(ctx context.Context) error { return d.asked.Answer(ctx, answer) })
+	case name == "escape" || name == "ctrl+c":
+		f.wipe()
+		d.send(d.asked.Cancel)
 	case name == "backspace":
-		_, size := utf8.DecodeLastRune(d.typed[:d.length])
-		d.length -= size
-		clear(d.typed[d.length:])
+		_, size := utf8.DecodeLastRune(f.typed[:f.length])
+		f.length -= size
+		clear(f.typed[f.length:])
 	case name == "ctrl+u":
-		d.wipe()
+		f.wipe()
 	case key.Name == "" && key.Mod&^vt.Shift == 0:
-		d.insert(utf8.AppendRune(nil, key.Rune))
+		f.insert(utf8.AppendRune(nil, key.Rune))
 	}
 }
 
-type detail struct{ label, text string }
-
-// details wraps the question into rows. Labels have a column of their own, so no text can pose as another.
-func (d *secretDialog) details(width int) (rows []detail) {
-	for _, part := range []detail{
-		{"Session", d.asked.Session}, {"Target", d.asked.Target},
-		{"Program asks", d.asked.Prompt}, {"Agent says", d.asked.Reason},
-	} {
-		rest := []rune(cli.Visible(part.text))
-		for row := 1; len(rest) > 0; row++ {
-			n := min(len(rest), max(width, 1))
-			for n > 1 && widthOf(string(rest[:n])) > width {
-				n--
-			}
-			if row == maxDetailRows {
-				n = len(rest)
-			}
-			rows, rest, part.label = append(rows, detail{part.label, string(rest[:n])}), rest[n:], ""
-		}
+func (f *secretForm) drawEntry(c canvas) string {
+	if f.overflow {
+		c.text(0, "That is too long. Ctrl+U clears it.", heedStyle)
+	} else {
+		mask := strings.Repeat("•", clamp(utf8.RuneCount(f.typed[:f.length]), 0, c.w-3))
+		c.cursor(c.text(0, "> "+mask, bold), 0)
 	}
-	return rows
-}
-
-func (d *secretDialog) draw(window canvas) {
-	title := "A secret is needed"
-	if n := len(d.queue.waiting); n > 1 {
-		title += fmt.Sprintf(" (%d questions)", n)
-	}
-	rows := d.details(min(dialogWidth, window.w-4) - labelWidth)
-	c := window.dialog(title, dialogWidth, len(rows)+3)
-	top := c.part(0, 0, c.w, c.h-2)
-	for y, row := range rows {
-		top.row(y).text(0, row.label, faint)
-		top.row(y).text(labelWidth, row.text, plain)
-	}
-	entry, hint := c.row(max(c.h-2, 0)), "Enter sends, Esc cancels. The agent is not shown what you type."
-	switch {
-	case d.sending:
-		hint = "Sending…"
-	case d.stopped != "":
-		entry.text(0, d.stopped, heedStyle)
-		hint = "Keys are ignored until Enter or Esc."
-	case d.overflow:
-		entry.text(0, "That is too long. Ctrl+U clears it.", heedStyle)
-	default:
-		mask := strings.Repeat("•", clamp(utf8.RuneCount(d.typed[:d.length]), 0, c.w-3))
-		entry.cursor(entry.text(0, "> "+mask, bold), 0)
-	}
-	c.row(max(c.h-1, 1)).text(0, hint, faint)
+	return "Enter sends, Esc cancels. The agent is not shown what you type."
 }

@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 var sessionKeys = slices.Concat(
 	[]binding{{"t", "take over"}, {"Ctrl+]", "hand back"}},
+	superviseKeys,
 	historyKeys,
 	[]binding{{"arrows", "pan, as h j k l do"}, {"q Esc", "go back, or quit"}, {"Ctrl+C", "quit, when watching"}},
 )
@@ -28,10 +28,9 @@ type sessionPage struct {
 	back  page // where q leads; nil quits
 	pane  pane
 
-	frame  sessions.Frame
-	lost   bool   // the link is down
-	over   bool   // no more frames will come
-	notice string // shown until the next key
+	frame sessions.Frame
+	lost  bool // the link is down
+	over  bool // no more frames will come
 
 	control   *takeover     // set while keys go to the session
 	lastSpell chan struct{} // set until the latest takeover is wholly over, which closes it
@@ -47,7 +46,9 @@ func (s *sessionPage) start(ctx context.Context) {
 	s.ctx = ctx
 	s.app.spawn(func() {
 		err := s.found.Remote.Watch(ctx, func(f sessions.Frame) {
-			s.app.inbox.post(ctx, "frame", func() { s.frame, s.pane.screen, s.lost = f, f.Screen, false })
+			s.app.inbox.post(ctx, "frame", func() {
+				s.frame, s.pane.screen, s.lost, s.found.Where = f, f.Screen, false, f.Info.Where
+			})
 		}, func() {
 			s.app.inbox.post(ctx, "lost", func() { s.lost = true })
 		})
@@ -60,7 +61,7 @@ func (s *sessionPage) start(ctx context.Context) {
 
 // report shows a task's error.
 func (s *sessionPage) report(err error) {
-	s.app.inbox.post(s.ctx, "notice", func() { s.notice = fault.From(err).Message })
+	s.app.inbox.post(s.ctx, "notice", func() { s.app.notice = fault.From(err).Message })
 }
 
 func (s *sessionPage) fetchHistory() {
@@ -80,29 +81,37 @@ func (s *sessionPage) fetchHistory() {
 }
 
 func (s *sessionPage) handle(input any) {
-	if _, isMouse := input.(*tcell.EventMouse); !isMouse {
-		s.notice = ""
-	}
 	name := nameOf(input)
 	switch {
 	case s.control != nil:
 		s.drive(input)
 	case s.pane.press(name):
-	case name == "t" && (s.over || s.lost || s.frame.Info.State == sessions.Exited):
-		s.notice = "there is no live session to take over"
+	case s.app.supervise(name):
 	case name == "t":
-		s.takeOver()
+		s.tryTakeOver()
 	case name == "?":
 		s.app.showHelp(sessionKeys)
 	case (name == "q" || name == "escape") && s.back != nil:
 		s.app.show(s.back)
 	case name == "q" || name == "ctrl+c":
 		s.app.quit()
-	case name != "escape" && name != "ctrl+]" && !s.over:
+	case name == "escape" || name == "ctrl+]" || name == "ctrl+5":
+		s.app.hands.stray = false
+	default:
 		if _, isMouse := input.(*tcell.EventMouse); !isMouse {
-			s.notice = "read-only: t takes over"
+			if s.app.hands.stray = true; !s.over {
+				s.app.notice = "read-only: t takes over"
+			}
 		}
 	}
+}
+
+func (s *sessionPage) tryTakeOver() {
+	if s.over || s.lost || s.frame.Info.State == sessions.Exited {
+		s.app.notice, s.app.hands.stray = "there is no live session to take over", true
+		return
+	}
+	s.takeOver()
 }
 
 // drive passes the input of a person in control to the session.
@@ -112,7 +121,7 @@ func (s *sessionPage) drive(input any) {
 	case vt.Key:
 		if name := nameOf(input); name == "ctrl+]" || name == "ctrl+5" { // one code, which terminals name either way
 			close(s.control.queue)
-			s.control = nil
+			s.control, s.app.hands.stray = nil, false
 			return
 		}
 		in.Key = &input
@@ -134,24 +143,21 @@ func (s *sessionPage) drive(input any) {
 	}
 	s.pane.present()
 	if err := s.control.send(in); err != nil {
-		s.notice = err.Error()
+		s.app.notice = err.Error()
 	}
 }
 
 func (s *sessionPage) draw(c canvas) {
 	s.pane.draw(c.body())
-	line := s.status()
-	if s.notice != "" {
-		line.loud, line.fields = true, []field{{text: s.notice, elastic: true}}
-		if s.control == nil {
-			line.style = heedStyle
-		}
+	line := s.status().noticing(s.app.notice)
+	if s.control != nil {
+		line.style = alarmStyle
 	}
 	line.draw(c)
 }
 
 func (s *sessionPage) status() status {
-	info, name := s.frame.Info, cmp.Or(s.found.Name, s.found.ID)
+	info, name := s.frame.Info, nameOfSession(s.found)
 	line := status{badge: "WATCHING", style: calmStyle}
 	state, size, action := stateLabel(info.State, info.ExitCode), "", ""
 	leave, who := hint("q quit", useful), "agent in control"

@@ -48,6 +48,14 @@ type status struct {
 	fields []field
 }
 
+// noticing returns the line with a notice, if there is one, in place of its fields.
+func (s status) noticing(notice string) status {
+	if notice != "" {
+		s.loud, s.style, s.fields = true, heedStyle, []field{{text: notice, elastic: true}}
+	}
+	return s
+}
+
 func (s status) draw(window canvas) {
 	c, style := window.row(max(window.h-1, 0)), barStyle
 	if s.loud {

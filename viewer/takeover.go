@@ -105,8 +105,8 @@ func (s *sessionPage) takeOver() {
 			s.report(err)
 		}
 		s.app.inbox.post(s.ctx, "released", func() {
-			if s.control == t {
-				s.control = nil
+			if s.control == t { // it was refused or lost, and the person may be typing on
+				s.control, s.app.hands.stray = nil, true
 			}
 			if s.lastSpell == t.done {
 				s.lastSpell = nil

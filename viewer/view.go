@@ -19,21 +19,13 @@ func View(ctx context.Context, directory *tmuxd.Directory, wanted string) error 
 		return err
 	}
 	if wanted == "" {
-		return inTerminal(ctx, answering(func(a *app) page { return &listPage{app: a, directory: directory, all: all} }))
+		return inTerminal(ctx, supervising(directory, func(a *app) page { return &listPage{app: a, all: all} }))
 	}
 	found, err := resolve(all, wanted)
 	if err != nil {
 		return err
 	}
-	return inTerminal(ctx, answering(func(a *app) page { return newSessionPage(a, found, nil) }))
-}
-
-// answering has a viewer take agents' questions, from before its first page starts.
-func answering(first func(*app) page) func(*app) page {
-	return func(a *app) page {
-		a.questions.follow()
-		return first(a)
-	}
+	return inTerminal(ctx, supervising(directory, func(a *app) page { return newSessionPage(a, found, nil) }))
 }
 
 // resolve fails with a list of the sessions to choose from.

@@ -81,15 +81,6 @@ func TestLostLink(t *testing.T) {
 	w.shows(`(?s)box\$.*LINK LOST`)
 }
 
-func TestList(t *testing.T) {
-	a := newAgent(t)
-	w := newWindow(t, 24, 90).run(func(app *app) page { return &listPage{app: app, directory: a.directory} }).shows("No sessions yet")
-	a.open("alpha").Line("echo first$((1+1))")
-	a.open("beta").Line("read -rsp 'Password: ' x")
-	w.shows("first2").shows(`beta +\? password prompt`).shows("1 waiting")
-	w.keys("j").shows("Password:").keys("\r").shows("WATCHING  beta").key(tcell.KeyEsc).shows("SESSIONS 2")
-}
-
 func TestResolve(t *testing.T) {
 	var all []tmuxd.Found
 	for _, s := range []sessions.Summary{{ID: "ab1", Name: "web"}, {ID: "ab2", Name: "web", IsAlive: true}, {ID: "cd3", Name: "old"}} {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/secret/ask"
 	"pty-mcp/internal/sys/cli"
 	"pty-mcp/sessions"
@@ -22,7 +23,8 @@ func viewCommands() []*cobra.Command {
 
 ID is a session's id, a unique prefix of one, or its name. Without it, choose from a live list.
 Watching changes nothing. Press t to take over, Ctrl+] to hand back, ? for all keys and q to quit.
-When an agent needs a password, an open viewer asks you for it in a masked field.`,
+An open viewer is where agents ask for a password, an approval or help. While you
+are typing, a question is only flagged, and Tab opens it. p pauses all agents.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			directory := tmuxd.NewDirectory(place)
@@ -64,12 +66,20 @@ func listSessions(cmd *cobra.Command, place tmuxd.Place, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	if brake.Engaged() {
+		cmd.PrintErrln("PAUSED: no agent can type, or open a session, until pty-mcp resume")
+	}
 	if !asJSON {
 		return cli.PrintTable(cmd.OutOrStdout(), viewer.Table(all))
 	}
-	rows := []sessions.Summary{}
+	type row struct {
+		sessions.Summary
+		Where       string `json:"where,omitempty"`
+		LastCommand string `json:"last_command,omitempty"`
+	}
+	rows := []row{}
 	for _, found := range all {
-		rows = append(rows, found.Summary)
+		rows = append(rows, row{found.Summary, found.Where, found.LastCommand})
 	}
 	return cli.PrintJSON(cmd.OutOrStdout(), rows)
 }

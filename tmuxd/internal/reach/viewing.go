@@ -66,3 +66,25 @@ func (r Remote) Type(ctx context.Context, inputs []sessions.HumanInput) error {
 	_, err := rpc.Call(ctx, r.client, wire.Type, r.id, wire.TypeParams{Inputs: inputs}, defaultTimeout)
 	return err
 }
+
+// Break sends a person's break, unless a viewer has control.
+func (r Remote) Break(ctx context.Context) error {
+	_, err := rpc.Call(ctx, r.client, wire.Break, r.id, wire.None{}, defaultTimeout)
+	return err
+}
+
+// Dismiss closes the session for a person, unless a viewer has control. Unlike Close, it also works on a pty-mcp
+// process's own sessions.
+func (r Remote) Dismiss(ctx context.Context) error {
+	_, err := rpc.Call(ctx, r.client, wire.Dismiss, r.id, wire.None{}, defaultTimeout)
+	if olderServer := fault.Is(err, fault.DaemonUnavailable) && r.client.Connected(); !olderServer {
+		return err
+	}
+	if info, _ := r.Info(ctx); info.HumanInControl { // if it doesn't answer, Close will say so
+		return fault.New(fault.HumanInControl, "a viewer has control; hand the session back there first")
+	}
+	if err = r.Close(ctx); fault.Is(err, fault.InvalidParams) {
+		return fault.New(fault.InvalidParams, "this session's pty-mcp is too old to close it for a viewer; take over and exit")
+	}
+	return err
+}

@@ -45,23 +45,28 @@ type listed interface {
 	Alive() bool
 	Info(context.Context) (sessions.Info, error)
 	Idle() (bool, time.Time)
+	LastCommand() string
 }
 
 // describe returns a session's row. One that panics is still listed, so that it can be found and closed.
 func describe(ctx context.Context, s listed) wire.Row {
 	info := sessions.Info{ID: s.ID(), Status: sessions.Status{State: sessions.Unknown, IsAlive: s.Alive()}}
-	idle := false
+	idle, command := false, ""
 	_ = fault.Guard("listing session "+s.ID(), func() error { // it is logged
 		info, _ = s.Info(ctx) // a session in this process always answers
 		idle, _ = s.Idle()
+		command = s.LastCommand()
 		return nil
 	})
-	return RowOf(info, idle)
+	row := RowOf(info, idle)
+	row.LastCommand = command
+	return row
 }
 
 // RowOf returns the row of a session with this description.
 func RowOf(info sessions.Info, idle bool) wire.Row {
 	row := wire.Row{Summary: info.Summary(), Command: info.Command, Status: "running", ExitCode: info.ExitCode}
+	row.Where, row.HumanInControl = info.Where, info.HumanInControl
 	if !info.IsAlive {
 		row.Status = "exited"
 	} else if idle {

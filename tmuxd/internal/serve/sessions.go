@@ -62,6 +62,8 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.Peek, peek)
 	handle(v, wire.Control, v.control)
 	handle(v, wire.Type, v.typeAsHuman)
+	handle(v, wire.Break, sendBreak)
+	handle(v, wire.Dismiss, v.dismiss)
 	return v
 }
 

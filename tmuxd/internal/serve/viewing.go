@@ -50,3 +50,16 @@ func (v *Service) typeAsHuman(ctx context.Context, x exchange, s *sessions.Sessi
 	}
 	return wire.None{}, s.Type(ctx, p.Inputs)
 }
+
+func sendBreak(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (wire.None, error) {
+	return wire.None{}, s.Break(ctx)
+}
+
+// dismiss is a person's close. It doesn't take a session from under another person's hands.
+func (v *Service) dismiss(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (wire.None, error) {
+	if info, _ := s.Info(ctx); info.HumanInControl { // a session in this process always answers
+		return wire.None{}, fault.New(fault.HumanInControl, "a viewer has control; hand the session back there first")
+	}
+	defer v.host.Closed(s.ID())
+	return wire.None{}, s.Close(ctx)
+}

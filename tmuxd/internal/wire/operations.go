@@ -32,6 +32,8 @@ var (
 	Peek    = define[PeekParams, sessions.Past, None]("peek", ForViewers)
 	Control = define[None, None, Handover]("control", ForViewers)
 	Type    = define[TypeParams, None, None]("type", Once|TypesInput|ForViewers)
+	Break   = define[None, None, None]("break", Once|TypesInput|ForViewers)
+	Dismiss = define[None, None, None]("dismiss", Once|ForViewers)
 
 	Questions = define[None, None, OpenQuestions]("questions", ForViewers)
 	Answer    = define[AnswerParams, None, None]("answer", ForViewers)

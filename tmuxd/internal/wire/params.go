@@ -88,10 +88,14 @@ type Row struct {
 	// Status is "idle" (at its prompt with no job), "exited" or "running".
 	Status   string `json:"status"`
 	ExitCode *int   `json:"exit_code,omitempty"`
+	// The rest is for a person's list. LastCommand is redacted.
+	Where          string `json:"where,omitempty"`
+	LastCommand    string `json:"last_command,omitempty"`
+	HumanInControl bool   `json:"human_in_control,omitempty"`
 }
 
-// Brief leaves out what is the same for all of a daemon's sessions.
+// Brief leaves out what is the same for all of a daemon's sessions, and what is for a person's list.
 func (r Row) Brief() Row {
-	r.Type, r.Target = "", ""
+	r.Type, r.Target, r.Where, r.LastCommand, r.HumanInControl = "", "", "", "", false
 	return r
 }

@@ -28,7 +28,7 @@ func TestReadLineKeepsToItsLimit(t *testing.T) {
 // An operation for viewers bypasses the audit trail, so adding one must be deliberate.
 func TestViewersHaveOnlyTheirOperations(t *testing.T) {
 	got := slices.DeleteFunc(slices.Sorted(maps.Keys(byName)), func(name string) bool { return !byName[name].Is(ForViewers) })
-	if want := []string{"answer", "control", "info", "list", "peek", "questions", "requests", "respond", "type", "watch"}; !slices.Equal(got, want) {
+	if want := []string{"answer", "break", "control", "dismiss", "info", "list", "peek", "questions", "requests", "respond", "type", "watch"}; !slices.Equal(got, want) {
 		t.Errorf("viewers may use %q", got)
 	}
 }
