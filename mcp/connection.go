@@ -37,7 +37,8 @@ type connection struct {
 	parked    parked
 	openForms openForms
 	// These come from initialize, and belong to the reading goroutine.
-	takesBatches, hasForm bool
+	takesBatches bool
+	layout       formLayout
 }
 
 // serve runs one connection until it ends.
@@ -94,7 +95,7 @@ func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(out
 	method := mcpgo.MCPMethod(e.Method)
 	if method == mcpgo.MethodInitialize {
 		c.takesBatches = mcpgo.NegotiateLegacyVersion(e.Params.Revision) == batchRevision
-		c.hasForm = e.Params.Capabilities.hasForm()
+		c.layout = layoutFor(e.Params.Client, e.Params.Capabilities)
 	}
 	switch {
 	case method == mcpgo.MethodNotificationCancelled:
@@ -125,9 +126,9 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	if err != nil {
 		return err
 	}
-	r := &request{conn: c, ctx: ctx, flight: f, first: e, hasForm: c.hasForm, open: make(chan round, 1)}
+	r := &request{conn: c, ctx: ctx, flight: f, first: e, layout: c.layout, open: make(chan round, 1)}
 	if m := e.Params.Meta; m.Revision != "" {
-		r.hasForm = m.Capabilities.hasForm()
+		r.layout = layoutFor(m.Client, m.Capabilities)
 	}
 	r.openRound(e, deliver)
 	finish := func() {}

@@ -18,20 +18,37 @@ import (
 
 const (
 	formName = "the client's form"
-	// Clients draw a form in a terminal and don't scroll it, so it must fit a small one.
+	// Codex wraps a form's message and doesn't scroll it. This much fits a terminal of 80 by 24.
 	formRows, formColumns = 12, 76
+	// Claude Code shows four lines however tall the terminal is, and cuts each at its edge.
+	claudeCode, claudeRows, claudeColumns = "claude-code", 4, 72
 	// The field must be ticked, since a client may accept a form with no field without showing it.
 	formSchema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve","default":false}},"required":["approve"]}`
 )
 
-// capabilities is the part of a client's declaration that matters here.
-type capabilities struct {
-	Elicitation *struct{ Form, URL json.RawMessage } `json:"elicitation"`
-}
+// clientInfo and capabilities are what a client says of itself, as far as it matters here.
+type (
+	clientInfo   struct{ Name string }
+	capabilities struct {
+		Elicitation *struct{ Form, URL json.RawMessage }
+	}
+)
 
-// hasForm takes a declaration that names no mode for one of forms, as the protocol does.
-func (c capabilities) hasForm() bool {
-	return c.Elicitation != nil && (!absent(c.Elicitation.Form) || absent(c.Elicitation.URL))
+// formLayout gives a form's message, and whether the client would show all of the target and the text.
+type formLayout func(person.Approval) (message string, fits bool)
+
+// layoutFor returns nil for a client that has no forms. A declaration that names no mode is one of forms.
+func layoutFor(client clientInfo, declared capabilities) formLayout {
+	switch modes := declared.Elicitation; {
+	case modes == nil, absent(modes.Form) && !absent(modes.URL):
+		return nil
+	case client.Name == claudeCode:
+		return func(a person.Approval) (string, bool) { return ask.SmallApprovalText(a, claudeRows, claudeColumns) }
+	}
+	return func(a person.Approval) (string, bool) {
+		text := ask.ApprovalText(a)
+		return text, ask.Rows(text, formColumns) <= formRows
+	}
 }
 
 // formReply is a client's result for a form, or its error.
@@ -39,7 +56,7 @@ type formReply struct{ result, failure json.RawMessage }
 
 // form returns the client's own way to ask for an approval, or nil.
 func (r *request) form() person.Approver {
-	if !r.hasForm {
+	if r.layout == nil {
 		return nil
 	}
 	send := r.conn.askByRequest
@@ -47,8 +64,8 @@ func (r *request) form() person.Approver {
 		send = r.askByRetry
 	}
 	return func(ctx context.Context, a person.Approval) (bool, error) {
-		text := ask.ApprovalText(a)
-		if ask.Rows(text, formColumns) > formRows {
+		text, fits := r.layout(a)
+		if !fits {
 			return false, ask.Failure{Way: formName, Reason: ask.TooLong}
 		}
 		reply, err := send(ctx, mcpgo.ElicitationParams{Message: text, RequestedSchema: json.RawMessage(formSchema)})

@@ -229,6 +229,16 @@ func TestNoFormUnlessDeclaredAndWhole(t *testing.T) {
 	}
 }
 
+func TestClaudeCodeGetsWhatItCanShow(t *testing.T) {
+	c := connectWithForm(t, true, `{"elicitation":{}}`)
+	c.meta = strings.Replace(c.meta, `"name":"test"`, `"name":"claude-code"`, 1)
+	long := func(n int) string {
+		return c.start("asking", `{"session_id":"s","lines":"`+strings.Repeat("x", n)+`"}`)
+	}
+	c.parkedOn(long(70), "x\n    ↪ xxxx")
+	c.refused(long(200), fault.ApprovalUnavailable, "too long")
+}
+
 func TestUnknownHostKeyIsOffered(t *testing.T) {
 	for _, way := range []string{"form", "program"} {
 		t.Run(way, func(t *testing.T) {

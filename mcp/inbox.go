@@ -55,6 +55,7 @@ type envelope struct {
 		Revision     string          `json:"protocolVersion"`
 		Meta         meta            `json:"_meta"`
 		Capabilities capabilities    `json:"capabilities"`
+		Client       clientInfo      `json:"clientInfo"`
 		// These make a call the retry of one that was answered with a form.
 		RequestState   json.RawMessage `json:"requestState"`
 		InputResponses json.RawMessage `json:"inputResponses"`
@@ -69,6 +70,7 @@ type meta struct {
 	// Revision is in every request from 2026-07-28 on.
 	Revision     string       `json:"io.modelcontextprotocol/protocolVersion"`
 	Capabilities capabilities `json:"io.modelcontextprotocol/clientCapabilities"`
+	Client       clientInfo   `json:"io.modelcontextprotocol/clientInfo"`
 	Codex        struct {
 		Thread string `json:"thread_id"`
 	} `json:"x-codex-turn-metadata"`

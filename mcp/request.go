@@ -19,8 +19,8 @@ type request struct {
 	ctx    context.Context
 	flight *flight
 	first  envelope
-	// hasForm says that the client has declared elicitation by form.
-	hasForm bool
+	// layout is nil unless the client has declared forms.
+	layout formLayout
 	// open holds the round that is waiting for an answer, and is empty while the request is parked.
 	// Whoever takes the round must answer it.
 	open chan round

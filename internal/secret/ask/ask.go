@@ -86,12 +86,18 @@ func Available(ctx context.Context) []string {
 			names = append(names, askpassVariable)
 		}
 	}
-	for d := range dialogs(ctx) {
-		names = append(names, d.name)
-	}
+	names = append(names, Dialogs(ctx)...)
 	if tty, err := openTerminal(); err == nil {
 		tty.close()
 		names = append(names, terminalPath)
+	}
+	return names
+}
+
+// Dialogs names the desktop's dialogs that could be used now, in order.
+func Dialogs(ctx context.Context) (names []string) {
+	for d := range dialogs(ctx) {
+		names = append(names, d.name)
 	}
 	return names
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -79,6 +80,7 @@ func TestCancelKillsTheGroup(t *testing.T) {
 }
 
 func TestUnansweredViewer(t *testing.T) {
+	testenv.Home(t)
 	t.Setenv(askpassVariable, "")
 	p := New(viewer(unanswered))
 	p.limit = time.Millisecond
@@ -155,18 +157,19 @@ func TestTerminal(t *testing.T) {
 	}
 }
 
-func TestRealZenity(t *testing.T) {
+// desktop starts an X server for zenity, and returns a way to press keys in the dialog that a function opens.
+func desktop(t *testing.T) (answer func(keys string, open func(context.Context))) {
 	testenv.Need(t, "zenity")
 	xdotool := testenv.Need(t, "xdotool")
 	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
-	defer cancel()
 	server := exec.CommandContext(ctx, testenv.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset")
 	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
 	out, _ := server.StdoutPipe()
 	if err := server.Start(); err != nil {
+		cancel()
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = server.Wait() })
+	t.Cleanup(func() { cancel(); _ = server.Wait() })
 	number, err := bufio.NewReader(out).ReadString('\n')
 	if err != nil {
 		t.Fatal(err)
@@ -175,32 +178,37 @@ func TestRealZenity(t *testing.T) {
 	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
 	t.Setenv("GDK_BACKEND", "x11")
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+	return func(keys string, open func(context.Context)) {
+		typing, closed := context.WithCancel(ctx)
+		var opened sync.WaitGroup
+		defer opened.Wait()
+		opened.Go(func() { defer closed(); open(ctx) })
+		for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "key " + keys} {
+			if out, err := exec.CommandContext(typing, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
+				t.Logf("%s: %v: %s", args, err, out)
+			}
+		}
+	}
+}
+
+func TestRealZenity(t *testing.T) {
+	answer := desktop(t)
 	for _, locale := range []string{"LANG=", "LC_ALL=C", "LANG=xx_YY.UTF-8", "LC_CTYPE=en_US.ISO-8859-1"} {
 		t.Run(locale, func(t *testing.T) {
 			name, value, _ := strings.Cut(locale, "=")
 			t.Setenv(name, value)
 			question := hostile
 			question.Prompt = "Contraseña 密码:"
-			typing, answered := context.WithCancel(ctx)
-			done := make(chan string, 1)
-			go func() {
-				defer answered()
-				answer, err := zenity.ask(ctx, question)
-				done <- fmt.Sprintf("%s %v", answer, err)
-			}()
 			// GTK takes ctrl+shift+u and a number for a character, so no key has to be remapped while it is typed.
-			for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "key a b ctrl+shift+u e 9 space Return"} {
-				if out, err := exec.CommandContext(typing, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
-					t.Logf("%s: %v: %s", args, err, out)
+			answer("a b ctrl+shift+u e 9 space Return", func(ctx context.Context) {
+				if got, err := zenity.ask(ctx, question); string(got) != "abé" || err != nil {
+					t.Errorf("got %q, %v", got, err)
 				}
-			}
-			if got := <-done; got != "abé <nil>" {
-				t.Errorf("got %q", got)
-			}
+			})
 		})
 	}
 	t.Setenv("DISPLAY", "")
-	if _, err := zenity.ask(ctx, hostile); !errors.Is(err, secret.ErrNobody) || !strings.Contains(err.Error(), "display") {
+	if _, err := zenity.ask(t.Context(), hostile); !errors.Is(err, secret.ErrNobody) || !strings.Contains(err.Error(), "display") {
 		t.Errorf("with no display, got %v", err)
 	}
 }

@@ -41,6 +41,8 @@ var zenity = dialog{
 		if fitsBox(text) {
 			return program{args: []string{"--question", "--title=pty-mcp", "--no-markup", "--default-cancel", "--width=640", "--text=" + text}}, true
 		}
+		// A long word would run off the edge, with no sign that it does.
+		text = strings.Join(wrap(strings.Split(text, "\n"), boxColumns), "\n")
 		// This one scrolls. It has no --default-cancel, but its Yes is off until the box is ticked.
 		return program{input: text, args: []string{"--text-info", "--title=pty-mcp", "--width=800", "--height=560", "--font=monospace",
 			"--checkbox=I have read it to the end", "--ok-label=Yes", "--cancel-label=No"}}, true

@@ -13,6 +13,7 @@ import (
 
 const (
 	notifyVariable = "PTY_MCP_NOTIFY"
+	notifySend     = "notify-send"
 	notifyLimit    = 5 * time.Second
 )
 
@@ -25,8 +26,8 @@ var notifying = make(chan struct{}, 4)
 //
 // testenv.Home turns them off. A test that wants one sets PTY_MCP_NOTIFY to a script, which gets the text as its argument.
 func Notify(need, sessionID string) {
-	chosen := os.Getenv(notifyVariable)
-	if chosen == "off" {
+	path := Notifier()
+	if path == "" {
 		return
 	}
 	text := "The agent needs " + shortField(need) + ". Run: " + strings.TrimSpace("pty-mcp view "+cli.Visible(sessionID))
@@ -39,18 +40,31 @@ func Notify(need, sessionID string) {
 		defer func() { <-notifying }()
 		ctx, cancel := context.WithTimeout(context.Background(), notifyLimit)
 		defer cancel()
-		_, _ = notifier(ctx, chosen, text).run(ctx)
+		_, _ = notification(ctx, path, text).run(ctx)
 	}()
 }
 
-func notifier(ctx context.Context, chosen, text string) program {
-	switch {
+// Notifier names the program that sends notifications, and is empty if they are turned off.
+func Notifier() string {
+	switch chosen := os.Getenv(notifyVariable); {
+	case strings.EqualFold(chosen, "off"), chosen == "0":
+		return ""
 	case chosen != "":
-		return program{path: chosen, args: []string{text}}
+		return chosen
 	case runtime.GOOS == "darwin":
-		return program{path: "osascript", args: appleScript(`display notification (item 1 of argv) with title "pty-mcp"`, text)}
+		return osascript.name
 	}
-	// notify-send expands backslashes, and the desktop reads the body as markup.
-	body := strings.ReplaceAll(html.EscapeString(text), `\`, `\\`)
-	return program{path: "notify-send", args: []string{"--app-name=pty-mcp", "pty-mcp", body}, env: entries(desktopEnvironment(ctx))}
+	return notifySend
+}
+
+func notification(ctx context.Context, path, text string) program {
+	switch path {
+	case osascript.name:
+		return program{path: path, args: appleScript(`display notification (item 1 of argv) with title "pty-mcp"`, text)}
+	case notifySend:
+		// It expands backslashes, and the desktop reads the body as markup.
+		body := strings.ReplaceAll(html.EscapeString(text), `\`, `\\`)
+		return program{path: path, args: []string{"--app-name=pty-mcp", "pty-mcp", body}, env: entries(desktopEnvironment(ctx))}
+	}
+	return program{path: path, args: []string{text}}
 }

@@ -17,8 +17,9 @@ func newStrangeHost(t *testing.T, api api, want string) *world {
 func TestClaudeCodeAnswersAForm(t *testing.T) {
 	w := newStrangeHost(t, anthropic{}, `"session_id"`)
 	w.prepareClaude()
+	// The arrow shows that the client was recognised, and got a message that it doesn't cut.
 	hook := testenv.Write(t, filepath.Join(w.home, "hook"), `#!/bin/sh
-grep -q SHA256: && echo '{"hookSpecificOutput":{"hookEventName":"Elicitation","action":"accept","content":{"approve":true}}}'
+grep -q 'SHA256:.*↪' && echo '{"hookSpecificOutput":{"hookEventName":"Elicitation","action":"accept","content":{"approve":true}}}'
 `)
 	testenv.Write(t, filepath.Join(w.home, ".claude/settings.json"), `{"hooks":{"Elicitation":[{"hooks":[{"type":"command","command":"`+hook+`"}]}]}}`)
 	w.run("sh", "-c", w.run("pty-mcp", "setup", "claude-code"))

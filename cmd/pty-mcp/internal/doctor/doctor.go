@@ -40,6 +40,7 @@ func Run(ctx context.Context, out io.Writer, settings AuditSettings) error {
 		{"runtime folder", runtimeFolder}, {"daemon", daemon},
 		{"ssh config", sshConfig}, {"ssh agent", sshAgent}, {"serial ports", serialPorts}, {"secret dialog", secretDialog},
 		{"identity key", identityKey}, {"settings", settingsFile}, {"rules", rulesFile},
+		{"approvals", approvals}, {"notifications", notifications},
 		{"audit", func(ctx context.Context) finding { return collector(ctx, settings) }},
 	} {
 		limited, cancel := context.WithTimeout(ctx, checkTimeout)
