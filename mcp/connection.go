@@ -130,7 +130,7 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	if m := e.Params.Meta; m.Revision != "" {
 		r.layout = layoutFor(m.Client, m.Capabilities)
 	}
-	r.openRound(e, deliver)
+	r.openRound(1, e, deliver)
 	finish := func() {}
 	if t != nil {
 		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)

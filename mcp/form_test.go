@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/person"
@@ -174,6 +175,31 @@ func TestParkedCallIsForgotten(t *testing.T) {
 	})
 	c.refused(c.retry("asking", twoLines, state, sayYes), fault.ApprovalUnavailable, "expired")
 	c.ran(0, 0)
+}
+
+func TestCallEndsBeforeAClientAbandonsIt(t *testing.T) {
+	c := connectWithForm(t, true, `{"elicitation":{}}`)
+	arguments := `{"session_id":"s","lines":"` + strings.Repeat(`:\n`, 20) + `"}`
+	id := c.start("asking", arguments)
+	for range maxForms {
+		id = c.retry("asking", arguments, c.parkedOn(id, "Text: :"), sayYes)
+	}
+	c.refused(id, fault.ApprovalUnavailable, "fewer lines")
+}
+
+func TestEachRoundHasItsOwnProgress(t *testing.T) {
+	c := connectWithForm(t, true, `{"elicitation":{}}`, func(s *service) { s.progressInterval = time.Millisecond })
+	const arguments = `{"session_id":"s","lines":"while :; do /bin/sleep 1; done"}`
+	plain := c.meta
+	c.meta = plain + `,"progressToken":"first"`
+	state := c.parkedOn(c.start("asking", arguments), "sleep")
+	c.meta = plain + `,"progressToken":"second"`
+	id := c.retry("asking", arguments, state, sayYes)
+	if m := receive(t, c.messages); m.Params.ProgressToken != "second" {
+		t.Errorf("got %+v", m)
+	}
+	c.cancel(id)
+	receive(t, c.ended)
 }
 
 func TestOnlyATickIsAYes(t *testing.T) {

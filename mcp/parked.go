@@ -11,10 +11,15 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret/ask"
 )
 
-// formKey names our one form among a result's input requests.
-const formKey = "approval"
+const (
+	// formKey names our one form among a result's input requests.
+	formKey = "approval"
+	// Codex and Claude Code abandon a call after ten rounds, and the model would never learn how much was typed.
+	maxForms = 9
+)
 
 // parked holds the requests that wait for a retry, by the requestState that it must bring. The limit on flights bounds it.
 type parked struct {
@@ -24,6 +29,7 @@ type parked struct {
 
 type parking struct {
 	request *request
+	round   int
 	answer  chan formReply
 }
 
@@ -35,8 +41,12 @@ func (r *request) askByRetry(ctx context.Context, form mcpgo.ElicitationParams) 
 	case <-ctx.Done():
 		return formReply{}, ctx.Err()
 	}
+	if open.number > maxForms {
+		r.open <- open
+		return formReply{}, ask.Failure{Way: formName, Reason: "it takes only nine questions in one call, so send fewer lines at a time"}
+	}
 	state, answer := rand.Text(), make(chan formReply, 1)
-	if !r.conn.parked.add(state, parking{r, answer}) {
+	if !r.conn.parked.add(state, parking{r, open.number, answer}) {
 		r.open <- open
 		return formReply{}, context.Canceled
 	}
@@ -98,7 +108,7 @@ func (p *parked) resume(e envelope, deliver func(outgoing)) error {
 	delete(p.byState, state)
 	var replies map[string]json.RawMessage
 	_ = json.Unmarshal(e.Params.InputResponses, &replies) // what can't be read is no yes
-	r.openRound(e, deliver)
+	r.openRound(waiting.round+1, e, deliver)
 	waiting.answer <- formReply{result: replies[formKey]}
 	return nil
 }

@@ -28,13 +28,14 @@ type request struct {
 
 // round is one message that needs an answer.
 type round struct {
+	number   int // from 1
 	id       json.RawMessage
 	deliver  func(outgoing)
 	progress *progress // nil unless the client asked for it
 }
 
-func (r *request) openRound(e envelope, deliver func(outgoing)) {
-	next := round{id: e.ID, deliver: deliver}
+func (r *request) openRound(number int, e envelope, deliver func(outgoing)) {
+	next := round{number: number, id: e.ID, deliver: deliver}
 	if token := e.Params.Meta.ProgressToken; !absent(token) {
 		next.progress = startProgress(r.ctx, r.conn.out, token, r.conn.service.progressInterval)
 	}
