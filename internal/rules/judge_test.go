@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -295,6 +296,16 @@ func BenchmarkJudge(b *testing.B) {
 					set.Judge([]string{"web", "prod-web.example.com"}, rules.Line{Text: text, Grammar: rules.Shell})
 				}
 			})
+		}
+	}
+}
+
+// The parser leaves holes in the tree of an unfinished line, and no hole may hide an earlier command or cause a panic.
+func TestLinesCutAnywhere(t *testing.T) {
+	set := ruled(t, noRm)
+	for _, line := range slices.Concat(runsRm, harmless, unknowable) {
+		for end := range len(line) {
+			expectAll(t, set, "local", rules.Shell, rules.Deny, "rm x; "+line[:end])
 		}
 	}
 }

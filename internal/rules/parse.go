@@ -14,6 +14,7 @@ import (
 
 const (
 	maxFileSize = 1 << 20
+	lookAlikes  = "\u00a0\u2007\u200b\u202f\u2060\u3000\ufeff" // spaces that come with text copied from a page
 	quoteHint   = `put a regexp in single quotes, as in command = '^rm\b', because TOML gives \ its own meaning in double quotes`
 )
 
@@ -155,7 +156,11 @@ func (r *rule) set(key string, value *unstable.Node) (err error) {
 	if value.Kind != unstable.String {
 		return fmt.Errorf("%s must be one text in quotes", key)
 	}
-	switch text := string(value.Data); key {
+	text := string(value.Data)
+	if i := strings.IndexAny(text, lookAlikes); i >= 0 && key != "reason" { // the rule would look right and never match
+		return fmt.Errorf("%s holds %U, a no-break or invisible space; type it again with plain spaces", key, []rune(text[i:])[0])
+	}
+	switch key {
 	case "target":
 		if r.target, err = newGlob(text); err != nil {
 			return fmt.Errorf("target %q is not a glob: %w", text, err)

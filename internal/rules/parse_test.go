@@ -53,6 +53,7 @@ var wrongFiles = map[string]string{
 	oneRule + "reason = '''\na\n'''\ncommand = '(x'": "line 6: command is not a regexp.*missing closing",
 	oneRule + `command = "^rm\s"`:                    "line 3: .*single quotes",
 	oneRule + `command = "^rm\b"`:                    "line 3: .*single quotes",
+	oneRule + "command = '^rm\u00a0'":                "line 3: .*no-break",
 	oneRule + "target = 'a[b'":                       "line 3: .*not a glob",
 	oneRule + "target = '{a,b}'":                     "line 3: .*a rule for each target",
 	oneRule + "target = ''":                          "line 3: .*empty",
