@@ -220,7 +220,7 @@ func TestGateIsAskedHereForAnOldDaemon(t *testing.T) {
 				var seen []gate.Entry
 				ctx := gate.With(d.Context(), func(_ context.Context, e gate.Entry) error {
 					seen = append(seen, e)
-					time.Sleep(time.Hour)
+					time.Sleep(2 * time.Minute) // longer than the input's timeout
 					return nil
 				})
 				in := input(c.kind, c.text, "", time.Minute)
