@@ -69,7 +69,7 @@ func connectWithForm(t *testing.T, modern bool, declared string, adjust ...Optio
 
 func (a inputArgs) typed() sessions.Input {
 	in := a.input()
-	in.Wait.Timeout = testenv.Patience
+	in.Timeout = testenv.Patience
 	return in
 }
 
@@ -266,7 +266,7 @@ func TestClaudeCodeGetsWhatItCanShow(t *testing.T) {
 }
 
 func TestUnknownHostKeyIsOffered(t *testing.T) {
-	for _, way := range []string{"form", "program"} {
+	for _, way := range []string{"form", "program", "persistent"} {
 		t.Run(way, func(t *testing.T) {
 			c := connect(t, testService(t))
 			sshtest.Serve(t, "lab", sshtest.Shell)
@@ -275,16 +275,23 @@ func TestUnknownHostKeyIsOffered(t *testing.T) {
 			if got := c.refused(c.start("create_ssh_session", lab), fault.SSHHostKeyUnknown, "SHA256:"); strings.Contains(got.Message, "approval") {
 				t.Errorf("a caller with no form got %q", got.Message)
 			}
-			if way == "program" {
+			c.meta = strings.Replace(stateless, `Capabilities":{}`, `Capabilities":{"elicitation":{}}`, 1)
+			answer := func(arguments, with string) string {
+				return c.retry("create_ssh_session", arguments, c.parkedOn(c.start("create_ssh_session", arguments), "SHA256:"), with)
+			}
+			switch way {
+			case "program":
+				c.meta = ""
 				t.Setenv("PTY_MCP_CONFIRM", "true")
 				c.call("create_ssh_session", lab)
-			} else {
-				c.meta = strings.Replace(stateless, `Capabilities":{}`, `Capabilities":{"elicitation":{}}`, 1)
-				answer := func(with string) string {
-					return c.retry("create_ssh_session", lab, c.parkedOn(c.start("create_ssh_session", lab), "SHA256:"), with)
+			case "form":
+				c.refused(answer(lab, `{"action":"decline"}`), fault.SSHHostKeyUnknown, "declined")
+				c.expect(answer(lab, sayYes))
+			case "persistent": // the daemons' pool dials with a context of its own
+				got := c.result(answer(`{"host":"lab","persistent":true,"ai_tmux_path":"/absent"}`, sayYes))
+				if !strings.Contains(got.Content[0].Text, "ai-tmux") {
+					t.Errorf("want to get as far as looking for ai-tmux, got %+v", got)
 				}
-				c.refused(answer(`{"action":"decline"}`), fault.SSHHostKeyUnknown, "declined")
-				c.expect(answer(sayYes))
 			}
 			if got := testenv.Read(t, known); strings.Count(got, "\n") != 1 {
 				t.Errorf("recorded %q", got)

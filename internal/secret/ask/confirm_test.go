@@ -120,7 +120,9 @@ func TestWaitingQuestionsNotifyAndHoldUpNoApproval(t *testing.T) {
 	})
 	cancel()
 	for range 3 {
-		<-ended
+		if err := <-ended; !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
