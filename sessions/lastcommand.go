@@ -5,6 +5,7 @@ import (
 
 	"pty-mcp/internal/audit/redact"
 	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/stream"
 )
 
@@ -30,6 +31,9 @@ func (s *Session) noteCommand(in Input, at stream.Situation) {
 		return
 	}
 	before, after := s.keyboard.Pending(at)
+	if typed := s.keyboard.Line(); typed.Text != "" && typed.Leftover == keyboard.NoLeftover { // its echo may be on its way
+		before, after = typed.Text, ""
+	}
 	line := strings.TrimSpace(before + runes.First(added, maxKeptCommand) + after)
 	if line == "" {
 		return

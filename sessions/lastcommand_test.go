@@ -1,8 +1,10 @@
 package sessions_test
 
 import (
+	"io"
 	"testing"
 
+	"pty-mcp/internal/testkit/sshtest"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
@@ -36,4 +38,28 @@ func TestLastCommandIsNeverAPassword(t *testing.T) {
 		t.Fatal(err)
 	}
 	is(":")
+}
+
+func TestLastCommandIsWholeBeforeItsEchoIs(t *testing.T) {
+	testenv.Home(t)
+	sshtest.Serve(t, "slow", func(c sshtest.Channel) int {
+		_, _ = io.WriteString(c, "switch# ")
+		_, _ = io.CopyN(c, c, 2)
+		_, _ = io.Copy(io.Discard, c)
+		return 0
+	})
+	m := termtest.Manager(t)
+	s, near := overSSH(t, m, "slow", "switch").Await(sessions.AtPrompt), m.Near()[0]
+	press := func(in sessions.HumanInput) {
+		if err := near.Type(t.Context(), []sessions.HumanInput{in}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	press(sessions.HumanInput{Paste: "show clock"})
+	s.Shows("switch# sh")
+	s.Await(sessions.AtPrompt)
+	press(sessions.HumanInput{Key: &vt.Key{Name: "enter"}})
+	if got := near.LastCommand(); got != "show clock" {
+		t.Errorf("got %q", got)
+	}
 }

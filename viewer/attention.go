@@ -21,9 +21,9 @@ func (a *app) banners() (lines []status) {
 	// Keys don't reach the viewer while they go to a session or an overlay.
 	first := ""
 	if a.inControl() {
-		first = "Ctrl+], then "
+		first = "Ctrl+], "
 	} else if a.overlay != nil || a.questions.dialog != nil {
-		first = "Esc, then "
+		first = "Esc, "
 	}
 	if a.paused {
 		lines = append(lines, status{badge: "PAUSED", style: alarmStyle, loud: true, fields: []field{

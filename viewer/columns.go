@@ -25,7 +25,8 @@ func fit(rows []listed, width int) (l layout) {
 	}
 	for dropped := 0; ; dropped++ {
 		spare := width - l.measure(rows, min(maxColumn, width/2))
-		if spare >= 0 || dropped == len(dispensable) {
+		fitsShorter := dropped == len(dispensable)-1 && l[commandColumn]+spare >= shortest // a part is better than none
+		if spare >= 0 || fitsShorter || dropped == len(dispensable) {
 			if l[commandColumn] > 0 {
 				l[commandColumn] += spare
 			}

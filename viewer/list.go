@@ -59,6 +59,7 @@ func poll(ctx context.Context, do func()) {
 
 func (l *listPage) start(ctx context.Context) {
 	l.ctx, l.previewing, l.stopPreview = ctx, tmuxd.Remote{}, func() {}
+	l.arrange()
 	l.app.spawn(func() {
 		poll(ctx, func() {
 			all, err := l.app.directory.List(ctx)
@@ -270,7 +271,7 @@ func (l *listPage) status() status {
 		}
 	}
 	return status{badge: badge, style: calmStyle, fields: []field{
-		{text: filter, rank: vital, elastic: true}, {text: order, rank: needed}, {text: questions, rank: needed, elastic: true},
+		{text: filter, rank: vital, elastic: true}, {text: order, rank: needed}, {text: questions, rank: needed},
 		hint("Enter watch", needed), hint("/ filter", useful), hint("s sort", extra), hint("x close", extra),
 		hint("p pause", useful), hint("q quit", useful), hint("? help", vital),
 	}}

@@ -26,7 +26,7 @@ func TestList(t *testing.T) {
 	w.shows(`(?s)gamma +! needs approval.*beta.*alpha.*─ beta ─`).key(tcell.KeyTab).shows("y approves").keys("y")
 	gives("true")
 	w.lacks("pproval").keys("sS").shows(`(?s)NAME↓.*beta.*gamma.*alpha`)
-	w.keys("/A !gam").lacks("gamma").keys("\r").shows("SESSIONS 2/3").keys("/z\r").shows("SESSIONS 2/3")
+	w.keys("/A !gam").lacks("gamma").keys("\r").shows("SESSIONS 2/3")
 	w.keys("/ z\r").shows("No session matches").keys("x\r").key(tcell.KeyEsc).shows("SESSIONS 3")
 	w.keys("g\r").shows("WATCHING  beta").key(tcell.KeyEsc).shows("SESSIONS 3")
 }

@@ -74,7 +74,7 @@ func TestQuestionIsOnlyFlaggedDuringControl(t *testing.T) {
 	a.open("work")
 	w := a.watch(20, 90, pace(atOnce, atOnce)).keys("techo my-").shows("echo my-")
 	gives := poses(t.Context(), t, a.published, "door")
-	w.shows(`WAITING 1 +work needs a secret: door +Ctrl\+\], then Tab opens`).keys("own$((1+1))\r").shows("my-own2")
+	w.shows(`WAITING 1 +work needs a secret: door +Ctrl\+\], Tab opens`).keys("own$((1+1))\r").shows("my-own2")
 	w.key(tcell.KeyCtrlRightSq).shows("(?s)WATCHING.*WAITING 1").key(tcell.KeyTab).keys("pw\r")
 	gives("pw")
 }
