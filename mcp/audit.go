@@ -10,6 +10,7 @@ import (
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/rules/enforce"
 	"pty-mcp/internal/secret/cred"
 	"pty-mcp/sessions"
 	"pty-mcp/vt"
@@ -34,7 +35,7 @@ type auditor struct {
 // audited runs a tool between its records.
 func (c *call) audited(ctx context.Context) (result any, err error) {
 	if c.service.trail == nil || c.tool.unaudited {
-		return c.tool.run(ctx, c)
+		return c.judged(ctx, nil)
 	}
 	a := &auditor{trail: c.service.trail, command: audit.Command{Tool: c.tool.name}}
 	if d, ok := c.args.(describer); ok {
@@ -76,7 +77,7 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 	if _, mayTypeHooks := c.args.(*sshArgs); mayTypeHooks {
 		ctx = gate.With(ctx, a.recordSetUp)
 	}
-	return c.tool.run(ctx, c)
+	return c.judged(ctx, a.recordDecision)
 }
 
 // runInput records each line of an input from the session's gate, where it is known what the line will be typed at.
@@ -84,16 +85,22 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 func (a *auditor) runInput(ctx context.Context, c *call, in sessions.Input) (any, error) {
 	a.lines = redact.NewLines(in.Text)
 	isInterrupt := in.Kind == sessions.Key && order.KindOfKey(in.Text) == order.Interrupt
-	result, err := c.tool.run(gate.With(ctx, func(ctx context.Context, e gate.Entry) error {
-		if !a.gated {
+	describe := func(ctx context.Context) {
+		if a.command.SessionID == "" {
 			a.describeSession(ctx, c.session)
 		}
+	}
+	result, err := c.judged(gate.With(ctx, func(ctx context.Context, e gate.Entry) error {
+		describe(ctx)
 		if e.SetUp {
 			return a.recordSetUp(ctx, e)
 		}
 		a.gated = true
 		return a.record(ctx, in, e, isInterrupt)
-	}), c)
+	}), func(ctx context.Context, r enforce.Record) error {
+		describe(ctx)
+		return a.recordDecision(ctx, r)
+	})
 	if !a.gated {
 		// It typed nothing. One that never got to look at the terminal may have been meant for a password prompt that
 		// was yet to come, or has gone with its program.
@@ -132,6 +139,16 @@ func (a *auditor) recordSetUp(ctx context.Context, e gate.Entry) error {
 	return err
 }
 
+// recordDecision records what a rule has decided. It has no outcome. Strict auditing waits only for a person's yes,
+// since an allowed line has its own record, and a refusal must work without the collector.
+func (a *auditor) recordDecision(ctx context.Context, r enforce.Record) error {
+	_, err := a.trail.Before(ctx, audit.Command{
+		SessionID: a.command.SessionID, Type: a.command.Type, Target: r.Target,
+		Tool: "rules", Cmd: r.Text, Decision: string(r.Outcome), Rule: r.Rule,
+	}, r.Outcome != enforce.Approved)
+	return err
+}
+
 func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
 	switch r := result.(type) {
 	case *sessions.Observation:
@@ -150,7 +167,8 @@ func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
 	if err != nil {
 		e := fault.From(err)
 		outcome.Error = string(e.Code)
-		if len(a.passwords) == 0 { // a message may quote the input
+		// A message may quote the input. A rule's has a record of its own.
+		if len(a.passwords) == 0 && e.Code != fault.NotAllowed && e.Code != fault.ApprovalUnavailable {
 			outcome.Error += " (" + e.Message + ")"
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"pty-mcp/internal/audit"
+	"pty-mcp/internal/rules"
 	"pty-mcp/internal/secret/ask"
 	"pty-mcp/internal/secret/cred"
 	"pty-mcp/internal/sys/version"
@@ -64,6 +65,9 @@ func WithViewers(p *tmuxd.Published) Option {
 // WithAudit records every tool that runs, types or writes something. The trail stays the caller's to close.
 func WithAudit(trail *audit.Trail) Option { return func(s *service) { s.trail = trail } }
 
+// WithRules has all that the tools type or start judged. nil stands for no rules.
+func WithRules(set *rules.Set) Option { return func(s *service) { s.rules = set } }
+
 // WithBriefAnswers leaves out of each answer what says nothing new.
 func WithBriefAnswers() Option { return func(s *service) { s.brief = true } }
 
@@ -86,6 +90,7 @@ type service struct {
 	replies replies
 	keys    cred.Keys
 	trail   *audit.Trail // nil if auditing is off
+	rules   *rules.Set   // nil if there are none
 
 	// life ends at close, and the goroutines that follow sessions for the audit trail with it.
 	life      context.Context

@@ -43,6 +43,7 @@ func (m *Manager) OpenSSHIn(ctx context.Context, o Options, program SSHProgram, 
 	return s.finishOpening(ctx, o, func(at stream.Situation) (stream.Situation, error) {
 		return typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadlineAfter(o.Timeout, defaultTimeout), Gate: gate.From(ctx), FlushOutput: s.pump.flush,
+			Judge: gate.JudgeOf(ctx), Session: s.place(),
 		}).Start(start, at)
 	})
 }

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"time"
@@ -50,7 +51,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadline, AutoPage: in.AutoPage, Gate: gate.From(ctx), Place: place, MayHoldPassword: in.MayHoldPassword(),
-			FlushOutput: s.pump.flush,
+			FlushOutput: s.pump.flush, Judge: gate.JudgeOf(ctx), Session: s.place(),
 			BeforeFirstKey: func(at stream.Situation) error {
 				s.audience.noteInput(in, s.keyboard.ReadsPassword(at))
 				s.noteCommand(in, at)
@@ -67,6 +68,11 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		o.startSearch()
 		return o.observe(ctx, o.typist.Deadline, taken)
 	})
+}
+
+// place is what a judge is told of the session itself.
+func (s *Session) place() gate.Place {
+	return gate.Place{SessionID: s.id, Session: cmp.Or(s.name, s.id), Names: s.link.Traits().Names}
 }
 
 var escapeSpelling = regexp.MustCompile(`^(\\(x[01][0-9a-fA-F]|x7[fF]|u00[01][0-9a-fA-F]|0[0-3][0-7]|[enrt])(\[\w{1,3}~?)?|\^[A-Z\[]|(?i:ctrl[+-][a-z]))$`)

@@ -88,7 +88,12 @@ func (a *app) newCommand() *cobra.Command {
 		for i := 0; len(args) > 1 && i < len(args); i++ { // one argument is a command line; several are its words
 			args[i] = shellword.Quote(args[i])
 		}
-		opened, err := client.Open(ctx, options, sessions.LocalOptions{Command: strings.Join(args, " ")})
+		command := strings.Join(args, " ")
+		ctx, err := underRules(ctx, command)
+		if err != nil {
+			return err
+		}
+		opened, err := client.Open(ctx, options, sessions.LocalOptions{Command: command})
 		if err == nil {
 			fmt.Println(opened.ID)
 			remark(opened.Warning)
@@ -107,6 +112,10 @@ func (a *app) inputCommand(use, short string, kind sessions.InputKind) *cobra.Co
 	var pattern string
 	var asJSON bool
 	cmd := a.command(use, short, cobra.ExactArgs(2), func(ctx context.Context, client *tmuxd.Client, args []string) error {
+		ctx, err := underRules(ctx, "")
+		if err != nil {
+			return err
+		}
 		opened, err := client.Attach(ctx, args[0], sessions.Options{})
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"pty-mcp/cmd/pty-mcp/internal/demo"
 	"pty-mcp/cmd/pty-mcp/internal/doctor"
 	"pty-mcp/internal/audit"
+	"pty-mcp/internal/rules"
 	"pty-mcp/internal/sys/cli"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
@@ -61,7 +62,11 @@ func serve(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	var options []mcp.Option
+	set, err := rules.Load()
+	if err != nil {
+		return err
+	}
+	options := []mcp.Option{mcp.WithRules(set)}
 	if brief, _ := cmd.Flags().GetBool("brief"); brief { // the flag exists
 		options = append(options, mcp.WithBriefAnswers())
 	}

@@ -12,6 +12,9 @@ type Command struct {
 	// Line and PartOf are set for a later line of an input that is typed line by line. PartOf is the first line's cmd_id.
 	Line   int    `json:"line,omitempty"`
 	PartOf string `json:"part_of,omitempty"`
+	// Decision and Rule are set in a record of the tool "rules". Rule is a line in the rules file.
+	Decision string `json:"decision,omitempty"`
+	Rule     int    `json:"rule,omitempty"`
 	Setup
 }
 

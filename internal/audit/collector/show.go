@@ -20,7 +20,7 @@ const (
 )
 
 var commandFields = []string{
-	"tool", "user", "session_id", "type", "target", "raw", "line", "cwd", "env", "log_file", "record_file",
+	"tool", "user", "session_id", "type", "target", "raw", "line", "decision", "rule", "cwd", "env", "log_file", "record_file",
 	"port", "key_path", "jump", "ai_tmux_path", "host_key_fingerprint", "ignore_host_key",
 }
 

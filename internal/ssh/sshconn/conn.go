@@ -21,6 +21,8 @@ import (
 type Conn struct {
 	// Target is user@alias, with :port if one was given.
 	Target string
+	// Names are its alias and its host name.
+	Names []string
 	// RemoteCommand is what the config says to run if the caller names nothing.
 	RemoteCommand string
 	// Term is the terminal type that the config sets, or empty.

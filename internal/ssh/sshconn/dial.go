@@ -38,7 +38,7 @@ var defaultLimits = limits{connect: 15 * time.Second, open: 15 * time.Second, ke
 
 // Dial connects and logs in. ctx bounds only the connecting. Errors carry a fault code.
 func Dial(ctx context.Context, o Options) (*Conn, error) {
-	hosts, err := route(ctx, sshconfig.Target{Host: o.Host, User: o.User, Port: o.Port, Jump: o.Jump}, maxJumps)
+	hosts, err := route(ctx, o.target(), maxJumps)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Dial(ctx context.Context, o Options) (*Conn, error) {
 // dial goes through hosts in order. The last is the target.
 func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Conn, error) {
 	target := hosts[len(hosts)-1]
-	c := &Conn{Target: target.User + "@" + target.Alias, RemoteCommand: target.RemoteCommand, Term: target.Term, env: target.Env, limits: l}
+	c := &Conn{Target: target.User + "@" + target.Alias, Names: namesOf(target), RemoteCommand: target.RemoteCommand, Term: target.Term, env: target.Env, limits: l}
 	c.ignored = slices.Concat(target.IgnoredForLogin, target.IgnoredForSession)
 	if o.Port != 0 {
 		c.Target = target.User + "@" + net.JoinHostPort(target.Alias, strconv.Itoa(o.Port))

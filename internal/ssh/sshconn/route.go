@@ -2,6 +2,7 @@ package sshconn
 
 import (
 	"context"
+	"slices"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/ssh/sshconfig"
@@ -35,3 +36,15 @@ func route(ctx context.Context, t sshconfig.Target, jumpsLeft int) ([]sshconfig.
 	}
 	return append(hosts, host), nil
 }
+
+func (o Options) target() sshconfig.Target {
+	return sshconfig.Target{Host: o.Host, User: o.User, Port: o.Port, Jump: o.Jump}
+}
+
+// Names returns the Names that a connection would have, without making one.
+func Names(ctx context.Context, o Options) ([]string, error) {
+	host, err := sshconfig.Resolve(ctx, o.target())
+	return namesOf(host), err
+}
+
+func namesOf(h sshconfig.Host) []string { return slices.Compact([]string{h.Alias, h.HostName}) }

@@ -18,18 +18,18 @@ import (
 // machine, in which bash stands at the prompt "box$ ".
 func Conformance(t *testing.T, open func(t *testing.T) Term) {
 	testenv.Need(t, "bash")
-	run(t, open, false, behaviours, shellBehaviours)
+	run(t, open, false, behaviours, shellBehaviours, ruleBehaviours)
 }
 
 // ConformanceAtOnce is Conformance for sessions that spend their time waiting. They share one home.
 func ConformanceAtOnce(t *testing.T, open func(t *testing.T) Term) {
 	testenv.Need(t, "bash")
-	run(t, open, true, behaviours, shellBehaviours)
+	run(t, open, true, behaviours, shellBehaviours, ruleBehaviours)
 }
 
 // ShellConformance is the part of Conformance that holds in any POSIX shell.
 func ShellConformance(t *testing.T, open func(t *testing.T) Term) {
-	run(t, open, false, shellBehaviours)
+	run(t, open, false, shellBehaviours, ruleBehaviours)
 }
 
 type behaviour = func(t *testing.T, s Term)

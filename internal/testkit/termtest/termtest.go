@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"testing"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
@@ -16,6 +17,7 @@ type Term struct {
 	sessions.Handle
 	T      testing.TB
 	Opened sessions.Opened
+	judge  func() *gate.Judge
 }
 
 // Patient waits as long as a busy machine could need.
@@ -42,7 +44,7 @@ func Wrap(t testing.TB, m *sessions.Manager, opened sessions.Opened, err error) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Term{h, t, opened}
+	return Term{Handle: h, T: t, Opened: opened}
 }
 
 // Local opens a local session in a manager of its own. Call testenv.Home first.
@@ -74,6 +76,9 @@ func (s Term) Do(in sessions.Input) Result {
 func (s Term) Try(in sessions.Input) (sessions.Observation, error) {
 	in.Kind, in.Client = cmp.Or(in.Kind, sessions.Text), "test"
 	in.Timeout, in.ForTimeout = cmp.Or(in.Timeout, Patient.Timeout), cmp.Or(in.ForTimeout, Patient.ForTimeout)
+	if s.judge != nil {
+		return s.Send(gate.WithJudge(s.T.Context(), s.judge()), in)
+	}
 	return s.Send(s.T.Context(), in)
 }
 

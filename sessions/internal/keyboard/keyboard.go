@@ -51,6 +51,7 @@ type Keyboard struct {
 	writing chan struct{}
 
 	line        Line
+	entered     entered
 	mayHaveJobs bool
 	// handovers counts each taking and each handing back of control, so it is odd while a person has it.
 	handovers  int
@@ -91,6 +92,7 @@ type Intent struct {
 func (k *Keyboard) Write(ctx context.Context, w Intent) (in *stream.Input, n int, err error) {
 	in, n, err = k.write(ctx, w)
 	if n > 0 {
+		k.noteEntered(w, w.endsLine(n))
 		k.line = k.line.after(w, n)
 		if w.endsLine(n) {
 			k.ForgetReplies()

@@ -15,7 +15,7 @@ func (k *Keyboard) Pending(at stream.Situation) (before, after string) {
 	if l.Typed == 0 || l.WantsKeys || !at.Is(classify.AtPrompt, classify.InputPrompt) || k.ReadsPassword(at) {
 		return "", ""
 	}
-	before, after = k.stream.EditedLine(at)
+	before, after, _ = k.stream.EditedLine(at)
 	// What was typed is exact, where the screen may have wrapped it, scrolled it or not echoed it.
 	if !l.Edited && l.Leftover == NoLeftover && (at.Buried || strings.HasSuffix(stream.Squeeze(l.Text), stream.Squeeze(before))) {
 		return l.Text, ""
@@ -41,6 +41,7 @@ func (k *Keyboard) ClosePaste(ctx context.Context, w Intent) error {
 // Reopened says that the far end has gone and come back. It may be another device, so no secret waits for its prompt.
 func (k *Keyboard) Reopened() (droppedSecret bool) {
 	k.line, k.replies.queued, k.replies.sent = Line{}, nil, SentReplies{}
+	k.entered = entered{}
 	k.reopenings++
 	staged := k.Unstage()
 	if staged != nil {

@@ -29,6 +29,8 @@ type Transport interface {
 type Traits struct {
 	// Type, Target and Command describe the session to its callers. Nothing is decided by them.
 	Type, Target, Command string
+	// Names are those by which the person's rules know the far end.
+	Names []string
 	// Warning is for the answer that opens the session.
 	Warning string
 	// Enter is what the Enter key sends; empty means CR.

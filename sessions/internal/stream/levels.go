@@ -97,6 +97,12 @@ func (s *Stream) Where() string {
 	return s.shell.own.Where
 }
 
+// Depth counts the shells with our hooks that run one inside the other.
+func (s *Stream) Depth() int { return len(s.shell.outer) }
+
+// InFish reports whether the innermost of them is fish, which alone has no second prompt.
+func (s *Stream) InFish() bool { return s.shell.own.Editor.Redraws }
+
 // LoginShell returns the shell that an SSH server started for us, once it has proved to be a Unix shell. It may be nil.
 func (s *Stream) LoginShell() *link.LoginShell { return s.shell.login }
 

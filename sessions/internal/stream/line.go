@@ -21,13 +21,15 @@ func (s *Stream) Editor(at Situation) shell.Editor {
 func (s *Stream) WouldRewriteTypedAhead() bool { return s.shell.own.rewrites && !s.shell.ready() }
 
 // EditedLine returns what the screen shows between the prompt and the cursor, and after the cursor up to any right-hand prompt.
-func (s *Stream) EditedLine(at Situation) (before, after string) {
+// onPrompt is false if the prompt is on another line, as it is for a command of several.
+func (s *Stream) EditedLine(at Situation) (before, after string, onPrompt bool) {
 	before, after = classify.CursorLine(s.term.Screen())
-	if _, typed, onPrompt := strings.Cut(before, at.Prompt); onPrompt {
+	_, typed, onPrompt := strings.Cut(before, at.Prompt)
+	if onPrompt {
 		before = typed
 	}
 	after, _, _ = strings.Cut(strings.TrimRight(after, " "), "   ")
-	return strings.TrimLeft(before, " "), after
+	return strings.TrimLeft(before, " "), after, onPrompt
 }
 
 // Feeds counts the new lines so far.

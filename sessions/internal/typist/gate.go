@@ -2,7 +2,6 @@ package typist
 
 import (
 	"strings"
-	"time"
 	"unicode"
 
 	"pty-mcp/internal/call/gate"
@@ -20,17 +19,13 @@ func (t *Typist) passEntry(entry gate.Entry, at stream.Situation) (stream.Situat
 		return at, nil
 	}
 	entry.Hidden, entry.State, entry.Prompt = t.MayHoldPassword && t.Keyboard.ReadsPassword(at), string(at.State), at.LastPrompt()
-	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
-	var err error
-	t.Monitor.Unlocked(func() { err = t.Gate(t.ctx, entry) })
-	took := time.Since(start)
-	t.Deadline, t.limit = t.Deadline.Add(took), t.limit.Add(took)
+	moved, err := t.awaitUnlocked(func() error { return t.Gate(t.ctx, entry) })
 	switch {
 	case t.ctx.Err() != nil:
 		return at, t.stopped()
 	case err != nil:
 		return at, t.failure(err)
-	case end == t.Stream.End() && inputs == t.Stream.Inputs():
+	case !moved:
 		return at, nil
 	}
 	// An answer must not fall to whatever has come after its question.

@@ -38,6 +38,9 @@ func nextHelpKey(text string, at stream.Situation) int {
 func (t *Typist) lineWithHelpKey(keys stream.Keys, at stream.Situation) (entered bool, err error) {
 	t.separateFromEscape(keys.Bytes)
 	keys.Submits = true
+	if at, err = t.judgeKeys(keys, at); err != nil {
+		return false, err
+	}
 	w := keyboard.Intent{Keys: keys, At: at, More: true}
 	send := func(text string) (err error) {
 		if w.Data, err = t.Link.Codec.Encode([]byte(text)); err != nil || text == "" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/keyboard"
@@ -40,6 +41,7 @@ func (t *Typist) Key(name string) error {
 		t.awaitShellInterruptible()
 		t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
 	}
+	t.judging.spelling = name
 	at, err := t.awaitLineForKey(t.Keyboard.Key(key))
 	if err == nil {
 		at, err = t.pass(1, name, at)
@@ -51,6 +53,10 @@ func (t *Typist) Key(name string) error {
 }
 
 func (t *Typist) signal(name string, at stream.Situation) error {
+	at, err := t.judge(at, func(stream.Situation) *gate.Proposal { return &gate.Proposal{Subject: gate.Keys, Text: name} })
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithDeadline(t.ctx, t.limit)
 	defer cancel()
 	in, err := t.Keyboard.Signal(ctx, name, t.sign(keyboard.Intent{At: at}))
@@ -84,6 +90,12 @@ func (t *Typist) Keys(sequence string) error {
 			return err
 		}
 	}
+	t.judging.spelling = sequence
+	if lines, found := t.leadingLines(steps); found {
+		if at, err = t.judgeEarly(lines, at); err != nil {
+			return err
+		}
+	}
 	line, passed, hasText := 0, 0, false
 	for i, step := range steps {
 		if i > 0 {
@@ -108,6 +120,22 @@ func (t *Typist) Keys(sequence string) error {
 		}
 	}
 	return nil
+}
+
+// leadingLines returns the lines that steps enter before any key that is not text, after which only the screen can tell.
+func (t *Typist) leadingLines(steps []notation.Step) (lines string, found bool) {
+	var text strings.Builder
+	for _, step := range steps {
+		switch {
+		case t.isEnter(step):
+			lines, found = text.String(), true
+			text.WriteString("\n")
+		case step.Text == "":
+			return lines, found
+		}
+		text.WriteString(step.Text)
+	}
+	return lines, found
 }
 
 // firstLine returns how the steps up to the first Enter were written, and how many they are.

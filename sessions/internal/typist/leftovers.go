@@ -156,7 +156,7 @@ func (t *Typist) discardUnreadReply(at stream.Situation) (stream.Situation, erro
 	t.allowLeastTime()
 	at = t.AwaitQuickLook()
 	replies, line := t.Keyboard.SentReplies(), t.Keyboard.Line()
-	shown, _ := t.Stream.EditedLine(at)
+	shown, _, _ := t.Stream.EditedLine(at)
 	extra := strings.TrimSpace(strings.Replace(shown, line.Text, "", 1))
 	onLine := at.State == classify.AtPrompt && extra != "" && (!line.Edited || line.OnlyEscape()) && isSubsequence(strings.ReplaceAll(extra, "^[", "\x1b"), replies.Text)
 	// The terminal's driver echoes it only while no program is reading keys.

@@ -36,7 +36,14 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	switch {
 	case m == nil:
 		return fault.New(fault.NoMenu, "no menu is showing (the state is %s); look with get_screen, and answer with send_input or send_keys", at.State)
-	case m.Typed:
+	}
+	t.judging.exempt = true // its labels are judged in place of its keys
+	if option, notFound := chooser.Find(m, want); notFound == nil {
+		if at, err = t.judgeOption(option.Label, at); err != nil {
+			return err
+		}
+	}
+	if m.Typed {
 		return t.typeOption(m, want, action, at)
 	}
 	mover := &menuMover{Typist: t, menu: m, at: at}
@@ -47,7 +54,10 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if err != nil || action != chooser.Choose {
 		return err
 	}
-	// The monitor has been locked since the last look, so the screen is still as the chooser saw it.
+	// The screen is still as the chooser saw it: the monitor has been locked since, or the judging has looked again.
+	if _, err := t.judgeOption(chosenIn(mover.menu), mover.at); err != nil {
+		return err
+	}
 	return t.confirm(mover.at)
 }
 
@@ -122,6 +132,11 @@ type menuMover struct {
 
 // Press implements chooser.Terminal.
 func (m *menuMover) Press(name string) (*menu.Menu, error) {
+	if ticks := name == "space" || name == "tab" && m.menu.Filtered; ticks {
+		if _, err := m.judgeOption(chosenIn(m.menu), m.at); err != nil {
+			return nil, err
+		}
+	}
 	if err := m.press(m.Keyboard.Key(vt.Key{Name: name}), m.at); err != nil {
 		return nil, m.timedOutOr(err)
 	}

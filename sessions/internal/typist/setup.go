@@ -28,7 +28,12 @@ func (t *Typist) setUpShell(command string, at stream.Situation) (stream.Situati
 	if strings.TrimSpace(command) == "" || !t.maySetUp(at) {
 		return at, nil
 	}
-	at, _, err := t.setUp(shell.Start{}, at)
+	at, err := t.judgeHooks(at)
+	if err == nil && t.maySetUp(at) {
+		at, _, err = t.setUp(shell.Start{}, at)
+	} else if fault.Is(err, fault.NotAllowed) {
+		err = nil
+	}
 	return at, err
 }
 
@@ -42,6 +47,7 @@ func (t *Typist) setUp(start shell.Start, at stream.Situation) (_ stream.Situati
 	if setUp == nil {
 		return at, nil, err
 	}
+	t.judging.step++
 	t.allow(setUpSilence)
 	patience := settle.DoubtfulQuiet
 	if setUp.Answered() {

@@ -15,6 +15,10 @@ func (t *Typist) Start(start shell.Start, at stream.Situation) (stream.Situation
 	if !t.maySetUp(at) {
 		return at, t.noShell(at, "nothing was typed")
 	}
+	at, err := t.judgeHooks(at)
+	if err != nil {
+		return at, fault.New(fault.From(err).Code, "cwd and env go in with our hooks, so the session was closed: %v", err)
+	}
 	at, setUp, err := t.setUp(start, at)
 	switch {
 	case setUp == nil && err != nil, t.ctx.Err() != nil:

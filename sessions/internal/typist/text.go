@@ -52,6 +52,9 @@ func (t *Typist) Text(in Text) error {
 		err = refusePlace(lines[0], at)
 	}
 	if err == nil && !in.Raw {
+		at, err = t.judgeEarly(text, at)
+	}
+	if err == nil && !in.Raw {
 		at, err = t.setUpShell(text, at)
 	}
 	if err == nil && !in.Raw && strings.Contains(text, "\t") && t.editor(at).NoTabs {

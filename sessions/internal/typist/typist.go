@@ -1,5 +1,5 @@
 // Package typist knows how to put one input into a program: which keys to send, when it is ready for the next, and
-// when to stop. It writes through the keyboard, and asks the call's gate before each line.
+// when to stop. It writes through the keyboard, and asks the call's gate before each line, and its judge before any key that may run something.
 //
 // Its methods are called with the session's monitor locked, and all of them may unlock it to wait.
 package typist
@@ -34,6 +34,9 @@ type Options struct {
 	MayHoldPassword bool
 	// Gate may be nil.
 	Gate gate.Gate
+	// Judge may be nil. Session says what it is told of the session; the rest of that place is filled in.
+	Judge   *gate.Judge
+	Session gate.Place
 	// Place is the input's in the keyboard's queue, if it has one.
 	Place *order.Place
 	// FlushOutput has the pump feed the stream although nothing has arrived. It is called with the monitor unlocked.
@@ -61,6 +64,7 @@ type Typist struct {
 	lineNumber, lineCount int
 	// pending is the agent's own text that stood on the line, until it has been entered.
 	pending bool
+	judging judging
 
 	// Warnings and StoppedAt are for the answer.
 	Warnings  []string
@@ -95,14 +99,17 @@ func (t *Typist) press(keys stream.Keys, at stream.Situation) error {
 // pressPart is press for keys that may have more to follow.
 func (t *Typist) pressPart(keys stream.Keys, at stream.Situation, more bool) (keyboard.Intent, error) {
 	t.separateFromEscape(keys.Bytes)
+	at, err := t.judgeKeys(keys, at)
 	w := keyboard.Intent{Keys: keys, Data: []byte(keys.Bytes), At: at, More: more}
+	if err != nil {
+		return w, err
+	}
 	if !keys.Binary {
-		var err error
 		if w.Data, err = t.Link.Codec.Encode(w.Data); err != nil {
 			return w, t.failure(err)
 		}
 	}
-	err := t.write(&w)
+	err = t.write(&w)
 	return w, err
 }
 
@@ -112,6 +119,7 @@ func (t *Typist) write(w *keyboard.Intent) error {
 	defer cancel()
 	in, n, err := t.Keyboard.Write(ctx, t.sign(*w))
 	w.Continues, t.sent = in, t.sent+n
+	t.judging.step++
 	if t.first == nil {
 		t.first = in
 	}

@@ -65,6 +65,10 @@ func (r Remote) stopInput(ctx context.Context, token string) error {
 
 // open also gives up a login that a pause finds half way. A session that has started is left to run.
 func (c *Client) open(ctx context.Context, p wire.OpenParams, timeout time.Duration, needs ...wire.Feature) (sessions.Opened, error) {
+	ctx, forRules, err := c.underRules(ctx)
+	if err != nil {
+		return sessions.Opened{}, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watch, release := brake.Watch(ctx)
@@ -77,7 +81,7 @@ func (c *Client) open(ctx context.Context, p wire.OpenParams, timeout time.Durat
 			cancel(context.Cause(watch))
 		}
 	})()
-	opened, err := rpc.Call(ctx, c.rpc, wire.Open, "", p, timeout, needs...)
+	opened, err := rpc.Call(ctx, c.rpc, wire.Open, "", p, timeout, append(needs, forRules...)...)
 	if cause := context.Cause(ctx); err != nil && fault.Is(cause, fault.HumanInControl) {
 		err = cause
 	}

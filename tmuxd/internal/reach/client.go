@@ -28,6 +28,9 @@ type Client struct {
 	remote bool
 	// linkWarning is that of the latest connection, if it is made over SSH.
 	linkWarning atomic.Pointer[string]
+	// host is set if the server is reached by SSH. hostNames are those that rules know it by, once they have been needed.
+	host      *sessions.SSHOptions
+	hostNames atomic.Pointer[[]string]
 }
 
 // NewClient returns a client that connects when it is first used. remote says that the server is on another
@@ -74,19 +77,23 @@ func (c *Client) OpenSpec(ctx context.Context, o sessions.Options, spec sessions
 
 // Attach comes back to a session, and takes over from any client that has gone.
 func (c *Client) Attach(ctx context.Context, idOrName string, o sessions.Options) (sessions.Opened, error) {
+	ctx, needs, err := c.underRules(ctx)
+	if err != nil {
+		return sessions.Opened{}, err
+	}
 	var warning string
 	if o.Rows != 0 || o.Cols != 0 {
 		if err := brake.Check(); err != nil {
 			o.Rows, o.Cols, warning = 0, 0, "the size was left as it is: "+err.Error()
 		}
 	}
-	opened, err := rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout)
+	opened, err := rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout, needs...)
 	opened.Warn(warning)
 	return opened, err
 }
 
 // Session names a session on the server. It doesn't check that there is one.
-func (c *Client) Session(id string) Remote { return Remote{c.rpc, id} }
+func (c *Client) Session(id string) Remote { return Remote{c.rpc, c, id} }
 
 // here returns this process's environment and folder.
 func here() wire.Surroundings {

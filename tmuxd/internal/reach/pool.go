@@ -26,6 +26,7 @@ func (p Place) Client() *Client {
 	}
 	var c *Client
 	c = NewClient(dialSSH(p.SSH, p.Program, func(text string) { c.linkWarning.Store(&text) }), true)
+	c.host = &p.SSH
 	return c
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/brake"
+	"pty-mcp/internal/call/order"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -16,6 +17,7 @@ import (
 // Remote is a session on a server. It implements sessions.Handle.
 type Remote struct {
 	client *rpc.Client
+	server *Client
 	id     string
 }
 
@@ -30,7 +32,13 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if in.For != "" {
 		timeout += cmp.Or(in.ForTimeout, 2*defaultTimeout)
 	}
-	var needs []wire.Feature
+	ctx, needs, err := r.server.underRules(ctx)
+	if err != nil {
+		return sessions.Observation{}, err
+	}
+	if kindOf(in) == order.Interrupt { // no rule stops it
+		needs = nil
+	}
 	// An older daemon would paste the lines, and run them all.
 	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
 		needs = append(needs, wire.FeatureLines)

@@ -25,7 +25,8 @@ var errNoAnswer = fault.Passing(fault.DaemonUnavailable, "the daemon did not ans
 // that lacks one of needs.
 //
 // If ctx has a receipt holder, the answer is acknowledged when that is committed, and cancelled when it is undone.
-// If ctx has a gate and the operation is gated, the server must have wire.FeatureGate.
+// If ctx has a gate and the operation is gated, the server must have wire.FeatureGate. A judge is asked if the server
+// has wire.FeatureJudge; the caller lists that if it must be.
 func Call[P, R, E any](ctx context.Context, c *Client, op wire.Op[P, R, E], session string, params P, timeout time.Duration, needs ...wire.Feature) (result R, err error) {
 	k := &call{
 		client: c, traits: op.Traits, timeout: timeout, needs: needs, outcomeTold: func() {},
@@ -66,9 +67,11 @@ type call struct {
 func (k *call) run(ctx context.Context) (wire.Response, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if g := gate.From(ctx); g != nil && k.traits.Is(wire.Gated) {
-		k.head.Gate, k.needs = true, append(slices.Clip(k.needs), wire.FeatureGate)
-		k.gate = newGateRunner(ctx, g, k.sendVerdict)
+	if g, j := gate.From(ctx), gate.JudgeOf(ctx); (g != nil || j != nil) && k.traits.Is(wire.Gated) {
+		if k.head.Gate, k.head.Judge = g != nil, j != nil; g != nil {
+			k.needs = append(slices.Clip(k.needs), wire.FeatureGate)
+		}
+		k.gate = newGateRunner(ctx, g, j, k.sendVerdict)
 		defer k.gate.close()
 	}
 	kept, holder := k.traits.Is(wire.Once|wire.Consumes), receipt.From(ctx)

@@ -11,9 +11,10 @@ import (
 	"pty-mcp/tmuxd/internal/wire"
 )
 
-// gateRunner runs a caller's gate for the entries that the server pushes during one call, once for each.
+// gateRunner runs a caller's gate and judge for the entries that the server pushes during one call, once for each.
 type gateRunner struct {
 	gate    gate.Gate
+	judge   *gate.Judge
 	send    func(wire.Verdict)
 	life    context.Context
 	end     context.CancelFunc
@@ -28,8 +29,8 @@ type gateRunner struct {
 }
 
 // newGateRunner returns a runner that the caller must close. send must not block, and may lose a verdict.
-func newGateRunner(ctx context.Context, g gate.Gate, send func(wire.Verdict)) *gateRunner {
-	r := &gateRunner{gate: g, send: send}
+func newGateRunner(ctx context.Context, g gate.Gate, j *gate.Judge, send func(wire.Verdict)) *gateRunner {
+	r := &gateRunner{gate: g, judge: j, send: send}
 	r.life, r.end = context.WithCancel(ctx)
 	return r
 }
@@ -56,12 +57,17 @@ func (r *gateRunner) onEvent(raw json.RawMessage) {
 		r.send(r.last)
 	case event.Number > r.last.Number:
 		r.running = true
-		r.workers.Go(func() { r.judge(event) })
+		r.workers.Go(func() { r.answer(event) })
 	}
 }
 
-func (r *gateRunner) judge(event wire.GateEvent) {
-	err := fault.Guard("the gate", func() error { return r.gate(r.life, event.Entry) })
+func (r *gateRunner) answer(event wire.GateEvent) {
+	err := fault.Guard("the gate", func() error {
+		if event.Proposal != nil {
+			return r.judge.Decide(r.life, *event.Proposal)
+		}
+		return r.gate(r.life, event.Entry)
+	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running, r.lastAt, r.refusal = false, time.Now(), err

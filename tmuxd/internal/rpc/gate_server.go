@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
 	"time"
 
@@ -31,10 +32,18 @@ type clientGate struct {
 
 func newClientGate(s *Server, j *job) *clientGate { return &clientGate{server: s, job: j} }
 
-// ask is a gate.Gate.
-func (g *clientGate) ask(ctx context.Context, entry gate.Entry) error {
+func (g *clientGate) pass(ctx context.Context, entry gate.Entry) error {
+	return g.ask(ctx, wire.GateEvent{Entry: entry})
+}
+
+func (g *clientGate) decide(ctx context.Context, p gate.Proposal) error {
+	return g.ask(ctx, wire.GateEvent{Proposal: &p})
+}
+
+func (g *clientGate) ask(ctx context.Context, event wire.GateEvent) error {
 	number, verdict := g.nextEntry()
-	event := wire.GateEvent{Number: number, Entry: entry}
+	event.Number = number
+	entry := event.Entry
 	tooLate := time.After(verdictPatience)
 	lost := g.push(event)
 	var noRetry <-chan time.Time
@@ -103,6 +112,9 @@ func refusalIn(v wire.Verdict, entry gate.Entry) error {
 
 // noVerdict is not retryable, since earlier lines may have been typed.
 func noVerdict(entry gate.Entry) error {
-	return fault.New(fault.WriteFailed, "line %d of the input and those after it were not typed, because the client gave no verdict on it; "+
-		"read the session before sending the rest", entry.Line)
+	what := "the rest of the input was"
+	if entry.Line > 0 {
+		what = fmt.Sprintf("line %d of the input and those after it were", entry.Line)
+	}
+	return fault.New(fault.WriteFailed, "%s not typed, because the client gave no verdict on it; read the session before sending the rest", what)
 }

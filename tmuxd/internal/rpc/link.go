@@ -118,8 +118,12 @@ func (l *link) acceptGreeting(g wire.Greeting) error {
 func (l *link) require(features ...wire.Feature) error {
 	for _, feature := range features {
 		if !slices.Contains(l.greeting.Features, feature) {
-			return fault.New(fault.DaemonUnavailable, "the running ai-tmux (%.20s) is too old for this call: it lacks the feature %q; "+
-				"install a newer one, and stop the old daemon once its sessions are done", l.greeting.Version, feature)
+			purpose := "for this call"
+			if feature == wire.FeatureJudge {
+				purpose = "to enforce the rules for this target"
+			}
+			return fault.New(fault.DaemonUnavailable, "the running ai-tmux (%.20s) is too old %s: it lacks the feature %q; "+
+				"install a newer one, and stop the old daemon once its sessions are done", l.greeting.Version, purpose, feature)
 		}
 	}
 	return nil

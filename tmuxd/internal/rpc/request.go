@@ -41,7 +41,7 @@ func (s *Server) check(r *wire.Request) (traits wire.Traits, err error) {
 		err = fault.New(fault.InvalidParams, "%s is only for the daemon's sessions", r.Op)
 	case s.handlers[r.Op] == nil:
 		err = fault.New(fault.InvalidParams, "%s is not served on this socket", r.Op)
-	case r.Gate && !traits.Is(wire.Gated):
+	case (r.Gate || r.Judge) && !traits.Is(wire.Gated):
 		err = fault.New(fault.DaemonUnavailable, "version %s has no gate for %s; install a newer ai-tmux", version.Version, r.Op)
 	case r.ID == "" || len(r.ID) > maxIDBytes:
 		err = fault.New(fault.InvalidParams, "a request needs an id of at most %d bytes", maxIDBytes)
@@ -67,9 +67,14 @@ func (p *Peer) startPlain(r *wire.Request, release func()) {
 func (p *Peer) startKept(r *wire.Request, release func()) error {
 	s := p.server
 	ctx, j := newJob(s.life, r, p)
-	if r.Gate {
+	if r.Gate || r.Judge {
 		j.gate = newClientGate(s, j)
-		ctx = gate.With(ctx, j.gate.ask)
+	}
+	if r.Gate {
+		ctx = gate.With(ctx, j.gate.pass)
+	}
+	if r.Judge {
+		ctx = gate.WithJudge(ctx, &gate.Judge{Decide: j.gate.decide})
 	}
 	isNew, answer, err := s.ledger.admit(j)
 	if !isNew {

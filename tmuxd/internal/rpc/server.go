@@ -45,7 +45,7 @@ type handler func(ctx context.Context, p *Peer, r *wire.Request) ([]byte, error)
 
 // NewServer returns a server whose goroutines end with ctx. Give it its handlers, and then Run it.
 func NewServer(ctx context.Context, config Config) *Server {
-	config.Features = append([]wire.Feature{wire.FeatureKeep, wire.FeatureGate}, config.Features...)
+	config.Features = append([]wire.Feature{wire.FeatureKeep, wire.FeatureGate, wire.FeatureJudge}, config.Features...)
 	return &Server{config: config, life: ctx, started: time.Now(), handlers: map[string]handler{}, ledger: newLedger()}
 }
 

@@ -25,6 +25,8 @@ const (
 	// FeatureBrake says that there are Brake and AgentClose, that the server obeys its own machine's pause, and that
 	// Read waits, and Resize fails, while a person has control.
 	FeatureBrake Feature = "brake"
+	// FeatureJudge says that Request.Judge is obeyed.
+	FeatureJudge Feature = "judge"
 	// FeatureKeep says that Request.Keep is obeyed.
 	FeatureKeep Feature = "keep"
 	// FeatureLines says that Send obeys StopOn and LineByLine, and that there is Report.
@@ -54,7 +56,9 @@ type Request struct {
 	// Keep has the request treated as one that runs once, so that its answer counts only when it is acknowledged.
 	Keep bool `json:"keep,omitempty"`
 	// Gate has each line of the input pushed as a GateEvent, and typed only after a Verdict has let it pass.
-	Gate   bool            `json:"gate,omitempty"`
+	Gate bool `json:"gate,omitempty"`
+	// Judge has each proposal of the input pushed and answered in the same way.
+	Judge  bool            `json:"judge,omitempty"`
 	Params json.RawMessage `json:"params,omitempty"`
 }
 
@@ -89,6 +93,8 @@ type GateEvent struct {
 	// Number counts a request's entries from 1. An event that is pushed again keeps its number.
 	Number int        `json:"number"`
 	Entry  gate.Entry `json:"entry"`
+	// Proposal, if it is set, is asked about in place of Entry.
+	Proposal *gate.Proposal `json:"proposal,omitempty"`
 }
 
 // Verdict answers the GateEvent with its number. Anything but Pass is a refusal.

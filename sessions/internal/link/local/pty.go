@@ -20,6 +20,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/sys/hookswitch"
 	"pty-mcp/sessions/internal/link"
@@ -81,7 +82,7 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 		return nil, err
 	}
 	command = cmp.Or(command, argv[0])
-	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command, MaxLine: maxLine}, exited: make(chan struct{})}
+	p := &PTY{traits: link.Traits{Type: "local", Target: command, Command: command, Names: []string{gate.Local}, MaxLine: maxLine}, exited: make(chan struct{})}
 	var markKey string
 	if p.traits.NoHooks = env[hookswitch.Variable] == "0"; !p.traits.NoHooks {
 		markKey = shell.NewKey("")

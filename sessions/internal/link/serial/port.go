@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -68,6 +69,10 @@ func Open(c Config) (*Port, error) {
 		return nil, err
 	}
 	traits := link.Traits{Type: "serial", Target: c.Device, Enter: enter, Newline: newlines[received], Console: true}
+	traits.Names = []string{c.Device}
+	if actual, err := filepath.EvalSymlinks(c.Device); err == nil && actual != c.Device {
+		traits.Names = append(traits.Names, actual)
+	}
 	p := &Port{traits: traits, name: c.Device, mode: mode, charDelay: c.CharDelay}
 	if p.current, err = openDevice(p.name, &p.mode); err != nil {
 		return nil, fault.New(fault.SerialOpenFailed, "open %.200q: %v. Ports present: %s", c.Device, err, portsPresent())

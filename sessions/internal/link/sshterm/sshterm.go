@@ -75,7 +75,7 @@ func StartIf(ctx context.Context, c Config, rows, cols int, admit func(command s
 	stop := context.AfterFunc(ctx, conn.Close)
 	t := &Terminal{conn: conn, writing: make(chan struct{}, 1), requesting: make(chan struct{}, 1), ended: make(chan struct{})}
 	t.probing, t.prober = make(chan struct{}, 1), newProber(conn, &t.workers)
-	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Command: command, StartsShell: command == "", Warning: conn.Warning(c.Command != "")}
+	t.traits = link.Traits{Type: "ssh", Target: conn.Target, Names: conn.Names, Command: command, StartsShell: command == "", Warning: conn.Warning(c.Command != "")}
 	reader, writer := io.Pipe()
 	t.output = reader
 	err = t.start(command, rows, cols, writer)

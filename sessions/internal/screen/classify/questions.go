@@ -50,6 +50,9 @@ func asksForUser(lower string) bool {
 	return !strings.HasPrefix(label, "last ") && userName.in(label) && (userName.in(last) || last == "name" || last == "as" || last == "id" || strings.Contains(label, " for "))
 }
 
+// AsksForUser reports whether a prompt is a login's request for a name.
+func AsksForUser(prompt string) bool { return asksForUser(strings.ToLower(prompt)) }
+
 // asksForKey tells "Press Enter to go on" from "Name (press Enter for none):".
 func asksForKey(lower string) bool {
 	at := keyPress().FindStringIndex(lower)

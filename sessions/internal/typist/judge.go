@@ -1,0 +1,182 @@
+package typist
+
+import (
+	"cmp"
+	"reflect"
+	"time"
+
+	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/keyboard"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/stream"
+)
+
+// maxJudgings bounds how often one write is judged again because the terminal has moved on meanwhile.
+const maxJudgings = 4
+
+// judging is what an input remembers between its questions to the judge.
+type judging struct {
+	// passed is the latest proposal that was let through.
+	passed *gate.Proposal
+	// step counts the input's writes.
+	step int
+	// acted is set once the program has been given something that clearing the line can't take back.
+	acted bool
+	// exempt is set if the keys have been judged in another way.
+	exempt bool
+	// atPagersLine is set until the first Enter if that line is a pager's search or command, which may look like anything.
+	atPagersLine bool
+	// spelling is how the caller wrote keys that have names.
+	spelling string
+}
+
+// proposer says what keys would do where the terminal stands, or nil if they always pass.
+type proposer func(at stream.Situation) *gate.Proposal
+
+// judgeKeys comes before every write of an input, so that no way of typing gets round the rules.
+func (t *Typist) judgeKeys(keys stream.Keys, at stream.Situation) (stream.Situation, error) {
+	if t.Judge == nil || t.judging.exempt || keys.Bytes == stream.Interrupt {
+		return at, nil
+	}
+	if t.judging.atPagersLine && at.State != classify.AtPrompt {
+		t.judging.atPagersLine = !keys.Submits
+		return at, nil
+	}
+	t.judging.atPagersLine = false
+	if mayEnter(keys, t.Keyboard.Line()) {
+		at = t.awaitLineShown(at)
+	}
+	var proposed bool
+	at, err := t.judge(at, func(at stream.Situation) *gate.Proposal {
+		p := t.propose(keys, at)
+		proposed = p != nil
+		return p
+	})
+	t.judging.acted = t.judging.acted || proposed || keys.Submits
+	return at, err
+}
+
+// judgeEarly judges all the lines of an input before any is typed, or a shell is set up for them.
+func (t *Typist) judgeEarly(lines string, at stream.Situation) (stream.Situation, error) {
+	if t.Judge == nil {
+		return at, nil
+	}
+	// It is not known yet whether a tab will be a key, so they are taken as a paste's would be.
+	keys := stream.Keys{Bytes: lines + "\r", Text: lines, Submits: true, PasteStart: "?"}
+	t.judging.atPagersLine = at.State == classify.Pager && isPagersOwn(lines, at)
+	return t.judge(t.awaitLineShown(at), func(at stream.Situation) *gate.Proposal {
+		p := t.propose(keys, at)
+		if p != nil {
+			p.Early = p.Subject == gate.Lines && lineBreak.MatchString(lines)
+		}
+		return p
+	})
+}
+
+// judgeOption also fails if the menu has changed meanwhile, since the keys that follow were chosen for it.
+func (t *Typist) judgeOption(label string, at stream.Situation) (stream.Situation, error) {
+	if t.Judge == nil {
+		return at, nil
+	}
+	before := at.Menu(t.Stream.Screen())
+	at, err := t.judge(at, func(stream.Situation) *gate.Proposal { return optionProposal(label) })
+	if err == nil && !sameChoices(before, at.Menu(t.Stream.Screen())) {
+		err = fault.New(fault.NoMenu, "the menu changed while %.80q was being judged, so it was not chosen; look at the screen", label)
+	}
+	return at, err
+}
+
+// judgeHooks fails with NOT_ALLOWED where the rules keep our hooks out.
+func (t *Typist) judgeHooks(at stream.Situation) (stream.Situation, error) {
+	if t.Judge == nil {
+		return at, nil
+	}
+	passed := t.judging.passed
+	defer func() { t.judging.passed = passed }()
+	return t.ask(at, func(stream.Situation) *gate.Proposal { return &gate.Proposal{Subject: gate.Hooks} })
+}
+
+// judge is ask, with a refusal that leaves nothing on the line.
+func (t *Typist) judge(at stream.Situation, propose proposer) (stream.Situation, error) {
+	if t.Judge == nil {
+		return at, nil
+	}
+	at, err := t.ask(at, propose)
+	if err == nil {
+		return at, nil
+	}
+	if t.ctx.Err() != nil {
+		return at, t.stopped()
+	}
+	refusal := *fault.From(err)
+	if t.holdsText(at) {
+		t.discardRefused(at)
+		// Part of the line may be from an earlier call, so repeating this one could run another command.
+		refusal.Message, refusal.Retryable = refusal.Message+". What stood on the line is discarded", false
+	}
+	if t.judging.acted {
+		return at, t.failure(&refusal)
+	}
+	return at, &refusal
+}
+
+// discardRefused clears the line. If that is cut short, the next input finishes it, and any Enter is judged again.
+func (t *Typist) discardRefused(at stream.Situation) {
+	t.limit, t.judging.exempt = time.Now(), true // the program may be busy, and is not waited for
+	t.allowLeastTime()
+	if at.Facts.Canonical && at.State != classify.AtPrompt { // the terminal's driver erases it
+		_ = t.press(stream.Keys{Bytes: keyboard.EraseLine, Erases: true}, at)
+		return
+	}
+	_, _ = t.discardInvisible("", at, t.eraser(at))
+}
+
+// ask returns once the judge has let through what the keys would do where the terminal stands now.
+func (t *Typist) ask(at stream.Situation, propose proposer) (stream.Situation, error) {
+	for i := range maxJudgings {
+		p := propose(at)
+		if p == nil && i == 0 {
+			return at, nil
+		}
+		if p == nil { // a pager or a password prompt has come
+			break
+		}
+		t.locate(p, at)
+		if reflect.DeepEqual(p, t.judging.passed) {
+			return at, nil
+		}
+		moved, err := t.awaitUnlocked(func() error { return t.Judge.Decide(t.ctx, *p) })
+		if moved {
+			at = t.AwaitQuickLook()
+		}
+		if err != nil || t.ctx.Err() != nil {
+			return at, cmp.Or(err, t.ctx.Err())
+		}
+		if t.judging.passed = p; !moved {
+			return at, nil
+		}
+	}
+	return at, fault.New(fault.NotAtPrompt, "the terminal moved on while the input was being judged, so it was not typed; look at it with read_output")
+}
+
+// locate fills in where a proposal is made.
+func (t *Typist) locate(p *gate.Proposal, at stream.Situation) {
+	p.Place, p.Step = t.Session, t.judging.step
+	p.State, p.Prompt, p.Where = string(at.State), at.LastPrompt(), t.Stream.Where()
+	p.Logins, p.WhereAfter = t.Keyboard.Logins(at)
+	if command := t.Link.Traits().Command; command != "" {
+		p.Logins, p.WhereAfter = append([]string{command}, p.Logins...), p.WhereAfter+1
+	}
+}
+
+// awaitUnlocked runs the gate or the judge, whose time doesn't count against the input's. It reports whether
+// anything was printed or typed meanwhile.
+func (t *Typist) awaitUnlocked(ask func() error) (moved bool, err error) {
+	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
+	t.Monitor.Unlocked(func() { err = ask() })
+	t.extend(time.Since(start))
+	return end != t.Stream.End() || inputs != t.Stream.Inputs(), err
+}
+
+func (t *Typist) extend(d time.Duration) { t.Deadline, t.limit = t.Deadline.Add(d), t.limit.Add(d) }
