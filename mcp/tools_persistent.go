@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
@@ -56,6 +57,9 @@ func listRemoteSessions(ctx context.Context, c *call, a *listRemoteArgs) ([]tmux
 		return nil, fault.New(fault.InvalidParams, "status must be idle, running or exited, not %.40q", a.Status)
 	}
 	place, err := a.place(c, a.Host)
+	if err == nil && a.AITmuxPath != "" { // that may be any program
+		err = brake.Check()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/rulestest"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
@@ -87,6 +88,33 @@ func TestFRR(t *testing.T) {
 	if screen := *s.Shows("").Screen; strings.Contains(screen, "Unknown command") {
 		t.Errorf("part of a command ran:\n%s", screen)
 	}
+}
+
+func TestReadOnlyRecipeHoldsAgainstFRR(t *testing.T) {
+	testenv.Home(t)
+	free := termtest.OnConsole(t, toCmd(frr(t)), sessions.Options{}).Await(sessions.AtPrompt)
+	free.Line("configure terminal\nrouter bgp 65001\nend")
+	for i := range 20 { // enough for several pages
+		free.Line(fmt.Sprintf("configure terminal\ninterface eth%d\ndescription port\nend", i))
+	}
+	free.Line("clear bgp *")
+	s := free.Under(rulestest.Recipe(t, "read-only", "/dev/*"), nil)
+	for _, in := range []sessions.Input{
+		keys("<Up><Enter>"), {Text: "conf t"}, {Text: "wr"}, {Text: "show version\nconf t\nno router bgp"},
+		raw("conf t\r"), keys("conf<Tab>t<Enter>"), keys("conf t<C-z>"), keys("show<C-u>conf t<Enter>"),
+	} {
+		s.Forbidden(in)
+		r := s.Line("").Is(sessions.AtPrompt)
+		r.Check(!strings.Contains(r.LastPrompt, "config") && r.Output == "", "nothing to have run after "+in.Text)
+	}
+	r := s.Line("show ip ?").Is(sessions.AtPrompt)
+	r.Check(strings.Contains(r.Output, "route"), "the help")
+	r = s.Keys("sh runn<Tab>| include bgp<Enter>").Is(sessions.AtPrompt)
+	r.Check(strings.Contains(r.Output, "router bgp 65001"), "the configuration as it was")
+	s.Line("show running-config").Is(sessions.Pager)
+	s.Line("q").Is(sessions.AtPrompt)
+	r = s.Do(sessions.Input{Text: "sh run", AutoPage: true}).Is(sessions.AtPrompt)
+	r.Check(strings.Contains(r.Output, "interface eth19"), "every page")
 }
 
 func TestUBootCountdown(t *testing.T) {

@@ -34,6 +34,17 @@ func TestConformanceOverSSH(t *testing.T) {
 	})
 }
 
+func TestFarDaemonsSessionIsJudgedByItsHost(t *testing.T) {
+	farHome(t)
+	s := newAgent(t, "lab").open(sessions.Options{}, "")
+	denying := func(target string) termtest.Term {
+		return s.Under(termtest.RulesFile(termtest.Rule{Target: target, Action: "deny"}), nil)
+	}
+	denying("lab").Forbidden(sessions.Input{Text: "echo hi"})
+	denying("127.*").Forbidden(sessions.Input{Text: "echo hi"})
+	denying("local").Line("echo hi").Prints("hi")
+}
+
 func TestReattachFindsScreenOutputAndExitCode(t *testing.T) {
 	farHome(t)
 	first := newAgent(t, "lab")

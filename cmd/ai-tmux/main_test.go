@@ -16,7 +16,8 @@ func TestScripts(t *testing.T) {
 	home := testenv.Home(t)
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
 		env.Setenv("HOME", home)
-		env.Setenv("PTY_MCP_RUNTIME_DIR", os.Getenv("PTY_MCP_RUNTIME_DIR"))
-		return nil
+		own, err := os.MkdirTemp(home, "run") // each script has its daemon
+		env.Setenv("PTY_MCP_RUNTIME_DIR", own)
+		return err
 	}})
 }
