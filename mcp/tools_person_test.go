@@ -171,6 +171,7 @@ func TestAgentCannotCloseUnderAPersonOrDuringAPause(t *testing.T) {
 	}
 	d.refused(d.start("close_session", `{"session_id":"s"}`), fault.HumanInControl, "paused")
 	d.refused(d.start("prepare_secret", `{"session_id":"s"}`), fault.HumanInControl, "paused")
+	d.refused(d.start("list_remote_sessions", `{"ai_tmux_path":"/bin/true"}`), fault.HumanInControl, "paused")
 	defer d.takeOver()()
 	d.personRuns("echo mine$?", "mine0")
 }
