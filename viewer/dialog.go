@@ -140,14 +140,14 @@ func (d *dialog) scroll(name string) bool {
 }
 
 func (d *dialog) draw(window canvas) {
-	if d.shown.IsZero() {
-		d.shown = time.Now()
-		d.disarm()
-	}
 	width := min(dialogWidth, window.w-4)
 	labels := min(labelWidth, width/3)
 	if width != d.width {
 		d.width, d.rows, d.seenToEnd = width, layOut(d.form.details(), width-labels), false
+	}
+	if d.shown.IsZero() { // only now, since a long text takes a while to lay out
+		d.shown = time.Now()
+		d.disarm()
 	}
 	title := d.form.title()
 	if n := len(d.queue.waiting); n > 1 {
