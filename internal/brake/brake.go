@@ -22,15 +22,11 @@ import (
 // ErrPaused is the answer to an agent during a pause.
 var ErrPaused = fault.New(fault.HumanInControl, "a person has paused all agents; reading still works, and the rest must wait until they resume")
 
-// marker is a file that means a pause.
-type marker struct{ folder, below string }
-
-func (m marker) path() string { return filepath.Join(m.folder, m.below) }
-
-func markers() []marker {
-	all := []marker{{dirs.RuntimePath(), "paused"}}
+// markers returns the paths of the files that mean a pause.
+func markers() []string {
+	all := []string{filepath.Join(dirs.RuntimePath(), "paused")}
 	if home := home(); home != "" {
-		all = append(all, marker{home, ".local/state/pty-mcp/paused"})
+		all = append(all, filepath.Join(home, ".local/state/pty-mcp/paused"))
 	}
 	return all
 }
@@ -45,19 +41,31 @@ func home() string {
 	return ""
 }
 
-// check counts a file that can't be looked for as a pause. What belongs to another user can't have been our pause.
-func (m marker) check() error {
-	info, err := os.Lstat(m.path())
+// checkMarker counts a file that can't be looked for as a pause. What belongs to another user can't have been our pause.
+func checkMarker(marker string) error {
+	info, err := os.Lstat(marker)
 	switch {
 	case err == nil && ours(info):
 		return ErrPaused
 	case err == nil, isAbsent(err):
 		return nil
 	}
-	if folder, err := os.Stat(m.folder); err == nil && !ours(folder) {
+	if behindOthersFolder(marker) {
 		return nil
 	}
 	return fault.New(fault.HumanInControl, "agents count as paused, because a pause can't be ruled out (%v); a person must make that folder readable", err)
+}
+
+// behindOthersFolder reports whether the way to the file ends at another user's folder, such as one that a program
+// under sudo has left in the home.
+func behindOthersFolder(path string) bool {
+	for path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		if folder, err := os.Stat(path); err == nil {
+			return !ours(folder)
+		}
+	}
+	return false
 }
 
 func isAbsent(err error) bool {
@@ -71,8 +79,8 @@ func ours(info fs.FileInfo) bool {
 
 // Check returns a HUMAN_IN_CONTROL error during a pause. It is cheap enough to call before every key.
 func Check() error {
-	for _, m := range markers() {
-		if err := m.check(); err != nil {
+	for _, marker := range markers() {
+		if err := checkMarker(marker); err != nil {
 			return err
 		}
 	}
@@ -85,13 +93,13 @@ func Engaged() bool { return Check() != nil }
 // Engage pauses all agents. It writes as many of the files as it can, so Engaged may hold even after an error.
 func Engage() error {
 	var failures []error
-	for _, m := range markers() {
-		err := os.MkdirAll(filepath.Dir(m.path()), 0o700)
+	for _, marker := range markers() {
+		err := os.MkdirAll(filepath.Dir(marker), 0o700)
 		if err == nil {
-			err = atomicfile.Replace(m.path(), nil)
+			err = atomicfile.Replace(marker, nil)
 		}
 		if err != nil {
-			failures = append(failures, fmt.Errorf("write %s: %w", m.path(), err))
+			failures = append(failures, fmt.Errorf("write %s: %w", marker, err))
 		}
 	}
 	return errors.Join(failures...)
@@ -100,11 +108,11 @@ func Engage() error {
 // Release ends a pause, if there is one.
 func Release() error {
 	var failures []error
-	for _, m := range markers() {
-		if m.check() == nil {
+	for _, marker := range markers() {
+		if checkMarker(marker) == nil {
 			continue
 		}
-		if err := os.Remove(m.path()); err != nil && !isAbsent(err) {
+		if err := os.Remove(marker); err != nil && !isAbsent(err) {
 			failures = append(failures, err)
 		}
 	}

@@ -59,3 +59,22 @@ func TestAPauseHoldsIfOnlyOneFileCanBeWritten(t *testing.T) {
 		t.Errorf("got %v, and engaged is %v", err, Engaged())
 	}
 }
+
+func TestAnotherUsersFolderInTheHomeIsNoPause(t *testing.T) {
+	local := filepath.Join(testenv.Home(t), ".local")
+	if err := os.Symlink("state", filepath.Join(local, "state")); err != nil { // a loop, which stops root too
+		t.Fatal(err)
+	}
+	if err := os.Chown(local, os.Getuid()+1, -1); err != nil {
+		t.Skip("only root can give a folder away")
+	}
+	if err := Check(); err != nil {
+		t.Errorf("got %v", err)
+	}
+	if _ = Engage(); !Engaged() { // the home's file can't be written
+		t.Error("the runtime folder's pause does not hold")
+	}
+	if err := Release(); err != nil || Engaged() {
+		t.Errorf("got %v, and engaged is %v", err, Engaged())
+	}
+}
