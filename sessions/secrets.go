@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
 	"pty-mcp/sessions/internal/keyboard"
@@ -118,7 +119,9 @@ func (s *Session) typeSecret(ctx context.Context, value Secret, lineEnding strin
 	if err != nil {
 		return err
 	}
-	t := typist.New(ctx, s.waiter, typist.Options{
+	unpaused, release := brake.Watch(ctx) // on a slow line one write takes seconds
+	defer release()
+	t := typist.New(unpaused, s.waiter, typist.Options{
 		Source: keyboard.Secret, Deadline: time.Now().Add(secretTimeout),
 		BeforeFirstKey: func(at stream.Situation) error {
 			err := s.pump.mask(value, s.stream.ShownPrompts(at))

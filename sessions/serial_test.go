@@ -1,6 +1,7 @@
 package sessions_test
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
@@ -95,6 +97,29 @@ func TestSerialPortIsReopened(t *testing.T) {
 	}
 	_, _ = second.WriteString("one\rtwo\rok> ")
 	s.Unread().Prints("one\ntwo")
+}
+
+func TestPauseStopsASecretOnASlowLine(t *testing.T) {
+	testenv.Home(t)
+	wire := termtest.NewWire(t)
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: wire.Path, CharDelay: 5 * time.Second})
+	_, _ = wire.WriteString("Password: ")
+	req := termtest.Secret()
+	req.For = termtest.Must(s.Await(sessions.PasswordPrompt).AwaitsSecret(t.Context()))(t)
+	paused := make(chan error, 1)
+	go func() {
+		_, err := wire.Read(make([]byte, 1))
+		paused <- errors.Join(err, brake.Engage())
+	}()
+	_, err := s.SendSecret(t.Context(), req)
+	if e := termtest.Refused(t, fault.WriteFailed, err); !strings.Contains(e.Message, "paused") {
+		t.Errorf("the message is %q", e.Message)
+	}
+	if err := errors.Join(<-paused, brake.Release()); err != nil {
+		t.Fatal(err)
+	}
+	_, err = s.AwaitsSecret(t.Context()) // a second try would be added to the part that went in
+	termtest.Refused(t, fault.NotAwaitingSecret, err)
 }
 
 func TestBig5BulletinBoard(t *testing.T) {
