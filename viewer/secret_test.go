@@ -69,6 +69,19 @@ func TestWithdrawnQuestionSwallowsTheRest(t *testing.T) {
 	w.keys("techo ok$((1+1))\r").shows(`^box\$ echo ok.*\nok2`)
 }
 
+func TestSecretTypedAfterItsQuestionHasGoneReachesNoSession(t *testing.T) {
+	a := newAgent(t)
+	a.open("work")
+	w := a.watch(20, 90, pace(atOnce, atOnce))
+	ctx, withdraw := context.WithCancel(t.Context())
+	gives := poses(ctx, t, a.published, "door")
+	w.shows("Agent says +door")
+	withdraw()
+	gives(context.Canceled.Error())
+	w.lacks("A secret is needed").keys("top-secret").shows("withdrawn").key(tcell.KeyEnter)
+	w.keys("techo ok$((1+1))\r").shows(`^box\$ echo ok.*\nok2`)
+}
+
 func TestQuestionIsOnlyFlaggedDuringControl(t *testing.T) {
 	a := newAgent(t)
 	a.open("work")

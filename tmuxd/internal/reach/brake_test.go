@@ -8,12 +8,10 @@ import (
 	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
-	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 
 func TestPauseGivesUpAnOldDaemonsInput(t *testing.T) {
-	testenv.Home(t)
 	withOldDaemon(t, func(d *oldDaemon) {
 		x := d.proxy(sessions.Options{})
 		running := start(d.Context(), x, input(sessions.Text, "a", "", time.Minute))

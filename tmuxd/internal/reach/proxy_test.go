@@ -20,6 +20,7 @@ import (
 	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/wire"
 )
@@ -43,6 +44,7 @@ type oldDaemon struct {
 }
 
 func withOldDaemon(t *testing.T, test func(*oldDaemon)) {
+	testenv.Home(t) // away from the user's own pause and rules
 	synctest.Test(t, func(t *testing.T) {
 		d := &oldDaemon{T: t, info: &sessions.Info{}}
 		d.client = NewClient(func(context.Context, bool) (io.ReadWriteCloser, error) {
@@ -220,10 +222,10 @@ func TestGateIsAskedHereForAnOldDaemon(t *testing.T) {
 				var seen []gate.Entry
 				ctx := gate.With(d.Context(), func(_ context.Context, e gate.Entry) error {
 					seen = append(seen, e)
-					time.Sleep(2 * time.Minute) // longer than the input's timeout
+					time.Sleep(3 * time.Second) // longer than the input's timeout
 					return nil
 				})
-				in := input(c.kind, c.text, "", time.Minute)
+				in := input(c.kind, c.text, "", 2*time.Second)
 				termtest.Must(d.proxy(sessions.Options{}).Send(ctx, in))(d)
 				want := gate.Entry{Line: 1, Text: c.text, Blind: true, Hidden: c.hidden}
 				if c.info != nil {
