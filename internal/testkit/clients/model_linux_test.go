@@ -106,8 +106,9 @@ func (m *model) next(asked request) *call {
 }
 
 func (m *model) check(s step, result string) {
-	if !regexp.MustCompile("(?s)"+s.want).MatchString(result) || strings.Contains(result, `"warning"`) {
-		m.t.Errorf("%s %s\nwant %s and no warning\n got %.1000s", s.tool, s.args, s.want, result)
+	const warning = `"warning"`
+	if !regexp.MustCompile("(?s)"+s.want).MatchString(result) || strings.Contains(result, warning) && !strings.Contains(s.want, warning) {
+		m.t.Errorf("%s %s\nwant %s and no other warning\n got %.1000s", s.tool, s.args, s.want, result)
 	}
 	if _, object, ok := strings.Cut(result, "{"); ok && s.tool == "get_credential_bundle" {
 		if err := json.NewDecoder(strings.NewReader("{" + object)).Decode(&m.issued); err != nil {

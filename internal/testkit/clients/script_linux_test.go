@@ -5,7 +5,7 @@ type step struct {
 	tool string
 	// args may hold $DEVICE, a serial port with a router on it, and $BOX, the password sealed to the last credential bundle.
 	args string
-	// want is a regexp for the result as the model gets it. An image reads as [image].
+	// want is a regexp for the result as the model gets it. An image reads as [image]. A warning fails the step unless want has one.
 	want string
 }
 
@@ -41,7 +41,7 @@ var script = []step{
 	{"get_credential_bundle", `{}`, `"session_pub_key"`},
 	{"inject_secret", `{"session_id":"sh","sealed_box":$BOX}`, `"success":true`},
 	{"read_output", `{"session_id":"sh","wait_for":"got \\d+"}`, passwordCame},
-	{"ask_person", `{"session_id":"sh","message":"Anybody there?","timeout":1}`, `"timed_out":true`},
+	{"ask_person", `{"session_id":"sh","message":"Anybody there?","timeout":1}`, `"timed_out":true.*"warning":"no viewer was open`},
 	{"close_session", `{"session_id":"sh"}`, `"success":true`},
 	{"send_input", `{"session_id":"nobody","input":"true"}`, `SESSION_NOT_FOUND`},
 
