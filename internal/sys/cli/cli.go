@@ -78,14 +78,17 @@ func PrintTable(out io.Writer, rows [][]string) error {
 	return err
 }
 
-// Visible spells out control characters and those that reorder text, so that it can't act on a terminal or mislead.
+// Visible spells out control characters and those that reorder text or take no room, so that it can't act on a terminal or mislead.
 func Visible(text string) string {
 	var out strings.Builder
+	var previous rune
 	for _, r := range text {
+		joins := unicode.Is(unicode.Join_Control, r) && previous > unicode.MaxASCII // part of an emoji, or of a Persian word
+		previous = r
 		switch {
 		case r < ' ' || r == 0x7f:
 			out.WriteString("^" + string(r^0x40))
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case !joins && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
 			fmt.Fprintf(&out, "<U+%04X>", r)
 		default:
 			out.WriteRune(r)
