@@ -50,6 +50,8 @@ type Proposal struct {
 	State  string `json:"state,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
 	Step   int    `json:"step,omitempty"`
+	// AskedOn numbers the line of a question that is the last thing printed. It tells apart two in the same words.
+	AskedOn int64 `json:"asked_on,omitempty"`
 	Place
 }
 

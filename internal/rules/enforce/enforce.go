@@ -63,7 +63,7 @@ func (c *Call) Judge() *gate.Judge { return &gate.Judge{Decide: c.Decide, Covers
 
 // Decide returns nil if a proposal may go ahead.
 func (c *Call) Decide(ctx context.Context, p gate.Proposal) error {
-	if was := c.approvedAt; was != nil && was.Step == p.Step && (was.State != p.State || was.Prompt != p.Prompt || was.Where != p.Where) {
+	if was := c.approvedAt; was != nil && movedOn(*was, p) {
 		return fault.New(fault.NotAtPrompt, "the terminal moved on from %q while the person was being asked, so their yes no longer holds and this was not typed; "+
 			"look at the screen, and send it again if it is still right", cmp.Or(was.Prompt, was.State))
 	}
@@ -93,6 +93,13 @@ func (c *Call) Decide(ctx context.Context, p gate.Proposal) error {
 		c.settled[r] = true
 	}
 	return nil
+}
+
+// movedOn reports whether the terminal has left a prompt with nothing typed. A log line may have a command prompt
+// drawn again, but a question that is printed again may be about something else.
+func movedOn(was, now gate.Proposal) bool {
+	askedAgain := now.AskedOn != 0 && now.AskedOn != was.AskedOn
+	return was.Step == now.Step && (was.State != now.State || was.Prompt != now.Prompt || was.Where != now.Where || askedAgain)
 }
 
 func hooksUnder(r ruling) error {

@@ -164,6 +164,9 @@ func (t *Typist) ask(at stream.Situation, propose proposer) (stream.Situation, e
 func (t *Typist) locate(p *gate.Proposal, at stream.Situation) {
 	p.Place, p.Step = t.Session, t.judging.step
 	p.State, p.Prompt, p.Where = string(at.State), at.LastPrompt(), t.Stream.Where()
+	if at.Is(classify.Confirmation, classify.InputPrompt) && !at.Buried && !at.Painted {
+		p.AskedOn = t.Stream.Feeds() + 1
+	}
 	p.Logins, p.WhereAfter = t.Keyboard.Logins(at)
 	if command := t.Link.Traits().Command; command != "" {
 		p.Logins, p.WhereAfter = append([]string{command}, p.Logins...), p.WhereAfter+1
