@@ -96,6 +96,9 @@ func (c *client) retry(tool, arguments, state, answer string) (id string) {
 func (c *client) asked(text string) (id string) {
 	c.Helper()
 	m := receive(c, c.messages)
+	for m.Method == "notifications/cancelled" { // of an earlier form
+		m = receive(c, c.messages)
+	}
 	if m.Method != "elicitation/create" || !strings.Contains(m.Params.Message, text) {
 		c.Fatalf("got %+v, want a form with %q", m, text)
 	}

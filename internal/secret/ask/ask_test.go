@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -159,35 +158,16 @@ func TestTerminal(t *testing.T) {
 
 // desktop starts an X server for zenity, and returns a way to press keys in the dialog that a function opens.
 func desktop(t *testing.T) (answer func(keys string, open func(context.Context))) {
-	testenv.Need(t, "zenity")
-	xdotool := testenv.Need(t, "xdotool")
-	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
-	server := exec.CommandContext(ctx, testenv.Need(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset")
-	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
-	out, _ := server.StdoutPipe()
-	if err := server.Start(); err != nil {
-		cancel()
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { cancel(); _ = server.Wait() })
-	number, err := bufio.NewReader(out).ReadString('\n')
-	if err != nil {
-		t.Fatal(err)
-	}
 	testenv.Home(t)
-	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
-	t.Setenv("GDK_BACKEND", "x11")
-	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+	press := testenv.Desktop(t)
 	return func(keys string, open func(context.Context)) {
+		ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+		defer cancel()
 		typing, closed := context.WithCancel(ctx)
 		var opened sync.WaitGroup
 		defer opened.Wait()
 		opened.Go(func() { defer closed(); open(ctx) })
-		for _, args := range []string{"search --sync --onlyvisible --name pty-mcp windowfocus --sync", "key " + keys} {
-			if out, err := exec.CommandContext(typing, xdotool, strings.Fields(args)...).CombinedOutput(); err != nil {
-				t.Logf("%s: %v: %s", args, err, out)
-			}
-		}
+		press(typing, keys)
 	}
 }
 
