@@ -42,6 +42,8 @@ type Proposal struct {
 	Grammar Grammar `json:"grammar,omitempty"`
 	// Early is set if each line will be proposed again in its turn. Any after the first may prove to be a password.
 	Early bool `json:"early,omitempty"`
+	// Blind is set if the lines go in at once as keys, so that any after the first may come to answer a password prompt.
+	Blind bool `json:"blind,omitempty"`
 	// AfterLogin is set if a name or a password comes before Text, and has been left out.
 	AfterLogin bool `json:"after_login,omitempty"`
 

@@ -156,6 +156,10 @@ func (c *Call) apply(ctx context.Context, p gate.Proposal, r ruling) (Outcome, e
 	case rules.Deny:
 		return Denied, fault.New(fault.NotAllowed, "the person's rules forbid %.200q on %s (%s); don't look for another way to do it, but tell them", r.Command, r.target, why(r))
 	}
+	if p.Blind && withoutPasswords(p) != p.Text {
+		return Unanswered, fault.New(fault.ApprovalUnavailable, "this needs the person's yes on %s (%s), but one of its lines may be a password, which a question "+
+			"must not show; send it without raw, so that each line waits for its prompt", r.target, why(r))
+	}
 	err := c.Approve(ctx, approvalOf(p, r))
 	switch {
 	case err == nil:
@@ -190,7 +194,8 @@ func approvalOf(p gate.Proposal, r ruling) person.Approval {
 		a.Text = strings.Join(append([]string{p.Text}, p.Also...), "\n")
 	}
 	if p.Before != "" {
-		a.Text = p.Before + "\n" + a.Text
+		before, _ := redact.NewLines("").Next(p.Before, false, false) // a password may have been typed ahead
+		a.Text = before + "\n" + a.Text
 	}
 	if p.Where != "" && r.target != gate.Local {
 		a.Target += " (the shell says " + p.Where + ")"

@@ -84,3 +84,14 @@ var ruleBehaviours = map[string]behaviour{
 		}
 	},
 }
+
+// Watched returns the terminal with a judge that lets everything through, after showing it to see.
+func (s Term) Watched(see func(gate.Proposal)) Term {
+	s.judge = func() *gate.Judge {
+		return &gate.Judge{Covers: func([]string) bool { return true }, Decide: func(_ context.Context, p gate.Proposal) error {
+			see(p)
+			return nil
+		}}
+	}
+	return s
+}

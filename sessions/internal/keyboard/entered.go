@@ -16,9 +16,11 @@ const (
 
 // entered is what earlier keys mean for a line that is yet to be entered. It never holds what was typed at a password prompt.
 type entered struct {
-	// command holds the lines since the last prompt that began one. tooLong is set once they no longer fit.
+	// command holds the lines since the last prompt that began one, with those typed ahead. tooLong is set once they no longer fit.
 	command []byte
 	tooLong bool
+	// carried is the latest lines, if each ended in a backslash.
+	carried string
 	logins  []login
 	// loose is the text since the last Enter that went where it was not known to collect on a line.
 	loose string
@@ -40,7 +42,7 @@ func (k *Keyboard) noteEntered(w Intent, endsLine bool) {
 	e, at, text := &k.entered, w.At, w.Keys.Text
 	switch {
 	case w.Source == Secret, at.State == classify.PasswordPrompt, w.Keys.Bytes == stream.Interrupt:
-		e.loose = ""
+		e.loose, e.carried = "", ""
 		return
 	case !endsLine:
 		if !w.goesOnLine() && !at.Painted && at.State != classify.Pager {
@@ -48,8 +50,13 @@ func (k *Keyboard) noteEntered(w Intent, endsLine bool) {
 		}
 		return
 	}
-	if e.loose = ""; at.State != classify.AtPrompt {
+	typedAhead := at.Is(classify.Running, classify.Unknown) && !at.Painted && !k.ReadsPassword(at)
+	if e.loose = ""; at.State != classify.AtPrompt && !typedAhead {
+		e.carried = ""
 		return
+	}
+	if end := strings.LastIndexAny(text, "\r\n"); end >= 0 && text == w.Keys.Bytes {
+		text = strings.TrimSuffix(text[:end], "\r") // the rest of raw text stays on the line
 	}
 	switch {
 	case w.Continues != nil: // the line holds the start of these same keys
@@ -58,15 +65,30 @@ func (k *Keyboard) noteEntered(w Intent, endsLine bool) {
 	default:
 		text = k.line.Text + text
 	}
-	if !at.Continuation {
+	if !at.Continuation && !typedAhead {
 		e.command, e.tooLong = nil, false
 	}
-	if e.tooLong = e.tooLong || len(e.command)+len(text) > maxUnfinished; !e.tooLong {
-		e.command = append(append(e.command, strings.TrimSuffix(text, "\r")...), '\n')
+	e.add(strings.TrimSuffix(text, "\r"))
+	if typedAhead {
+		return
 	}
 	e.logins = k.loginsAt(at)
 	if !at.Continuation && len(e.logins) < maxLogins && slices.ContainsFunc(loginPrograms, func(name string) bool { return strings.Contains(text, name) }) {
 		e.logins = append(e.logins, login{strings.Clone(runes.First(text, maxLineText)), at.Prompt, k.stream.Depth(), at.Own})
+	}
+}
+
+// add takes lines that have been entered.
+func (e *entered) add(lines string) {
+	if e.tooLong = e.tooLong || len(e.command)+len(lines) > maxUnfinished; !e.tooLong {
+		e.command = append(append(e.command, lines...), '\n')
+	}
+	for line := range strings.SplitSeq(strings.ReplaceAll(lines, "\r", "\n"), "\n") {
+		if !strings.HasSuffix(line, `\`) {
+			e.carried = ""
+		} else if len(e.carried) < maxLineText { // its start names the command
+			e.carried += runes.First(line[:len(line)-1], maxLineText) + "\\\n"
+		}
 	}
 }
 
@@ -101,6 +123,14 @@ func (k *Keyboard) Unfinished(at stream.Situation) (lines string, whole bool) {
 		return "", true
 	}
 	return strings.TrimSuffix(string(k.entered.command), "\n"), !k.entered.tooLong
+}
+
+// Carried returns the lines that a shell would join to the next, where no prompt says whether one has read them.
+func (k *Keyboard) Carried(at stream.Situation) string {
+	if at.State == classify.AtPrompt && (at.Continuation || at.Own) {
+		return ""
+	}
+	return k.entered.carried
 }
 
 // LooseText returns the text since the last Enter that Line doesn't count, since the program may have acted on each key.

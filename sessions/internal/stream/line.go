@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/vt"
 	"pty-mcp/sessions/internal/shell"
 )
 
@@ -28,8 +29,17 @@ func (s *Stream) EditedLine(at Situation) (before, after string, onPrompt bool) 
 	if onPrompt {
 		before = typed
 	}
-	after, _, _ = strings.Cut(strings.TrimRight(after, " "), "   ")
-	return strings.TrimLeft(before, " "), after, onPrompt
+	return strings.TrimLeft(before, " "), withoutRightPrompt(strings.TrimRight(after, " "), s.term.Screen()), onPrompt
+}
+
+// withoutRightPrompt cuts the rest of the cursor's row at a gap, if what follows is set against the right edge.
+// A pane's edge isn't known, so there any gap counts.
+func withoutRightPrompt(rest string, screen *vt.Screen) string {
+	const gap, margin = "   ", 3
+	if row := screen.Lines[screen.CursorRow]; !row.Wrapped && vt.Width(row.String()) >= screen.Cols-margin || classify.InMultiplexer(screen) {
+		rest, _, _ = strings.Cut(rest, gap)
+	}
+	return rest
 }
 
 // Feeds counts the new lines so far.

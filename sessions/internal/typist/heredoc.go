@@ -18,19 +18,22 @@ const maxBatch = 2 << 10
 
 var opensHereDocument = regexp.MustCompile(`(?:^|[^<])<<(-?)\s*\\?['"]?([\w.-]+)`)
 
-// typeHereDocument types the body of a here-document that line i has opened in a far shell, and returns the index of the
-// next line to type. The shell runs nothing before the body's end, so its lines need not each wait for a round trip.
+// typeHereDocument has the body of a here-document that line i has opened judged, types it if the shell is far, and returns
+// the index of the next line to type. The shell runs nothing before the body's end, so its lines need not each wait for a round trip.
 func (b *block) typeHereDocument(i int, at stream.Situation) (next int, err error) {
 	opening := opensHereDocument.FindStringSubmatch(b.lines[i])
-	// A console has no flow control, and may drop what comes in a burst.
-	if opening == nil || !at.Continuation || at.Kind != classify.Shell || !at.Facts.Far() || b.Link.Traits().Console {
+	if opening == nil || !at.Continuation || at.Kind != classify.Shell {
 		return i + 1, nil
 	}
 	next = i + 1
 	end := next + slices.IndexFunc(b.lines[next:], func(line string) bool {
 		return line == opening[2] || opening[1] == "-" && strings.TrimLeft(line, "\t") == opening[2]
 	})
-	for next < end && err == nil {
+	if next < end {
+		at, err = b.judgeBody(b.lines[next:end], end, at)
+	}
+	// A console has no flow control, and may drop what comes in a burst.
+	for next < end && err == nil && at.Facts.Far() && !b.Link.Traits().Console {
 		count := batchSize(b.lines[next:end])
 		err = b.typeBatch(next, count, at)
 		next += count

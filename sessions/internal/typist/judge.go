@@ -3,6 +3,7 @@ package typist
 import (
 	"cmp"
 	"reflect"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/call/gate"
@@ -27,6 +28,8 @@ type judging struct {
 	exempt bool
 	// atPagersLine is set until the first Enter if that line is a pager's search or command, which may look like anything.
 	atPagersLine bool
+	// bodyEnd is the number of the last line of a here-document's body that has been judged whole.
+	bodyEnd int
 	// spelling is how the caller wrote keys that have names.
 	spelling string
 }
@@ -39,6 +42,10 @@ func (t *Typist) judgeKeys(keys stream.Keys, at stream.Situation) (stream.Situat
 	if t.Judge == nil || t.judging.exempt || keys.Bytes == stream.Interrupt {
 		return at, nil
 	}
+	if at.Continuation && t.judging.bodyEnd > 0 && t.lineNumber <= t.judging.bodyEnd {
+		return at, nil
+	}
+	t.judging.bodyEnd = 0
 	if t.judging.atPagersLine && at.State != classify.AtPrompt {
 		t.judging.atPagersLine = !keys.Submits
 		return at, nil
@@ -62,8 +69,7 @@ func (t *Typist) judgeEarly(lines string, at stream.Situation) (stream.Situation
 	if t.Judge == nil {
 		return at, nil
 	}
-	// It is not known yet whether a tab will be a key, so they are taken as a paste's would be.
-	keys := stream.Keys{Bytes: lines + "\r", Text: lines, Submits: true, PasteStart: "?"}
+	keys := linesToCome(lines)
 	t.judging.atPagersLine = at.State == classify.Pager && isPagersOwn(lines, at)
 	return t.judge(t.awaitLineShown(at), func(at stream.Situation) *gate.Proposal {
 		p := t.propose(keys, at)
@@ -72,6 +78,22 @@ func (t *Typist) judgeEarly(lines string, at stream.Situation) (stream.Situation
 		}
 		return p
 	})
+}
+
+// linesToCome takes lines as a paste, since it is not known yet whether a tab in them will be a key.
+func linesToCome(lines string) stream.Keys {
+	return stream.Keys{Bytes: lines + "\r", Text: lines, Submits: true, PasteStart: "?"}
+}
+
+// judgeBody judges a here-document's body, which ends at line number end. Line by line, each would mean parsing all before it.
+func (t *Typist) judgeBody(body []string, end int, at stream.Situation) (stream.Situation, error) {
+	if t.Judge == nil || end <= t.judging.bodyEnd {
+		return at, nil
+	}
+	keys := linesToCome(strings.Join(body, "\n"))
+	at, err := t.judge(at, func(at stream.Situation) *gate.Proposal { return t.propose(keys, at) })
+	t.judging.bodyEnd = end
+	return at, err
 }
 
 // judgeOption also fails if the menu has changed meanwhile, since the keys that follow were chosen for it.

@@ -33,7 +33,7 @@ func mayEnter(keys stream.Keys, line keyboard.Line) bool {
 // propose says what keys would do, or nil if they always pass.
 func (t *Typist) propose(keys stream.Keys, at stream.Situation) *gate.Proposal {
 	text, enters := lineBreak.ReplaceAllString(keys.Text, "\n"), mayEnter(keys, t.Keyboard.Line())
-	if entered := strings.LastIndexByte(text, '\n'); keys.Text == keys.Bytes && entered >= 0 {
+	if entered := strings.LastIndexByte(text, '\n'); isRaw(keys) && entered >= 0 {
 		text = text[:entered] // the rest of raw text stays on the line
 	}
 	first, later, _ := strings.Cut(text, "\n")
@@ -44,7 +44,7 @@ func (t *Typist) propose(keys stream.Keys, at stream.Situation) *gate.Proposal {
 		if later == "" {
 			return nil
 		}
-		return &gate.Proposal{Subject: gate.Lines, Text: later, AfterLogin: true}
+		return &gate.Proposal{Subject: gate.Lines, Text: later, AfterLogin: true, Blind: isRaw(keys)}
 	case at.State == classify.Pager:
 		if isPagersOwn(text, at) {
 			return nil
@@ -75,6 +75,8 @@ func (t *Typist) propose(keys stream.Keys, at stream.Situation) *gate.Proposal {
 	return nil
 }
 
+func isRaw(keys stream.Keys) bool { return keys.Text == keys.Bytes }
+
 func isLoginName(text string, at stream.Situation) bool {
 	return at.State == classify.InputPrompt && classify.AsksForUser(at.Prompt) && !strings.ContainsFunc(text, unicode.IsSpace)
 }
@@ -104,6 +106,10 @@ func (t *Typist) proposeLines(text string, keys stream.Keys, at stream.Situation
 			lines = append(lines, line)
 		}
 	}
+	if carried := t.Keyboard.Carried(at); carried != "" && (p.Grammar == gate.Shell || p.Grammar == gate.Fish) {
+		lines = append(lines, carried+lines[0])
+	}
+	p.Blind = isRaw(keys) && strings.Contains(text, "\n")
 	p.Text, p.Also, p.Unknown = lines[0], lines[1:], !sure || !whole || hasKeys
 	return p
 }

@@ -8,6 +8,7 @@ import (
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/vt"
 )
 
 // reading is one account of what stands on the line, around the cursor.
@@ -55,14 +56,54 @@ func (t *Typist) readLine(at stream.Situation) (readings []reading, sure bool) {
 		_, match, _ := strings.Cut(before+after, ": ")
 		return []reading{{before: match}}, false
 	}
-	readings = []reading{{before, after}}
-	if !line.Moved && after != "" { // it is more likely a suggestion
-		readings = append([]reading{{before: before}}, readings...)
-	}
 	screen := t.Stream.Screen()
-	goesOnBelow := (line.Moved || after != "") && screen.CursorRow+1 < len(screen.Lines) && screen.Lines[screen.CursorRow+1].String() != ""
+	if !onPrompt && at.State == classify.AtPrompt {
+		above, found := rowsAbove(screen, at.Prompt)
+		before, visible = above+before, found && at.Own && !at.Buried && !strings.Contains(above, "\n")
+	}
+	var below string
+	if line.Moved || after != "" {
+		below = rowsBelow(screen)
+	}
+	readings = []reading{{before, after + below}}
+	if !line.Moved && after != "" { // it is more likely a suggestion, which a list of completions may follow
+		readings = []reading{{before: before}, {before, after}}
+	}
 	answered := t.lastKeyAnswered() || at.Facts.Activity == link.Reading
+	goesOnBelow := strings.Contains(below, "\n") || below != "" && !line.Moved
 	return readings, visible && answered && !goesOnBelow && !isScrolled(before, at)
+}
+
+// rowsAbove returns what stands between the nearest prompt above and the cursor's line.
+func rowsAbove(screen *vt.Screen, prompt string) (text string, found bool) {
+	y := screen.CursorRow - 1
+	for y >= 0 && screen.Lines[y].Wrapped { // these are part of the cursor's line
+		y--
+	}
+	for ; y >= 0; y-- {
+		text = screen.Lines[y].Text + rowEnd(screen, y) + text
+		if typed, found := strings.CutPrefix(text, prompt); found {
+			return strings.TrimLeft(typed, " "), true
+		}
+	}
+	return "", false
+}
+
+// rowsBelow returns what follows the cursor's row, up to an empty one.
+func rowsBelow(screen *vt.Screen) string {
+	var text strings.Builder
+	for y := screen.CursorRow + 1; y < len(screen.Lines) && screen.Lines[y].String() != ""; y++ {
+		text.WriteString(rowEnd(screen, y-1) + screen.Lines[y].Text)
+	}
+	return text.String()
+}
+
+// rowEnd returns what joins a row's text to the next. zsh breaks a long line by itself, so a full row runs on too.
+func rowEnd(screen *vt.Screen, y int) string {
+	if room := screen.Cols - vt.Width(screen.Lines[y].Text); screen.Lines[y].Wrapped || room <= 0 {
+		return strings.Repeat(" ", max(room, 0))
+	}
+	return "\n"
 }
 
 // isScrolled reports whether a device shows only the end of a long line.
