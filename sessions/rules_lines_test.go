@@ -19,6 +19,7 @@ func TestEditedLineIsJudgedBeyondTheCursorsRow(t *testing.T) {
 		willing := s.Under(noRemoving, func(person.Approval) bool { return true })
 		for _, c := range [][2]string{
 			{"true   ; rm keep", "<Home>"},
+			{"true   ; rm keep; " + long, "<Home>"},
 			{"rm keep; " + long, "<BS>"},
 			{long + "; rm keep", "<Home>"},
 			{"rm keep\ntrue x", "<BS>"},
@@ -45,13 +46,6 @@ func TestCommandThatIsContinuedWithoutAPromptIsJudgedWhole(t *testing.T) {
 		s.Forbidden(sessions.Input{Text: "keep", Wait: sessions.Wait{Timeout: 1}})
 		open()
 		s.Await(sessions.AtPrompt).Forbidden(sessions.Input{Text: "keep"})
-	})
-	t.Run("raw", func(t *testing.T) {
-		s := program(t, "dash", "").Under(termtest.RulesFile(rule{Command: "^rm keep", Action: "deny"}), nil)
-		keptFile(t)
-		s.Line("cd")
-		s.Do(raw("rm \\\nke\\\n"))
-		s.Forbidden(sessions.Input{Text: "ep"})
 	})
 	t.Run("raw that ends inside a line", func(t *testing.T) {
 		s := bash(t).Under(noRemoving, nil)

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"pty-mcp/sessions/internal/screen/classify"
-	"pty-mcp/vt"
 	"pty-mcp/sessions/internal/shell"
+	"pty-mcp/vt"
 )
 
 // Editor returns the way to give our own shell a command that its key bindings can't change, if it is reading one now.
@@ -36,7 +36,10 @@ func (s *Stream) EditedLine(at Situation) (before, after string, onPrompt bool) 
 // A pane's edge isn't known, so there any gap counts.
 func withoutRightPrompt(rest string, screen *vt.Screen) string {
 	const gap, margin = "   ", 3
-	if row := screen.Lines[screen.CursorRow]; !row.Wrapped && vt.Width(row.String()) >= screen.Cols-margin || classify.InMultiplexer(screen) {
+	y := screen.CursorRow
+	room := screen.Cols - vt.Width(screen.Lines[y].String())
+	runsOn := screen.Lines[y].Wrapped || room <= 0 && y+1 < len(screen.Lines) && screen.Lines[y+1].String() != ""
+	if !runsOn && room <= margin || classify.InMultiplexer(screen) {
 		rest, _, _ = strings.Cut(rest, gap)
 	}
 	return rest
