@@ -51,7 +51,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadline, AutoPage: in.AutoPage, Gate: gate.From(ctx), Place: place, MayHoldPassword: in.MayHoldPassword(),
-			FlushOutput: s.pump.flush, Judge: gate.JudgeOf(ctx), Session: s.place(),
+			FlushOutput: s.pump.flush, Judge: s.judge(ctx), Session: s.place(),
 			BeforeFirstKey: func(at stream.Situation) error {
 				s.audience.noteInput(in, s.keyboard.ReadsPassword(at))
 				s.noteCommand(in, at)
@@ -68,6 +68,20 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		o.startSearch()
 		return o.observe(ctx, o.typist.Deadline, taken)
 	})
+}
+
+// judge returns the call's judge, or nil. A question that it has put to a person ends with the session.
+func (s *Session) judge(ctx context.Context) *gate.Judge {
+	judge := gate.JudgeOf(ctx)
+	if judge == nil {
+		return nil
+	}
+	return &gate.Judge{Covers: judge.Covers, Decide: func(ctx context.Context, p gate.Proposal) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
+		return judge.Decide(ctx, p)
+	}}
 }
 
 // place is what a judge is told of the session itself.

@@ -164,17 +164,19 @@ func (a *app) route(event tcell.Event) {
 	case a.overlay != nil:
 		a.overlay.handle(input)
 	case a.mayBeSecret(input):
-		a.notice = "keys are ignored: stop typing, then Tab opens the question"
+		a.notice = "keys are ignored: the question was withdrawn"
+		if len(a.questions.waiting) > 0 {
+			a.notice = "keys are ignored: stop typing, then Tab opens the question"
+		}
 	default:
 		a.page.handle(input)
 	}
 }
 
-// mayBeSecret reports whether the person seems to be answering a secret that is only flagged. A t in it would
+// mayBeSecret reports whether the person seems to be typing a secret whose field is not open. A t in it would
 // send the rest to the session, and a q to their shell.
 func (a *app) mayBeSecret(input any) bool {
-	_, flagged := a.questions.first(isSecret)
-	return flagged && a.hands.stray && !a.inControl() && !slices.Contains([]string{"", "escape", "ctrl+]", "ctrl+5", "ctrl+c"}, nameOf(input))
+	return a.questions.expectsSecret() && a.hands.stray && !a.inControl() && !slices.Contains([]string{"", "escape", "ctrl+]", "ctrl+5", "ctrl+c"}, nameOf(input))
 }
 
 func (a *app) draw() {

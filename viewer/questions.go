@@ -22,6 +22,8 @@ type questions struct {
 	// answered is the secret that was given last, and answeredAt the time of the key that sent it.
 	answered   tmuxd.Asked
 	answeredAt time.Time
+	// lapsedAt is when a secret's question was last withdrawn from the screen.
+	lapsedAt time.Time
 	// sessions is the list as it was at the latest call, so that taking the caller over never has to wait.
 	sessions []tmuxd.Found
 	title    string
@@ -50,6 +52,9 @@ func (q *questions) update(open []tmuxd.Asked) {
 	q.retitle()
 	if d := q.dialog; d != nil && !d.sending && d.stopped == "" && !slices.Contains(open, d.asked) {
 		d.withdraw()
+		if isSecret(d.asked) {
+			q.lapsedAt = time.Now()
+		}
 	}
 	q.offer()
 }
@@ -134,6 +139,13 @@ func (q *questions) first(kind func(tmuxd.Asked) bool) (first tmuxd.Asked, found
 		}
 	}
 	return first, found
+}
+
+// fetchTime is how long a person who has seen a question may be away to look its secret up.
+const fetchTime = 5 * time.Minute
+
+func (q *questions) expectsSecret() bool {
+	return slices.ContainsFunc(q.waiting, isSecret) || time.Since(q.lapsedAt) < fetchTime
 }
 
 func anyKind(tmuxd.Asked) bool { return true }

@@ -72,14 +72,14 @@ func TestWithdrawnQuestionSwallowsTheRest(t *testing.T) {
 func TestSecretTypedAfterItsQuestionHasGoneReachesNoSession(t *testing.T) {
 	a := newAgent(t)
 	a.open("work")
-	w := a.watch(20, 90, pace(atOnce, atOnce))
+	w := a.watch(20, 90, pace(atOnce, never))
 	ctx, withdraw := context.WithCancel(t.Context())
 	gives := poses(ctx, t, a.published, "door")
 	w.shows("Agent says +door")
 	withdraw()
 	gives(context.Canceled.Error())
-	w.lacks("A secret is needed").keys("top-secret").shows("withdrawn").key(tcell.KeyEnter)
-	w.keys("techo ok$((1+1))\r").shows(`^box\$ echo ok.*\nok2`)
+	w.shows("withdrawn").key(tcell.KeyEsc).lacks("A secret is needed")
+	w.keys("zztop-secret\r").shows("(?s)WATCHING.*keys are ignored: the question was withdrawn")
 }
 
 func TestQuestionIsOnlyFlaggedDuringControl(t *testing.T) {

@@ -128,7 +128,7 @@ func (t *Typist) judge(at stream.Situation, propose proposer) (stream.Situation,
 	if err == nil {
 		return at, nil
 	}
-	if t.ctx.Err() != nil {
+	if t.ctx.Err() != nil || t.Keyboard.Ended() {
 		return at, t.stopped()
 	}
 	refusal := *fault.From(err)
