@@ -11,15 +11,15 @@ import (
 
 // starter is the arguments of a tool that may start programs without typing at a terminal.
 type starter interface {
-	// starts returns their command lines, and the host that they run on, which is nil for this machine.
-	starts() (commands []string, host *sshconn.Options)
+	// starts returns their command lines, and the host that they run on, whose name is empty for this machine.
+	starts() (commands []string, host sshconn.Options)
 }
 
-func (a *localArgs) starts() ([]string, *sshconn.Options) {
-	return a.unlessReattaching(a.Command), nil
+func (a *localArgs) starts() ([]string, sshconn.Options) {
+	return a.unlessReattaching(a.Command), sshconn.Options{}
 }
 
-func (a *sshArgs) starts() ([]string, *sshconn.Options) {
+func (a *sshArgs) starts() ([]string, sshconn.Options) {
 	commands := a.unlessReattaching(a.Command)
 	if a.wanted() {
 		commands = append(commands, a.daemonProgram()...)
@@ -27,7 +27,7 @@ func (a *sshArgs) starts() ([]string, *sshconn.Options) {
 	return commands, a.at(a.Host)
 }
 
-func (a *listRemoteArgs) starts() ([]string, *sshconn.Options) {
+func (a *listRemoteArgs) starts() ([]string, sshconn.Options) {
 	return a.daemonProgram(), a.at(a.Host)
 }
 
@@ -45,11 +45,8 @@ func (a *loginArgs) daemonProgram() []string {
 	return []string{shellword.Quote(a.AITmuxPath) + " client"}
 }
 
-func (a *loginArgs) at(host string) *sshconn.Options {
-	if host == "" {
-		return nil
-	}
-	return &sshconn.Options{Host: host, User: a.User, Port: a.Port}
+func (a *loginArgs) at(host string) sshconn.Options {
+	return sshconn.Options{Host: host, User: a.User, Port: a.Port}
 }
 
 // judged runs a tool under the person's rules. record may be nil.
@@ -69,8 +66,8 @@ func (c *call) judged(ctx context.Context, record func(context.Context, enforce.
 func judgeStart(ctx context.Context, judge *enforce.Call, s starter) (err error) {
 	commands, host := s.starts()
 	names := []string{gate.Local}
-	if host != nil && commands != nil {
-		names, err = sshconn.Names(ctx, *host)
+	if host.Host != "" && commands != nil {
+		names, err = sshconn.Names(ctx, host)
 	}
 	for i := 0; err == nil && i < len(commands); i++ {
 		err = judge.Decide(ctx, enforce.Opening(names, commands[i]))

@@ -33,8 +33,7 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 		return err
 	}
 	m := at.Menu(t.Stream.Screen())
-	switch {
-	case m == nil:
+	if m == nil {
 		return fault.New(fault.NoMenu, "no menu is showing (the state is %s); look with get_screen, and answer with send_input or send_keys", at.State)
 	}
 	t.judging.exempt = true // its labels are judged in place of its keys
