@@ -31,7 +31,12 @@ type SSHProgram sshterm.Config
 
 // SerialOptions describe a serial line by its Device, BaudRate, DataBits, Parity, StopBits and CharDelay, the LineEnding
 // that Enter sends, and the ReceiveLineEnding that alone makes a new line. Zero values mean 9600 8N1, with Enter sent as CR.
+// FlowControl is none, rtscts or xonxoff, and DTROff and RTSOff hold those modem lines off. Device is a path, or
+// telnet://HOST:PORT, rfc2217://HOST:PORT or tcp://HOST:PORT.
 type SerialOptions serial.Config
+
+// OnNetwork reports whether Device is the address of a console server, and not a path.
+func (o SerialOptions) OnNetwork() bool { return serial.Config(o).OnNetwork() }
 
 // connect opens the transport. It is the one place that lists them.
 func (s Spec) connect(ctx context.Context, rows, cols int) (link.Transport, error) {

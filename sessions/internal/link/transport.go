@@ -10,7 +10,7 @@ import (
 	"pty-mcp/vt"
 )
 
-// Transport moves bytes to and from a terminal's far end. It may also be a Kernel, Signaller, Pacer or Reconnecter.
+// Transport moves bytes to and from a terminal's far end. It may also be a Kernel, Signaller, Pacer, Reconnecter or Configurer.
 type Transport interface {
 	Traits() Traits
 	// Read blocks for output. It fails once the program has ended and its output has been read.

@@ -40,7 +40,15 @@ type Config struct {
 	// device first sends a CR or moves the cursor.
 	ReceiveLineEnding string        `json:"receive_line_ending,omitempty"`
 	CharDelay         time.Duration `json:"char_delay,omitempty"`
+	// FlowControl is none, rtscts or xonxoff.
+	FlowControl string `json:"flow_control,omitempty"`
+	// DTROff and RTSOff hold a modem line off. Otherwise it is on while the port is open.
+	DTROff bool `json:"dtr_off,omitempty"`
+	RTSOff bool `json:"rts_off,omitempty"`
 }
+
+// OnNetwork reports whether Device is the address of a console server, and not a path.
+func (c Config) OnNetwork() bool { return strings.Contains(c.Device, "://") }
 
 var newlines = map[string]vt.Newline{"": vt.NewlineGuess, "\n": vt.NewlineLF, "\r": vt.NewlineCR, "\r\n": vt.NewlineCRLF}
 
