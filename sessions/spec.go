@@ -47,7 +47,7 @@ func (s Spec) connect(ctx context.Context, rows, cols int) (link.Transport, erro
 	case Spec{SSH: s.SSH}:
 		return sshterm.Start(ctx, sshterm.Config(*s.SSH), rows, cols)
 	case Spec{Serial: s.Serial}:
-		return serial.Open(serial.Config(*s.Serial))
+		return serial.Open(ctx, serial.Config(*s.Serial), rows, cols)
 	}
 	return nil, fault.New(fault.InvalidParams, "the spec must give exactly one kind of terminal that this version knows; the daemon may be older than its client")
 }

@@ -3,12 +3,19 @@ package link
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"time"
 )
 
-// WriteFile writes to a non-blocking file until it is done or ctx ends.
-func WriteFile(ctx context.Context, file *os.File, data []byte) (int, error) {
+// Interruptible is a non-blocking file or a socket.
+type Interruptible interface {
+	io.Writer
+	SetWriteDeadline(time.Time) error
+}
+
+// Write writes until it is done or ctx ends.
+func Write(ctx context.Context, file Interruptible, data []byte) (int, error) {
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		_ = file.SetWriteDeadline(time.Now()) // fails only once closed, which ends the write too

@@ -45,5 +45,8 @@ func (l *Link) Configure(ctx context.Context, c LineChange) error {
 	if line, ok := l.Transport.(Configurer); ok {
 		return line.Configure(ctx, c)
 	}
-	return fault.New(fault.InvalidParams, "baud_rate and flow_control belong to serial ports and rfc2217:// consoles, and this session is neither")
+	return ErrNoLine
 }
+
+// ErrNoLine is the answer to a LineChange on a transport that has no such settings.
+var ErrNoLine error = fault.New(fault.InvalidParams, "baud_rate and flow_control belong to serial ports and rfc2217:// consoles, and this session is neither")

@@ -23,7 +23,7 @@ func (p *PTY) foregroundGroup() int {
 func (p *PTY) Flags() link.Facts {
 	var f link.Facts
 	_ = link.Control(p.master, func(fd int) error {
-		t, err := unix.IoctlGetTermios(fd, getTermios)
+		t, err := unix.IoctlGetTermios(fd, link.GetTermios)
 		if err == nil {
 			f.Known, f.Canonical, f.Echo = true, t.Lflag&unix.ICANON != 0, t.Lflag&unix.ECHO != 0
 			f.LeaderInFront = p.foregroundGroup() == p.pid

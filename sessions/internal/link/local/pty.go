@@ -215,7 +215,7 @@ func (p *PTY) Write(ctx context.Context, data []byte) (int, error) {
 	if p.hasExited() {
 		return 0, io.ErrClosedPipe
 	}
-	return link.WriteFile(ctx, p.master, data)
+	return link.Write(ctx, p.master, data)
 }
 
 // Resize implements link.Transport.

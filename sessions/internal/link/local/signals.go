@@ -93,7 +93,7 @@ func (p *PTY) isInteractiveShell(pid int) bool {
 // the interrupt character, but it never sees one that is queued behind a full buffer.
 func (p *PTY) clearWayForInterrupt(b byte) {
 	_ = link.Control(p.slave, func(fd int) error {
-		t, err := unix.IoctlGetTermios(fd, getTermios)
+		t, err := unix.IoctlGetTermios(fd, link.GetTermios)
 		if err == nil && t.Lflag&unix.ISIG != 0 && t.Lflag&unix.NOFLSH == 0 && t.Cc[unix.VINTR] == b {
 			return flushInput(fd)
 		}

@@ -7,8 +7,6 @@ import "golang.org/x/sys/unix"
 // maxLine is the longest line, without its newline, that the driver's line mode passes on whole.
 const maxLine = 1022
 
-const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
-
 func flushInput(fd int) error {
 	const fread = 1
 	return unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, fread)

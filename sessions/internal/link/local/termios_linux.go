@@ -5,6 +5,4 @@ import "golang.org/x/sys/unix"
 // maxLine is the longest line, without its newline, that the driver's line mode passes on whole.
 const maxLine = 4095
 
-const getTermios, setTermios = unix.TCGETS, unix.TCSETS
-
 func flushInput(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }

@@ -14,11 +14,11 @@ const iutf8 = 0x4000
 // enableUTF8 makes a backspace in line mode erase a whole character.
 func enableUTF8(slave *os.File) {
 	_ = link.Control(slave, func(fd int) error { // the terminal works without it
-		t, err := unix.IoctlGetTermios(fd, getTermios)
+		t, err := unix.IoctlGetTermios(fd, link.GetTermios)
 		if err != nil {
 			return err
 		}
 		t.Iflag |= iutf8
-		return unix.IoctlSetTermios(fd, setTermios, t)
+		return unix.IoctlSetTermios(fd, link.SetTermios, t)
 	})
 }

@@ -47,7 +47,7 @@ func TestChildrenInheritNothingFromAnOpenPort(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer d.close()
+	defer d.Close()
 	if got := <-during; got != want {
 		t.Errorf("a child started during the open has descriptors %q, want %q", got, want)
 	}

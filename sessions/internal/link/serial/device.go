@@ -1,12 +1,15 @@
 package serial
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	bugst "go.bug.st/serial"
 	"golang.org/x/sys/unix"
@@ -19,7 +22,10 @@ import (
 // through a descriptor of our own, because the library's Write can't be interrupted, and its Read panics
 // above descriptor 1023 and may touch one that has been closed and reused.
 type device struct {
-	data *os.File
+	data     *os.File
+	baudRate atomic.Int64
+	// flowControl holds a string.
+	flowControl atomic.Value
 
 	mu      sync.Mutex // keeps a signal from reaching a closed descriptor
 	control bugst.Port // nil once closed
@@ -27,6 +33,27 @@ type device struct {
 
 // openControl is replaced by tests, since a pty has no modem lines.
 var openControl = openLine
+
+// openLocal opens a port of this machine with all its settings.
+func openLocal(ctx context.Context, c Config, mode bugst.Mode) (_ connection, warning string, err error) {
+	d, err := openDevice(c.Device, &mode)
+	if err != nil {
+		return nil, "", err
+	}
+	d.baudRate.Store(int64(mode.BaudRate))
+	for name, off := range map[string]bool{"dtr": c.DTROff, "rts": c.RTSOff} {
+		if off && d.signal(func(port bugst.Port) error { return modemLine[name](port, false) }) != nil {
+			warning = "dtr and rts were not set, since this port has no modem lines"
+		}
+	}
+	if c.FlowControl != "" && c.FlowControl != link.FlowNone { // the library has turned it off
+		if err := d.setFlowControl(ctx, c.FlowControl); err != nil {
+			d.Close()
+			return nil, "", err
+		}
+	}
+	return d, warning, nil
+}
 
 func openDevice(name string, mode *bugst.Mode) (*device, error) {
 	path, err := resolve(name)
@@ -72,17 +99,65 @@ func (d *device) signal(do func(bugst.Port) error) error {
 	return do(d.control)
 }
 
-// unsent returns how many bytes are still on their way out.
-func (d *device) unsent() int {
-	var n int
-	_ = link.Control(d.data, func(fd int) (err error) {
-		n, err = unix.IoctlGetInt(fd, unix.TIOCOUTQ)
-		return err
+var modemLine = map[string]func(bugst.Port, bool) error{"dtr": bugst.Port.SetDTR, "rts": bugst.Port.SetRTS}
+
+func (d *device) pulse(_ context.Context, name string, level bool) error {
+	return d.signal(func(port bugst.Port) error {
+		if err := modemLine[name](port, !level); err != nil {
+			return fmt.Errorf("%w; its adapter may lack that line", err)
+		}
+		time.Sleep(pulseLength) // never cut short: the line must return
+		return modemLine[name](port, level)
 	})
-	return int(int32(n))
 }
 
-func (d *device) close() {
+func (d *device) sendBreak(context.Context) error {
+	return d.signal(func(port bugst.Port) error { return port.Break(breakLength) })
+}
+
+func (d *device) setMode(_ context.Context, mode bugst.Mode) error {
+	err := d.signal(func(port bugst.Port) error { return changeLine(port, d.data, &mode) })
+	if err == nil {
+		d.baudRate.Store(int64(mode.BaudRate))
+	}
+	return err
+}
+
+func (d *device) setFlowControl(_ context.Context, kind string) error {
+	const xon, xoff = 0x11, 0x13
+	return link.Control(d.data, func(fd int) error {
+		line, err := unix.IoctlGetTermios(fd, link.GetTermios)
+		if err != nil {
+			return err
+		}
+		line.Cflag &^= unix.CRTSCTS
+		line.Iflag &^= unix.IXON | unix.IXOFF | unix.IXANY
+		switch kind {
+		case link.FlowRTSCTS:
+			line.Cflag |= unix.CRTSCTS
+		case link.FlowXONXOFF:
+			line.Iflag |= unix.IXON | unix.IXOFF
+			line.Cc[unix.VSTART], line.Cc[unix.VSTOP] = xon, xoff
+		}
+		if err := unix.IoctlSetTermios(fd, link.SetTermios, line); err != nil {
+			return err
+		}
+		d.flowControl.Store(kind)
+		return nil
+	})
+}
+
+func (d *device) pace() link.Pace {
+	gap := usbLatency + 4*charTime(int(d.baudRate.Load()))
+	return link.Pace{Gap: gap, RoundTrip: 2 * gap}
+}
+
+func (d *device) Read(buffer []byte) (int, error) { return d.data.Read(buffer) }
+
+// Resize does nothing: a serial line can't tell the device.
+func (*device) Resize(int, int) {}
+
+func (d *device) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.control != nil {

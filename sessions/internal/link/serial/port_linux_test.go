@@ -25,7 +25,7 @@ func TestOfferedSettingsReachTheKernel(t *testing.T) {
 		t.Cleanup(func() { _, _ = master.Close(), slave.Close() })
 		c.Device = slave.Name()
 		t.Setenv("PTY_MCP_SERIAL_ALLOW", c.Device)
-		port, err := Open(c.Config)
+		port, err := Open(t.Context(), c.Config, 24, 80)
 		if err != nil {
 			t.Fatal(err)
 		}

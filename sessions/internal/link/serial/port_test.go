@@ -40,7 +40,7 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 		mode = *m
 		return lines, nil
 	}
-	port, err := Open(Config{Device: slave.Name(), BaudRate: 300, DataBits: 7, Parity: "Even", StopBits: 2})
+	port, err := Open(t.Context(), Config{Device: slave.Name(), BaudRate: 300, DataBits: 7, Parity: "Even", StopBits: 2}, 24, 80)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +74,7 @@ func TestOnlyLinuxHasMarkAndSpaceParity(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for _, c := range []Config{{BaudRate: 1}, {DataBits: 9}, {Parity: "evn"}, {StopBits: 3}, {StopBits: 1.5}, {CharDelay: time.Hour}} {
-		if _, err := Open(c); !fault.Is(err, fault.InvalidParams) {
+		if _, err := Open(t.Context(), c, 24, 80); !fault.Is(err, fault.InvalidParams) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
