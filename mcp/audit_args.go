@@ -16,6 +16,19 @@ func (a *resizeArgs) describe(c *audit.Command) {
 	c.Cmd = fmt.Sprintf("%d rows, %d columns", a.Rows, a.Cols)
 }
 
+func (a *configureArgs) describe(c *audit.Command) {
+	var given []string
+	if a.BaudRate != 0 {
+		given = append(given, fmt.Sprint("baud_rate=", a.BaudRate))
+	}
+	for _, setting := range [][2]string{{"flow_control", a.FlowControl}, {"encoding", a.Encoding}, {"shell_integration", a.ShellIntegration}} {
+		if setting[1] != "" {
+			given = append(given, setting[0]+"="+setting[1])
+		}
+	}
+	c.Cmd = strings.Join(given, " ")
+}
+
 func (a *injectArgs) describe(c *audit.Command) { c.SessionID = cmp.Or(a.PTYSessionID, a.SessionID) }
 
 func (a *localArgs) describe(c *audit.Command) {
@@ -32,7 +45,11 @@ func (a *sshArgs) describe(c *audit.Command) {
 }
 
 func (a *serialArgs) describe(c *audit.Command) {
-	c.Type, c.Target = "serial", a.Device
+	c.Type, c.Target, c.SessionID = a.kind("serial"), a.Device, a.Reattach
+	if a.Host != "" {
+		c.Type, c.Target = "remote", strings.TrimSuffix(a.Host+":"+a.Device, ":")
+	}
+	c.AITmuxPath = a.AITmuxPath
 	a.describeFiles(c)
 }
 

@@ -45,7 +45,8 @@ func (conn *connection) prepare(t *tool, arguments json.RawMessage, m meta) *cal
 		if namer, ok := c.args.(sessionNamer); ok && err == nil {
 			c.session, err = c.service.manager.Get(namer.sessionName())
 		}
-		if _, types := c.args.(typer); types && err == nil {
+		_, types := c.args.(typer)
+		if _, configures := c.args.(*configureArgs); (types || configures) && err == nil {
 			c.token, c.after = conn.inputs.add(c.session)
 		}
 		return err

@@ -27,6 +27,13 @@ func (a *sshArgs) starts() ([]string, sshconn.Options) {
 	return commands, a.at(a.Host)
 }
 
+func (a *serialArgs) starts() ([]string, sshconn.Options) {
+	if !a.inDaemon() {
+		return nil, sshconn.Options{}
+	}
+	return a.login().daemonProgram(), a.login().at(a.Host)
+}
+
 func (a *listRemoteArgs) starts() ([]string, sshconn.Options) {
 	return a.daemonProgram(), a.at(a.Host)
 }

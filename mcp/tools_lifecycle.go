@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 )
@@ -37,6 +38,12 @@ func lifecycleTools() []*tool {
 			description: "Change the window size.",
 			effect:      adjusts,
 		}, resizeSession),
+		declare(spec{
+			name:        "configure_session",
+			title:       "Change settings",
+			description: "Change a session's settings without reopening it.",
+			effect:      adjusts,
+		}, configureSession),
 		declare(spec{
 			name:        "close_session",
 			title:       "Close a session",
@@ -107,6 +114,25 @@ func resizeSession(ctx context.Context, c *call, a *resizeArgs) (resized, error)
 		return resized{}, err
 	}
 	return resized{success{Success: true}, rows, cols}, c.session.Resize(ctx, rows, cols)
+}
+
+type configureArgs struct {
+	sessionArgs
+	BaudRate         int    `arg:"baud_rate"`
+	FlowControl      string `arg:"flow_control" enum:"none,rtscts,xonxoff"`
+	Encoding         string `arg:"encoding"`
+	ShellIntegration string `arg:"shell_integration" enum:"auto,on,off"`
+}
+
+func configureSession(ctx context.Context, c *call, a *configureArgs) (success, error) {
+	session, ok := c.session.(sessions.Configurer)
+	if !ok {
+		return success{}, fault.New(fault.InvalidParams, "session_id: this kind of session has no settings to change")
+	}
+	return success{Success: true}, session.Configure(ctx, sessions.Change{
+		BaudRate: a.BaudRate, FlowControl: a.FlowControl, Encoding: a.Encoding, ShellIntegration: a.ShellIntegration,
+		Token: c.token, After: c.after,
+	})
 }
 
 func closeSession(ctx context.Context, c *call, _ *sessionArgs) (success, error) {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"time"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/sessions"
+	"pty-mcp/tmuxd"
 )
 
 func serialTool() *tool {
@@ -18,7 +20,10 @@ func serialTool() *tool {
 
 type serialArgs struct {
 	openArgs
-	Device            string  `arg:"device,required" help:"/dev/ttyUSB0, or telnet://, rfc2217:// or tcp://HOST:PORT"`
+	persistArgs
+	Host              string  `arg:"host" help:"SSH host that has the port; implies persistent"`
+	AITmuxPath        string  `arg:"ai_tmux_path"`
+	Device            string  `arg:"device" help:"/dev/ttyUSB0, or telnet://, rfc2217:// or tcp://HOST:PORT"`
 	BaudRate          int     `arg:"baud_rate"`
 	DataBits          int     `arg:"data_bits" help:"5 to 8"`
 	Parity            string  `arg:"parity" enum:"none,odd,even,mark,space" help:"mark and space need Linux"`
@@ -37,7 +42,10 @@ func (a *serialArgs) line() (line sessions.SerialOptions, err error) {
 		FlowControl: a.FlowControl, DTROff: a.DTR != nil && !*a.DTR, RTSOff: a.RTS != nil && !*a.RTS,
 		LineEnding: a.LineEnding, ReceiveLineEnding: a.ReceiveLineEnding, CharDelay: duration(a.CharDelayMs, time.Millisecond),
 	}
-	if !line.OnNetwork() {
+	switch {
+	case a.Device == "" && a.Reattach == "":
+		err = fault.New(fault.InvalidParams, "device is required")
+	case !line.OnNetwork() && a.Host == "":
 		line.Device, err = localPath("device", a.Device)
 	}
 	return line, err
@@ -49,5 +57,39 @@ func createSerialSession(ctx context.Context, c *call, a *serialArgs) (sessions.
 	if err := cmp.Or(optionsErr, lineErr); err != nil {
 		return sessions.Opened{}, err
 	}
-	return c.service.manager.OpenSerial(ctx, options, line)
+	if a.inDaemon() {
+		return a.openInDaemon(ctx, c, options, line)
+	}
+	opened, err := c.service.manager.OpenSerial(ctx, options, line)
+	return opened, withHolder(ctx, line, err)
+}
+
+func (a *serialArgs) inDaemon() bool { return a.wanted() || a.Host != "" }
+
+// login leaves all else to the ssh config, since each argument costs context in every conversation.
+func (a *serialArgs) login() *loginArgs { return &loginArgs{AITmuxPath: a.AITmuxPath} }
+
+func (a *serialArgs) openInDaemon(ctx context.Context, c *call, options sessions.Options, line sessions.SerialOptions) (sessions.Opened, error) {
+	place, err := a.login().place(c, a.Host)
+	if err != nil {
+		return sessions.Opened{}, err
+	}
+	opened, err := c.service.daemons.OpenSpec(ctx, c.service.manager, place, options, sessions.Spec{Serial: &line}, a.Reattach)
+	if fault.Is(err, fault.SSHHostKeyUnknown) {
+		c.notes.Warn("this tool doesn't take host_key_fingerprint; give it to list_remote_sessions, and then call this again")
+	}
+	return opened, err
+}
+
+// withHolder adds to a failure which session on this machine has the port, if any has.
+func withHolder(ctx context.Context, line sessions.SerialOptions, err error) error {
+	if !fault.Is(err, fault.SerialOpenFailed) {
+		return err
+	}
+	directory := tmuxd.NewDirectory(tmuxd.Place{})
+	defer directory.Close()
+	if holder := directory.Holder(ctx, line); holder != "" {
+		return fault.New(fault.SerialOpenFailed, "%.200s is busy: %s", line.Device, holder)
+	}
+	return err
 }

@@ -148,6 +148,8 @@ type Input struct {
 	// They keep concurrent calls in order. Both may be empty.
 	Token string `json:"token,omitempty"`
 	After string `json:"after,omitempty"`
+	// Waited is how long ago the input was made, if a proxy has held it.
+	Waited time.Duration `json:"waited,omitempty"`
 	Wait
 }
 
@@ -155,6 +157,9 @@ type Input struct {
 func (in Input) MayHoldPassword() bool {
 	return in.Kind != Option && (in.Kind != Key || utf8.RuneCountInString(in.Text) == 1)
 }
+
+// HasText reports whether the input is more than Enter or a named key, and so was meant for one particular device.
+func (in Input) HasText() bool { return in.Kind == Option || in.Text != "" && in.MayHoldPassword() }
 
 // PageRequest asks for the transcript from a cursor.
 type PageRequest struct {

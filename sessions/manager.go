@@ -13,18 +13,22 @@ import (
 	"unicode"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/stream"
 )
 
 const (
 	defaultRing = 1 << 20
-	maxRing     = 32 << 20
-	maxName     = 128
+	// defaultConsoleRing holds a night of a board that keeps restarting. A ring takes memory only as it fills.
+	defaultConsoleRing = 16 << 20
+	maxRing            = 32 << 20
+	maxName            = 128
 )
 
 // Manager holds a process's sessions.
 type Manager struct {
-	limit    int
+	limit int
+	// ringSize is zero unless the person has set it.
 	ringSize int
 
 	mu       sync.Mutex
@@ -53,8 +57,18 @@ func NewManager(defaultLimit int) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	ring, err := numberFromEnv("PTY_MCP_BUFFER_SIZE", defaultRing)
-	return &Manager{limit: limit, ringSize: min(max(ring, stream.MinRing), maxRing)}, err
+	ring, err := numberFromEnv("PTY_MCP_BUFFER_SIZE", 0)
+	return &Manager{limit: limit, ringSize: ring}, err
+}
+
+func (m *Manager) ringFor(traits link.Traits) int {
+	switch {
+	case m.ringSize != 0:
+		return min(max(m.ringSize, stream.MinRing), maxRing)
+	case traits.Console:
+		return defaultConsoleRing
+	}
+	return defaultRing
 }
 
 func numberFromEnv(name string, otherwise int) (int, error) {

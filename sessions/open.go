@@ -27,7 +27,7 @@ import (
 
 // Open starts a session, and waits for its first prompt.
 func (m *Manager) Open(ctx context.Context, o Options, spec Spec) (Opened, error) {
-	s, err := m.start(ctx, o, spec.connect, nil)
+	s, err := m.start(ctx, o, spec.connect, func(s *Session) { s.line = *cmp.Or(spec.Serial, &SerialOptions{}) })
 	if err != nil {
 		return Opened{}, err
 	}
@@ -68,9 +68,9 @@ func (m *Manager) start(ctx context.Context, o Options, connect connector, prepa
 	if err := checkSize(rows, cols); err != nil {
 		return nil, err
 	}
-	codec, codecErr := charset.New(o.Encoding)
+	encoding, encodingErr := charset.Find(o.Encoding)
 	mode, modeErr := shell.ParseMode(o.ShellIntegration)
-	if err := cmp.Or(codecErr, modeErr); err != nil {
+	if err := cmp.Or(encodingErr, modeErr); err != nil {
 		return nil, err
 	}
 	e, err := m.reserve(o.Name)
@@ -85,9 +85,10 @@ func (m *Manager) start(ctx context.Context, o Options, connect connector, prepa
 	}
 	now := time.Now()
 	s := &Session{id: e.id, name: o.Name, created: now, lastUsed: now, forget: func() { m.remove(e) }}
-	l := link.New(transport, codec)
+	l := link.New(transport)
+	l.Codec.Use(encoding)
 	config := stream.Config{
-		Rows: rows, Cols: cols, RingSize: m.ringSize, Traits: l.Traits(), DoubleByte: codec.DoubleByte(), Reply: s.reply, Now: now,
+		Rows: rows, Cols: cols, RingSize: m.ringFor(l.Traits()), Traits: l.Traits(), DoubleByte: encoding.DoubleByte(), Reply: s.reply, Now: now,
 		ShellMode: shellMode(mode, l), Local: l.HasKernel,
 	}
 	if config.Local {

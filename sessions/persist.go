@@ -24,6 +24,11 @@ const (
 
 // Attach answers a caller who comes back to a session, as opening one would. It leaves the output unread.
 func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
+	return s.AttachExpecting(ctx, o, SerialOptions{})
+}
+
+// AttachExpecting is Attach for a caller who has given a line's settings. It changes none, and warns of those that differ.
+func (s *Session) AttachExpecting(ctx context.Context, o Options, line SerialOptions) (Opened, error) {
 	mode, err := shell.ParseMode(o.ShellIntegration)
 	if err != nil {
 		return Opened{}, err
@@ -47,6 +52,7 @@ func (s *Session) Attach(ctx context.Context, o Options) (Opened, error) {
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
 		s.reader.Warn(warning)
+		s.reader.Warn(s.unmetSettings(o.Encoding, line))
 		return s.opened(s.waiter.AwaitQuickLook(), o, taken), nil
 	})
 }
@@ -105,7 +111,7 @@ func Restore(r Remains, forget func()) *Session {
 	})
 	gone := goneTransport{link.Traits{Type: info.Type, Target: info.Target, Command: info.Command}}
 	s := &Session{id: info.ID, name: info.Name, created: info.CreatedAt, lastUsed: info.LastUsed, forget: forget, restored: true}
-	s.assemble(link.New(gone, nil), output, reader.New(unread, ""), &capture.Files{})
+	s.assemble(link.New(gone), output, reader.New(unread, ""), &capture.Files{})
 	s.end()
 	return s
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/record/capture"
@@ -42,6 +44,9 @@ type pump struct {
 	// The monitor guards these. withheldAt is when the masker began to hold output back, or zero.
 	withheldAt  time.Time
 	maskerTimer *time.Timer
+	// keepEncodingUntil is when the latest secret that is not all ASCII stops being masked.
+	// Read in another encoding, its echo would get past the masker.
+	keepEncodingUntil time.Time
 }
 
 // run returns when the transport has ended, and the stream has been told.
@@ -166,6 +171,9 @@ func (p *pump) setWithheld(holding bool) {
 func (p *pump) mask(value Secret, shownPrompts []string) error {
 	if !p.masker.Add(value.Reveal(), time.Now(), shownPrompts...) {
 		return fault.Passing(fault.WriteFailed, "too many secrets were sent in the last 30 s for their echoes to be masked; wait and try again")
+	}
+	if slices.ContainsFunc(value.Reveal(), func(b byte) bool { return b >= utf8.RuneSelf }) {
+		p.keepEncodingUntil = time.Now().Add(secret.MaskFor)
 	}
 	p.scheduleMasker()
 	return nil

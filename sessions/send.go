@@ -44,9 +44,8 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
 			return Observation{}, err
 		}
-		if hasText := in.Kind == Option || in.Text != "" && in.MayHoldPassword(); hasText && s.reader.RefusesInput(arrived, time.Now()) {
-			return Observation{}, fault.New(fault.NotAtPrompt, "the port was reopened, and may now be another device, so nothing was typed; "+
-				"send an empty input to see its prompt, and then this again")
+		if in.HasText() && s.reader.RefusesInput(arrived.Add(-in.Waited), time.Now()) {
+			return Observation{}, order.ErrReopened
 		}
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{

@@ -51,6 +51,8 @@ type Session struct {
 	waiter   *wait.Waiter
 	audience audience
 	lastUsed time.Time
+	// line holds a console's settings as they are now. It is zero for any other session.
+	line SerialOptions
 	// toldEnd is set once the reason for the program's end has become a warning.
 	toldEnd bool
 }

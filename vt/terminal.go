@@ -139,6 +139,12 @@ func (t *Terminal) Resize(rows, cols int) {
 	}
 }
 
+// SetDoubleByte changes Config.DoubleByte for what is printed from now on.
+func (t *Terminal) SetDoubleByte(on bool) { t.doubleByte = on }
+
+// DoubleByte reports whether two-byte characters take two columns.
+func (t *Terminal) DoubleByte() bool { return t.doubleByte }
+
 // reset is RIS. It keeps the size and the history.
 func (t *Terminal) reset() {
 	t.state = state{

@@ -63,6 +63,9 @@ func (tr *Transcript) Write(data []byte) { tr.term.Write(data) }
 // Resize replays a change of size.
 func (tr *Transcript) Resize(rows, cols int) { tr.term.Resize(rows, cols) }
 
+// SetDoubleByte replays a change of encoding.
+func (tr *Transcript) SetDoubleByte(on bool) { tr.term.SetDoubleByte(on) }
+
 // Offset is the position of the replay in the stream.
 func (tr *Transcript) Offset() int64 { return tr.term.offset }
 

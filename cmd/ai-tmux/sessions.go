@@ -38,7 +38,7 @@ func (a *app) choices(ctx context.Context) (choices []cli.Choice) {
 	defer client.Close()
 	rows, _ := client.List(ctx)
 	for _, r := range rows {
-		choices = append(choices, cli.Choice{ID: r.ID, Name: r.Name, Target: r.Command})
+		choices = append(choices, cli.Choice{ID: r.ID, Name: r.Name, Target: cmp.Or(r.Command, r.Target)})
 	}
 	return choices
 }
@@ -71,7 +71,7 @@ func (a *app) listCommand() *cobra.Command {
 		table := [][]string{{"ID", "NAME", "STATUS", "STATE", "LAST USED", "COMMAND"}}
 		for i, r := range rows {
 			rows[i] = r.Brief()
-			table = append(table, []string{r.ID, r.Name, r.Status, string(r.State), r.LastUsed.Local().Format(time.DateTime), r.Command})
+			table = append(table, []string{r.ID, r.Name, r.Status, string(r.State), r.LastUsed.Local().Format(time.DateTime), cmp.Or(r.Command, r.Target)})
 		}
 		if asJSON {
 			return cli.PrintJSON(os.Stdout, rows)

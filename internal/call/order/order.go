@@ -35,6 +35,15 @@ var (
 	ErrOvertaken   = fault.New(fault.WriteFailed, "this input arrived after a later one had gone ahead, so nothing of it was typed; look at the screen before sending it again")
 )
 
+var (
+	// ErrBusy is the answer to a change of settings that has waited too long for the inputs before it.
+	ErrBusy = fault.New(fault.Timeout, "nothing was changed: an earlier input to this session is still being typed or awaited; try again when it has been answered")
+	// ErrReopened refuses an input that was made without knowing that its port had been reopened. A proxy knows it by
+	// its value, whatever the daemon's version, so its wording must not change.
+	ErrReopened = fault.New(fault.NotAtPrompt, "the port was reopened, and may now be another device, so nothing was typed; "+
+		"send an empty input to see its prompt, and then this again")
+)
+
 // Kind says how an input waits.
 type Kind int
 
@@ -250,6 +259,15 @@ func (p *Place) Wait(deadline time.Time) error {
 		p.dropUnbegun()
 	}
 	return context.Cause(p.ctx)
+}
+
+// WaitToChange is Wait for a change of settings, which fails with ErrBusy at the deadline.
+func (p *Place) WaitToChange(deadline time.Time) error {
+	err := p.Wait(deadline)
+	if fault.Is(err, fault.Timeout) {
+		return ErrBusy
+	}
+	return err
 }
 
 // dropUnbegun drops the inputs ahead that have typed nothing.

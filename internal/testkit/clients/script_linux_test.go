@@ -51,5 +51,6 @@ var script = []step{
 	{"list_remote_sessions", `{"host":"lab"}`, `"name":"far"`},
 
 	{"create_serial_session", `{"name":"router","device":"$DEVICE","baud_rate":115200,"stop_bits":1}`, `"session_id"`},
+	{"configure_session", `{"session_id":"router","baud_rate":57600,"encoding":"latin1"}`, `"success":true`},
 	{"send_input", `{"session_id":"router","input":"show clock"}`, `you typed show clock.*Router#`},
 }

@@ -70,6 +70,10 @@ func Numbers(n int) string {
 }
 
 var behaviours = map[string]behaviour{
+	"the encoding can be changed": func(t *testing.T, s Term) {
+		s.Configured(sessions.Change{Encoding: "big5"}).Line(`printf '\xa4\xa4\n'`).Prints("中")
+		s.Configured(sessions.Change{Encoding: "utf-8"}).Line("echo é").Prints("é")
+	},
 	"output is rendered": func(_ *testing.T, s Term) {
 		s.Line(`printf '1%%\r\033[32m100%%\033[0m\n\ta\tb\n\n中文\n'`).Prints("100%\n\ta\tb\n\n中文")
 		long := strings.Repeat("0123456789", 30)

@@ -132,10 +132,16 @@ func (d *Device) Received(t testing.TB, want ...string) {
 // OnConsole runs a program at the far end of a serial line, as a board's console has it, until the test ends.
 func OnConsole(t testing.TB, program *exec.Cmd, o sessions.Options) Term {
 	t.Helper()
+	return OnConsoleOf(t, program, func(line sessions.SerialOptions) Term { return Serial(t, o, line) })
+}
+
+// OnConsoleOf is OnConsole for a session that open makes.
+func OnConsoleOf(t testing.TB, program *exec.Cmd, open func(sessions.SerialOptions) Term) Term {
+	t.Helper()
 	var relaying sync.WaitGroup
 	t.Cleanup(relaying.Wait)
 	wire := NewWire(t)
-	s := Serial(t, o, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
+	s := open(sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
 	program.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
 	console := Must(pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120}))(t)
 	relaying.Go(func() { _, _ = io.Copy(wire, console) })

@@ -138,6 +138,21 @@ func (s Term) Shows(pattern string) sessions.ScreenView {
 	return view
 }
 
+// Configure changes settings, with a patient timeout unless the change has its own.
+func (s Term) Configure(c sessions.Change) error {
+	c.Timeout = cmp.Or(c.Timeout, testenv.Patience)
+	return s.Handle.(sessions.Configurer).Configure(s.T.Context(), c)
+}
+
+// Configured is Configure for a change that must succeed.
+func (s Term) Configured(c sessions.Change) Term {
+	s.T.Helper()
+	if err := s.Configure(c); err != nil {
+		s.T.Fatalf("configure %s: %v", Show(c), err)
+	}
+	return s
+}
+
 // Now describes the session.
 func (s Term) Now() sessions.Info {
 	s.T.Helper()

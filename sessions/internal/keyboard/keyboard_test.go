@@ -36,7 +36,7 @@ func newRig(t *testing.T) *rig {
 	}
 	m := &monitor.Monitor{}
 	m.Lock()
-	r.Keyboard = New(m, link.New(r.wire.Transport(), nil), stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Now: time.Unix(0, 0)}))
+	r.Keyboard = New(m, link.New(r.wire.Transport()), stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Now: time.Unix(0, 0)}))
 	return r
 }
 

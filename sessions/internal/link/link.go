@@ -16,16 +16,15 @@ const LocalGap = time.Millisecond
 // Link is a transport with an answer for each ability that it lacks.
 type Link struct {
 	Transport
-	// Codec is nil for UTF-8, and works even so.
-	Codec *charset.Codec
+	Codec charset.Codec
 	// Kernel is never nil. HasKernel is false if it knows nothing.
 	Kernel    Kernel
 	HasKernel bool
 }
 
-// New wraps a transport.
-func New(t Transport, codec *charset.Codec) *Link {
-	l := &Link{Transport: t, Codec: codec}
+// New wraps a transport. Its encoding is UTF-8 at first.
+func New(t Transport) *Link {
+	l := &Link{Transport: t}
 	if l.Kernel, l.HasKernel = t.(Kernel); !l.HasKernel {
 		l.Kernel = noKernel{}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestBareTransportClaimsNothing(t *testing.T) {
-	l := link.New(linktest.New().Transport(), nil)
+	l := link.New(linktest.New().Transport())
 	_, jobsKnown := l.Kernel.Jobs()
 	if l.HasKernel || l.Kernel.Probe() != (link.Facts{}) || jobsKnown || !l.Kernel.Drained(0) || l.Disconnected() {
 		t.Error("it says more than it can know")
@@ -23,7 +23,7 @@ func TestBareTransportClaimsNothing(t *testing.T) {
 func TestWhatATransportHasIsUsed(t *testing.T) {
 	wire := linktest.New()
 	wire.Enter = "\r\n"
-	l := link.New(wire.WithKernel(func() link.Facts { return link.Facts{Foreground: "ssh"} }), nil)
+	l := link.New(wire.WithKernel(func() link.Facts { return link.Facts{Foreground: "ssh"} }))
 	if !l.HasKernel || !l.Kernel.Probe().Relayed() || l.Enter() != "\r\n" {
 		t.Errorf("Enter is %q, and the facts %+v", l.Enter(), l.Kernel.Probe())
 	}

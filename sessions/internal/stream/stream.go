@@ -110,7 +110,13 @@ func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) 
 // Resize changes the window's size.
 func (s *Stream) Resize(rows, cols int) {
 	s.term.Resize(rows, cols)
-	s.tape.Resized(rows, cols)
+	s.tape.LayoutChanged(s.term)
+}
+
+// SetDoubleByte follows a change of encoding.
+func (s *Stream) SetDoubleByte(on bool) {
+	s.term.SetDoubleByte(on)
+	s.tape.LayoutChanged(s.term)
 }
 
 // SetWithheld says whether output is being held back because it may be a secret's echo.

@@ -20,7 +20,7 @@ func (t *Typist) Secret(password []byte, ending string, at stream.Situation) err
 	}
 	data := append(make([]byte, 0, len(encoded)+len(ending)), encoded...)
 	defer clear(data[:cap(data)])
-	if t.Link.Codec != nil { // it made a copy
+	if len(encoded) > 0 && &encoded[0] != &password[0] { // it made a copy
 		clear(encoded)
 	}
 	if err := t.Keyboard.CheckLineLengths(strings.Repeat("x", len(data)), at); err != nil {

@@ -15,7 +15,7 @@ import (
 
 // newWaiter returns one whose monitor is locked.
 func newWaiter(t link.Transport) *Waiter {
-	w := &Waiter{Monitor: &monitor.Monitor{}, Link: link.New(t, nil)}
+	w := &Waiter{Monitor: &monitor.Monitor{}, Link: link.New(t)}
 	w.Stream = stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Now: time.Now()})
 	w.Keyboard = keyboard.New(w.Monitor, w.Link, w.Stream)
 	w.Monitor.Lock()

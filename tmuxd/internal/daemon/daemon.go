@@ -7,10 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -59,7 +56,7 @@ func Run(ctx context.Context, config Config) error {
 	defer unlock()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	server := rpc.NewServer(ctx, rpc.Config{Features: []wire.Feature{wire.FeatureSpec, wire.FeatureLines, wire.FeatureBrake}})
+	server := rpc.NewServer(ctx, rpc.Config{Features: []wire.Feature{wire.FeatureSpec, wire.FeatureLines, wire.FeatureBrake, wire.FeatureConsoles}})
 	d := &daemon{live: serve.ManagerHost{Manager: manager}, archive: openArchive(stateDir, time.Now())}
 	d.reaper = newReaper(d.archive, cmp.Or(config.IdleTimeout, DefaultIdleTimeout), server.CancelOrphans)
 	serve.Sessions(server, d)
@@ -102,11 +99,12 @@ func (d *daemon) open(ctx context.Context, x rpc.Exchange[wire.None], p wire.Ope
 		if program.Environ == nil {
 			program.Environ = around.Environ
 		}
-		if program.Dir == "~" || strings.HasPrefix(program.Dir, "~/") { // a client on another host doesn't know this home
-			program.Dir = cmp.Or(os.Getenv("HOME"), "~") + program.Dir[1:]
-		}
-		if !filepath.IsAbs(program.Dir) {
-			program.Dir = filepath.Join(around.Dir, program.Dir)
+		program.Dir = serve.Resolve(program.Dir, around)
+	}
+	if spec.Serial != nil {
+		*spec.Serial = serve.Locate(*spec.Serial, x.Peer.Surroundings())
+		if err := d.refuseIfHeld(ctx, *spec.Serial); err != nil {
+			return sessions.Opened{}, err
 		}
 	}
 	opened, err := d.live.Manager.Open(ctx, p.Options, *spec)
@@ -121,6 +119,17 @@ func (d *daemon) open(ctx context.Context, x rpc.Exchange[wire.None], p wire.Ope
 		opened.Warn(fmt.Sprintf("the daemon can't save this session (%v), so nothing of it will be left once it ends", err))
 	}
 	return opened, nil
+}
+
+// refuseIfHeld doesn't leave it to the port's lock. A session also waits for a device that is unplugged, and a console
+// server may drop its first client for a second.
+func (d *daemon) refuseIfHeld(ctx context.Context, line sessions.SerialOptions) error {
+	for _, row := range d.live.List(ctx) {
+		if row.IsOn(line) {
+			return fault.New(fault.SerialOpenFailed, "%.200s is busy: %s", line.Device, row.AsHolder(true))
+		}
+	}
+	return nil
 }
 
 // Get implements serve.Host.

@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"pty-mcp/internal/brake"
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
@@ -20,6 +22,8 @@ const (
 	defaultTimeout = 5 * time.Second
 	// connectAllowance is added for opening anything but a local program, since the daemon must first connect to it.
 	connectAllowance = time.Minute
+	// localType is what a daemon calls the session of a program on its own machine.
+	localType = "local"
 )
 
 // Client talks to one server, and reconnects whenever the link is lost. It is safe for concurrent use.
@@ -71,12 +75,36 @@ func (c *Client) OpenSpec(ctx context.Context, o sessions.Options, spec sessions
 	if spec.Local != nil && spec == (sessions.Spec{Local: spec.Local}) {
 		return c.Open(ctx, o, *spec.Local)
 	}
+	needs := []wire.Feature{wire.FeatureSpec}
+	if gate.JudgeOf(ctx) != nil { // only the daemon knows the names that a rule may cover
+		needs = append(needs, wire.FeatureJudge)
+	}
+	if spec.Serial != nil {
+		line := c.located(*spec.Serial)
+		spec.Serial = &line
+		if !filepath.IsAbs(line.Device) || line.FlowControl != "" || line.DTROff || line.RTSOff {
+			needs = append(needs, wire.FeatureConsoles)
+		}
+	}
 	timeout := cmp.Or(o.Timeout, defaultTimeout) + connectAllowance
-	return c.open(ctx, wire.OpenParams{Options: o, Spec: &spec}, timeout, wire.FeatureSpec)
+	return c.open(ctx, wire.OpenParams{Options: o, Spec: &spec}, timeout, needs...)
+}
+
+// located starts a relative path on this machine at this process's folder. The daemon resolves any other.
+func (c *Client) located(line sessions.SerialOptions) sessions.SerialOptions {
+	if !c.remote && !line.OnNetwork() && line.Device != "" && !filepath.IsAbs(line.Device) && line.Device[0] != '~' {
+		line.Device = filepath.Join(here().Dir, line.Device)
+	}
+	return line
 }
 
 // Attach comes back to a session, and takes over from any client that has gone.
 func (c *Client) Attach(ctx context.Context, idOrName string, o sessions.Options) (sessions.Opened, error) {
+	return c.attach(ctx, idOrName, o, sessions.SerialOptions{})
+}
+
+// attach also has the daemon compare the line settings that are given with the session's.
+func (c *Client) attach(ctx context.Context, idOrName string, o sessions.Options, line sessions.SerialOptions) (sessions.Opened, error) {
 	ctx, needs, err := c.underRules(ctx)
 	if err != nil {
 		return sessions.Opened{}, err
@@ -87,8 +115,14 @@ func (c *Client) Attach(ctx context.Context, idOrName string, o sessions.Options
 			o.Rows, o.Cols, warning = 0, 0, "the size was left as it is: "+err.Error()
 		}
 	}
-	opened, err := rpc.Call(ctx, c.rpc, wire.Attach, idOrName, o, defaultTimeout, needs...)
+	opened, err := rpc.Call(ctx, c.rpc, wire.Attach, idOrName, wire.AttachParams{Options: o, Serial: c.located(line)}, defaultTimeout, needs...)
+	if err == nil && opened.Type != localType && gate.JudgeOf(ctx) != nil { // a rule may cover its device
+		err = c.rpc.Require(wire.FeatureJudge)
+	}
 	opened.Warn(warning)
+	if line != (sessions.SerialOptions{}) && !c.rpc.Has(wire.FeatureConsoles) {
+		opened.Warn("the session keeps its own device and line settings, and this ai-tmux is too old to compare them with those given")
+	}
 	return opened, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"pty-mcp/sessions"
 	"pty-mcp/tmuxd/internal/rpc"
 	"pty-mcp/tmuxd/internal/wire"
 )
@@ -109,4 +110,15 @@ func (d *Directory) Close() {
 	if d.far != nil {
 		d.far.Close()
 	}
+}
+
+// Holder says which session has a port, or "" if none is found.
+func (d *Directory) Holder(ctx context.Context, line sessions.SerialOptions) string {
+	all, _ := d.List(ctx) // it only adds to an error's message
+	for _, found := range all {
+		if found.IsOn(line) {
+			return found.AsHolder(found.Type == "remote")
+		}
+	}
+	return ""
 }

@@ -36,12 +36,16 @@ func (p Place) key() string {
 	return fmt.Sprintf("%q %d %v %v", []string{h.Host, h.User, h.KeyPath, h.Jump, p.Program}, h.Port, h.IgnoreHostKey, h.LegacyAlgorithms)
 }
 
-// target names a session by its daemon's host, or on this machine by what the daemon calls it.
-func (p Place) target(inDaemon string) string {
+// target names a session by its daemon's host, or on this machine by what the daemon calls it. A console has both.
+func (p Place) target(inDaemon sessions.Opened) string {
+	host := p.SSH.Host
 	if p.SSH.User != "" {
-		return p.SSH.User + "@" + p.SSH.Host
+		host = p.SSH.User + "@" + host
 	}
-	return cmp.Or(p.SSH.Host, inDaemon)
+	if host != "" && inDaemon.Type == "serial" {
+		return host + ":" + inDaemon.Target
+	}
+	return cmp.Or(host, inDaemon.Target)
 }
 
 // viewHost is the place as the viewer's --host takes it.
@@ -106,7 +110,7 @@ func (p *Pool) Open(ctx context.Context, m *sessions.Manager, place Place, o ses
 func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o sessions.Options, spec sessions.Spec, reattach string) (sessions.Opened, error) {
 	client, release := p.acquire(place)
 	defer release()
-	if place.SSH.Host != "" && hookswitch.IsOff() { // a daemon on another host doesn't get our environment
+	if getsOurEnvironment := place.SSH.Host == "" && spec.Local != nil; !getsOurEnvironment && hookswitch.IsOff() {
 		o.ShellIntegration = "off"
 	}
 	var opened sessions.Opened
@@ -114,7 +118,7 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 		if reattach == "" {
 			opened, err = client.OpenSpec(ctx, o, spec)
 		} else {
-			opened, err = client.Attach(ctx, reattach, o)
+			opened, err = client.attach(ctx, reattach, o, *cmp.Or(spec.Serial, &sessions.SerialOptions{}))
 		}
 		if err != nil {
 			return nil, err
@@ -126,7 +130,7 @@ func (p *Pool) OpenSpec(ctx context.Context, m *sessions.Manager, place Place, o
 			earlier.Detach()
 			earlierMirror = earlier.mirror
 		}
-		opened.Type, opened.Target = "remote", place.target(opened.Target)
+		opened.Type, opened.Target = "remote", place.target(opened)
 		_, releaseForProxy := p.acquire(place)
 		x := newProxy(client.Session(opened.ID), opened, func(x *proxy) {
 			m.Forget(x)

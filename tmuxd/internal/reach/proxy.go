@@ -29,11 +29,12 @@ type proxy struct {
 	Remote
 	name string
 	// host is the daemon's, as ssh would take it, or empty for this machine.
-	host     string
-	autoSend autoSend
-	inputs   order.Queue
-	retries  retries
-	mirror   *mirror
+	host      string
+	autoSend  autoSend
+	inputs    order.Queue
+	retries   retries
+	reopening reopening
+	mirror    *mirror
 	// life ends when it is detached or closed. onGone is called then, once streams has ended.
 	life    context.Context
 	end     context.CancelFunc
@@ -130,7 +131,9 @@ func forward[P, R any, W warnable[R]](ctx context.Context, x *proxy, call func(c
 }
 
 func (x *proxy) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
-	return forward(ctx, x, x.read, w)
+	o, err := forward(ctx, x, x.read, w)
+	x.reopening.note(o.Reconnected, err)
+	return o, err
 }
 
 func (x *proxy) Page(ctx context.Context, req sessions.PageRequest) (sessions.Page, error) {
@@ -138,11 +141,15 @@ func (x *proxy) Page(ctx context.Context, req sessions.PageRequest) (sessions.Pa
 }
 
 func (x *proxy) Search(ctx context.Context, req sessions.SearchRequest) (sessions.Match, error) {
-	return forward(ctx, x, x.Remote.Search, req)
+	m, err := forward(ctx, x, x.Remote.Search, req)
+	x.reopening.note(m.Reconnected, err)
+	return m, err
 }
 
 func (x *proxy) Screen(ctx context.Context, req sessions.ScreenRequest) (sessions.ScreenView, error) {
-	return forward(ctx, x, x.Remote.Screen, req)
+	view, err := forward(ctx, x, x.Remote.Screen, req)
+	x.reopening.note(view.Reconnected, err)
+	return view, err
 }
 
 // FollowControl reports each taking and handing back of control, until the session is detached or ctx ends.
@@ -186,6 +193,7 @@ func (x *proxy) Report(ctx context.Context) (sessions.Info, error) {
 	if info.Reconnected && !info.Disconnected {
 		// If this fails, the next input is refused once more than it need be.
 		_, _ = rpc.Call(ctx, x.client, wire.Report, x.id, wire.None{}, time.Second, wire.FeatureLines)
+		x.reopening.note(true, nil)
 	}
 	return info, err
 }

@@ -81,6 +81,12 @@ func (r Remote) Resize(ctx context.Context, rows, cols int) error {
 	return err
 }
 
+// Configure implements sessions.Configurer.
+func (r Remote) Configure(ctx context.Context, c sessions.Change) error {
+	_, err := rpc.Call(ctx, r.client, wire.Configure, r.id, c, cmp.Or(c.Timeout, defaultTimeout)+defaultTimeout, wire.FeatureConsoles)
+	return err
+}
+
 // Close implements sessions.Handle.
 func (r Remote) Close(ctx context.Context) error {
 	_, err := rpc.Call(ctx, r.client, wire.Close, r.id, wire.None{}, defaultTimeout)

@@ -45,13 +45,14 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 		ctx = gate.With(ctx, nil)
 	}
 	if err == nil {
-		err = cmp.Or(x.life.Err(), place.Begin())
+		err = cmp.Or(x.life.Err(), x.reopening.check(in, arrived), place.Begin())
 	}
 	if err != nil {
 		return sessions.Observation{}, x.orDetached(err)
 	}
-	in.After = place.Follows()
+	in.After, in.Waited = place.Follows(), time.Since(arrived)
 	o, err := x.Remote.Send(ctx, in)
+	x.reopening.note(o.Reconnected, err)
 	switch {
 	case err == nil:
 		o.Warn(x.mirror.warning(ctx))

@@ -183,14 +183,14 @@ func TestAnswersThatNobodyFetchedAreUndone(t *testing.T) {
 
 func TestRequestThatCancelsOrphansSurvivesItsOwnCut(t *testing.T) {
 	inWorld(t, func(w *world) {
-		Handle(w.server, wire.Attach, func(ctx context.Context, x Exchange[wire.None], _ sessions.Options) (sessions.Opened, error) {
+		Handle(w.server, wire.Attach, func(ctx context.Context, x Exchange[wire.None], _ wire.AttachParams) (sessions.Opened, error) {
 			w.cut(false)
 			<-x.Peer.life.Done()
 			x.CancelOtherOrphans(x.Session)
 			return sessions.Opened{}, ctx.Err()
 		})
 		w.set(func() { w.delay = time.Second }) // so that the retry comes afterwards
-		termtest.Must(Call(w.Context(), w.client, wire.Attach, "s", sessions.Options{}, timeout))(w)
+		termtest.Must(Call(w.Context(), w.client, wire.Attach, "s", wire.AttachParams{}, timeout))(w)
 	})
 }
 

@@ -143,9 +143,15 @@ func (c *Client) AwaitLink(ctx context.Context, timeout time.Duration) error {
 
 // Has reports whether the latest greeting listed a feature. A reconnection may reach another server, so a call
 // that depends on the feature must still name it.
-func (c *Client) Has(feature wire.Feature) bool {
+func (c *Client) Has(feature wire.Feature) bool { return c.Require(feature) == nil }
+
+// Require is Has with an error to show.
+func (c *Client) Require(feature wire.Feature) error {
 	l := c.latestLink()
-	return l != nil && l.require(feature) == nil
+	if l == nil {
+		return errLinkLost
+	}
+	return l.require(feature)
 }
 
 func (c *Client) connect(ctx context.Context, longestPause time.Duration) (*link, error) {

@@ -42,6 +42,7 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.Info, info)
 	handle(v, wire.Report, report)
 	handle(v, wire.Resize, resize)
+	handle(v, wire.Configure, configure)
 	handle(v, wire.Close, v.closeSession)
 	handle(v, wire.Hold, v.hold)
 	handle(v, wire.Tap, tap)
@@ -92,10 +93,10 @@ func method[E, P, R any](call func(*sessions.Session, context.Context, P) (R, er
 }
 
 // attach first stops the calls of clients that have gone, which would hold the turn and swallow the output.
-func attach(ctx context.Context, x exchange, s *sessions.Session, o sessions.Options) (sessions.Opened, error) {
+func attach(ctx context.Context, x exchange, s *sessions.Session, p wire.AttachParams) (sessions.Opened, error) {
 	x.CancelOtherOrphans(s.ID())
 	x.CancelOtherOrphans(x.Session) // it may be a name
-	return s.Attach(ctx, o)
+	return s.AttachExpecting(ctx, p.Options, Locate(p.Serial, x.Peer.Surroundings()))
 }
 
 func info(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (sessions.Info, error) {
@@ -108,6 +109,10 @@ func report(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (
 
 func resize(ctx context.Context, _ exchange, s *sessions.Session, size wire.Size) (wire.None, error) {
 	return wire.None{}, s.Resize(ctx, size.Rows, size.Cols)
+}
+
+func configure(ctx context.Context, _ exchange, s *sessions.Session, c sessions.Change) (wire.None, error) {
+	return wire.None{}, s.Configure(ctx, c)
 }
 
 func (v *Service) closeSession(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (wire.None, error) {

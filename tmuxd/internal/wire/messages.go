@@ -20,6 +20,9 @@ type Feature string
 const (
 	// FeatureSpec says that Open takes a Spec.
 	FeatureSpec Feature = "spec"
+	// FeatureConsoles says that there is Configure, that Attach compares a line's settings, and that a serial Spec may have
+	// flow control, modem lines, and a device that is a URL or a relative path.
+	FeatureConsoles Feature = "consoles"
 	// FeatureGate says that Request.Gate is obeyed.
 	FeatureGate Feature = "gate"
 	// FeatureBrake says that there are Brake and AgentClose, that the server obeys its own machine's pause, and that

@@ -7,7 +7,7 @@ import "pty-mcp/sessions"
 var (
 	List   = define[None, []Row, None]("list", ForViewers)
 	Open   = define[OpenParams, sessions.Opened, None]("open", Once|Consumes)
-	Attach = define[sessions.Options, sessions.Opened, None]("attach", Consumes)
+	Attach = define[AttachParams, sessions.Opened, None]("attach", Consumes)
 	Info   = define[None, sessions.Info, None]("info", ForViewers)
 	Report = define[None, sessions.Info, None]("report", Consumes)
 	Resize = define[Size, None, None]("resize", 0)
@@ -20,6 +20,8 @@ var (
 	Search = define[sessions.SearchRequest, sessions.Match, None]("search", Once|Consumes)
 	Page   = define[sessions.PageRequest, sessions.Page, None]("page", Consumes)
 	Screen = define[sessions.ScreenRequest, sessions.ScreenView, None]("screen", Consumes)
+
+	Configure = define[sessions.Change, None, None]("configure", Once|TypesInput)
 
 	Brake      = define[BrakeParams, None, None]("brake", 0)
 	AgentClose = define[None, None, None]("agent_close", Once)

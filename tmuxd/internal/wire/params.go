@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"fmt"
+
 	"pty-mcp/internal/person"
 	"pty-mcp/internal/secret"
 	"pty-mcp/sessions"
@@ -11,6 +13,12 @@ type OpenParams struct {
 	Options sessions.Options      `json:"options"`
 	Program sessions.LocalOptions `json:"program,omitzero"`
 	Spec    *sessions.Spec        `json:"spec,omitempty"`
+}
+
+// AttachParams may give the line settings that the client expects the session to have.
+type AttachParams struct {
+	sessions.Options
+	Serial sessions.SerialOptions `json:"serial,omitzero"`
 }
 
 // Size is a window's.
@@ -95,7 +103,28 @@ type Row struct {
 }
 
 // Brief leaves out what is the same for all of a daemon's sessions, and what is for a person's list.
+// A console has no command, so it keeps its target.
 func (r Row) Brief() Row {
-	r.Type, r.Target, r.Where, r.LastCommand, r.HumanInControl = "", "", "", "", false
+	if r.Command != "" {
+		r.Target = ""
+	}
+	r.Type, r.Where, r.LastCommand, r.HumanInControl = "", "", "", false
 	return r
+}
+
+// IsOn reports whether the session is live, and has a line's device.
+func (r Row) IsOn(line sessions.SerialOptions) bool {
+	return r.IsAlive && r.Command == "" && line.IsAt(r.Target)
+}
+
+// AsHolder names the session to a caller who wanted its port, and says what to do.
+func (r Row) AsHolder(persistent bool) string {
+	name := r.ID
+	if r.Name != "" {
+		name = fmt.Sprintf("%s (%q)", r.ID, r.Name)
+	}
+	if persistent {
+		return "the persistent session " + name + " has it; reattach with that session_id"
+	}
+	return "the session " + name + " has it"
 }

@@ -3,8 +3,10 @@ package charset
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -21,55 +23,78 @@ import (
 // maxHeld bounds the colour changes that may stand inside one character.
 const maxHeld = 64
 
-// Codec converts one session's streams. A nil Codec stands for UTF-8 and changes nothing.
+// Encoding is one of the supported encodings. The zero value is UTF-8.
+type Encoding struct {
+	name  string
+	table encoding.Encoding
+}
+
+// Find looks an encoding up by any of its usual names.
+func Find(name string) (Encoding, error) {
+	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name)) {
+	case "", "utf8":
+		return Encoding{}, nil
+	case "big5", "cp950":
+		return Encoding{"big5", traditionalchinese.Big5}, nil
+	case "gbk", "gb2312", "cp936":
+		return Encoding{"gbk", simplifiedchinese.GBK}, nil
+	case "shiftjis", "sjis", "cp932":
+		return Encoding{"shift_jis", japanese.ShiftJIS}, nil
+	case "euckr", "cp949":
+		return Encoding{"euc-kr", korean.EUCKR}, nil
+	case "latin1", "iso88591":
+		return Encoding{"latin1", charmap.ISO8859_1}, nil
+	case "cp437", "ibm437":
+		return Encoding{"cp437", charmap.CodePage437}, nil
+	}
+	return Encoding{}, fault.New(fault.InvalidParams, "encoding must be utf-8, big5, gbk, shift_jis, euc-kr, latin1 or cp437, not %.40q", name)
+}
+
+func (e Encoding) String() string { return cmp.Or(e.name, "utf-8") }
+
+// DoubleByte reports whether programs expect every two-byte character to take two columns.
+func (e Encoding) DoubleByte() bool {
+	_, single := e.table.(*charmap.Charmap)
+	return e.table != nil && !single
+}
+
+// Codec converts one session's streams. The zero value is for UTF-8, and changes nothing.
+// Only one goroutine may call Decode; the other methods are safe for concurrent use.
 type Codec struct {
-	name     string
-	encoding encoding.Encoding
+	chosen atomic.Pointer[Encoding]
+
+	// Decode owns the rest. decoding is what decoder was made for.
+	decoding Encoding
 	decoder  *encoding.Decoder
 	held     []byte // the start of a character
 	out      []byte
 }
 
-// New finds an encoding by any of its usual names.
-func New(name string) (*Codec, error) {
-	var e encoding.Encoding
-	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name)) {
-	case "", "utf8":
-		return nil, nil
-	case "big5", "cp950":
-		e = traditionalchinese.Big5
-	case "gbk", "gb2312", "cp936":
-		e = simplifiedchinese.GBK
-	case "shiftjis", "sjis", "cp932":
-		e = japanese.ShiftJIS
-	case "euckr", "cp949":
-		e = korean.EUCKR
-	case "latin1", "iso88591":
-		e = charmap.ISO8859_1
-	case "cp437", "ibm437":
-		e = charmap.CodePage437
-	default:
-		return nil, fault.New(fault.InvalidParams, "encoding must be utf-8, big5, gbk, shift_jis, euc-kr, latin1 or cp437, not %.40q", name)
-	}
-	return &Codec{name: name, encoding: e, decoder: e.NewDecoder()}, nil
-}
+// Use changes the encoding of all later input and output.
+func (c *Codec) Use(e Encoding) { c.chosen.Store(&e) }
 
-// DoubleByte reports whether programs expect every two-byte character to take two columns.
-func (c *Codec) DoubleByte() bool {
-	if c == nil {
-		return false
+// Encoding returns the one in use.
+func (c *Codec) Encoding() Encoding {
+	if e := c.chosen.Load(); e != nil {
+		return *e
 	}
-	_, single := c.encoding.(*charmap.Charmap)
-	return !single
+	return Encoding{}
 }
 
 // Decode converts output, holding back a character that is split. The result is valid until the next call.
 func (c *Codec) Decode(data []byte) []byte {
-	if c == nil {
-		return data
+	c.out = c.out[:0]
+	if chosen := c.Encoding(); chosen != c.decoding {
+		c.switchDecoder(chosen)
+	}
+	if c.decoder == nil {
+		if len(c.out) == 0 {
+			return data
+		}
+		return append(c.out, data...)
 	}
 	rest := slices.Concat(c.held, data)
-	c.out, c.held = c.out[:0], nil
+	c.held = nil
 	for len(rest) > 0 {
 		end := len(rest)
 		if i := bytes.IndexByte(rest[1:], 0x1b); i >= 0 {
@@ -95,6 +120,17 @@ func (c *Codec) Decode(data []byte) []byte {
 		}
 	}
 	return c.out
+}
+
+// switchDecoder ends a split character in the old encoding, so that it can't swallow the first byte in the new one.
+func (c *Codec) switchDecoder(e Encoding) {
+	if len(c.held) > 0 {
+		c.convert(c.held, true)
+	}
+	c.decoding, c.decoder, c.held = e, nil, nil
+	if e.table != nil {
+		c.decoder = e.table.NewDecoder()
+	}
 }
 
 // convert appends the whole characters, and returns how many bytes are left over.
@@ -125,15 +161,17 @@ func colourChange(data []byte) int {
 }
 
 // Encode converts input, or refuses what the encoding can't express. The error doesn't quote the input.
+// For UTF-8 the result is text itself, and otherwise a copy.
 func (c *Codec) Encode(text []byte) ([]byte, error) {
-	if c == nil {
+	e := c.Encoding()
+	if e.table == nil {
 		return text, nil
 	}
-	out, used, err := transform.Bytes(c.encoding.NewEncoder(), text)
+	out, used, err := transform.Bytes(e.table.NewEncoder(), text)
 	if err != nil {
 		clear(out)
 		return nil, fault.New(fault.InvalidParams, "character %d of the input doesn't exist in %s, this session's encoding; nothing was typed",
-			utf8.RuneCount(text[:used])+1, c.name)
+			utf8.RuneCount(text[:used])+1, e)
 	}
 	return out, nil
 }

@@ -7,11 +7,17 @@ import (
 	"pty-mcp/internal/fault"
 )
 
-func decodeInPieces(t *testing.T, name, raw string, size int) string {
-	c, err := New(name)
+func use(t *testing.T, c *Codec, name string) *Codec {
+	e, err := Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
+	c.Use(e)
+	return c
+}
+
+func decodeInPieces(t *testing.T, name, raw string, size int) string {
+	c := use(t, new(Codec), name)
 	text := ""
 	for piece := range slices.Chunk([]byte(raw), size) {
 		text += string(c.Decode(piece))
@@ -29,7 +35,7 @@ func TestBothDirections(t *testing.T) {
 				t.Errorf("%s in pieces of %d gives %q", c.name, size, got)
 			}
 		}
-		codec, _ := New(c.name)
+		codec := use(t, new(Codec), c.name)
 		if got, err := codec.Encode([]byte(c.text)); string(got) != c.raw || err != nil {
 			t.Errorf("%s encodes as %q (%v)", c.name, got, err)
 		}
@@ -45,6 +51,16 @@ func TestSequencesInsideACharacter(t *testing.T) {
 			if got := decodeInPieces(t, "big5", raw, size); got != want {
 				t.Errorf("%q in pieces of %d gives %q", raw, size, got)
 			}
+		}
+	}
+}
+
+func TestSplitCharacterDoesNotReachIntoTheNextEncoding(t *testing.T) {
+	for name, raw := range map[string]string{"gbk": "A\xd6\xd0", "utf-8": "A中"} {
+		c := use(t, new(Codec), "big5")
+		got := string(c.Decode([]byte("\xa4\xa4\xa4")))
+		if got += string(use(t, c, name).Decode([]byte(raw))); got != "中\ufffdA中" {
+			t.Errorf("changing to %s gives %q", name, got)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func (t transport) Close() {
 
 // WithKernel returns the session's end of a wire that has a kernel to ask. probe is all that it knows.
 func (w *Wire) WithKernel(probe func() link.Facts) link.Transport {
-	return withKernel{transport{w}, link.New(w.Transport(), nil).Kernel, probe}
+	return withKernel{transport{w}, link.New(w.Transport()).Kernel, probe}
 }
 
 type withKernel struct {

@@ -13,7 +13,7 @@ const (
 	checkpointEvery = 16 << 10
 	// keptHead is how much is saved from a pinned offset when the ring overwrites it.
 	keptHead   = 64 << 10
-	maxResizes = 1024
+	maxLayouts = 1024
 )
 
 // Tape is a ring of bytes addressed by their offset in the stream. It is not safe for concurrent use.
@@ -22,13 +22,15 @@ type Tape struct {
 	size        int
 	base, end   int64            // the first offset, and the one after the newest byte
 	checkpoints []*vt.Checkpoint // by offset; the first may be older than the ring
-	resizes     []resize
+	layouts     []layout
 	heads       []head
 }
 
-type resize struct {
+// layout is what decides where text goes from an offset on, and is not in the stream.
+type layout struct {
 	offset     int64
 	rows, cols int
+	doubleByte bool
 }
 
 // head is the start of some output that the ring has overwritten.
@@ -111,10 +113,11 @@ func (t *Tape) Checkpoint(term *vt.Terminal) {
 	t.checkpoints = append(t.checkpoints, &c)
 }
 
-// Resized notes that the window changed size at the current end.
-func (t *Tape) Resized(rows, cols int) {
-	t.resizes = slices.DeleteFunc(t.resizes, func(r resize) bool { return r.offset == t.end })
-	t.resizes = append(t.resizes[max(0, len(t.resizes)-maxResizes):], resize{t.end, rows, cols})
+// LayoutChanged notes that term's size, or the width of its characters, changed at the current end.
+func (t *Tape) LayoutChanged(term *vt.Terminal) {
+	rows, cols := term.Size()
+	t.layouts = slices.DeleteFunc(t.layouts, func(r layout) bool { return r.offset == t.end })
+	t.layouts = append(t.layouts[max(0, len(t.layouts)-maxLayouts):], layout{t.end, rows, cols, term.DoubleByte()})
 }
 
 func (t *Tape) checkpointFor(offset int64) *vt.Checkpoint {
@@ -195,20 +198,21 @@ func (t *Tape) Replay(from int64, limit int) *vt.Transcript {
 // Clip copies a range of the ring onto a tape of its own, which can be played while this one moves on.
 func (t *Tape) Clip(from, to int64) *Tape {
 	ring := t.Bytes(from, to)
-	return &Tape{ring: ring, size: max(1, len(ring)), base: from, end: to, resizes: slices.Clone(t.resizesIn(from, to))}
+	return &Tape{ring: ring, size: max(1, len(ring)), base: from, end: to, layouts: slices.Clone(t.layoutsIn(from, to))}
 }
 
-func (t *Tape) resizesIn(from, to int64) []resize {
-	first := sort.Search(len(t.resizes), func(i int) bool { return t.resizes[i].offset >= from })
-	last := sort.Search(len(t.resizes), func(i int) bool { return t.resizes[i].offset > to })
-	return t.resizes[first:max(first, last)]
+func (t *Tape) layoutsIn(from, to int64) []layout {
+	first := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].offset >= from })
+	last := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].offset > to })
+	return t.layouts[first:max(first, last)]
 }
 
 // Play advances a transcript to an offset.
 func (t *Tape) Play(tr *vt.Transcript, to int64) {
-	for _, r := range t.resizesIn(tr.Offset(), to) {
+	for _, r := range t.layoutsIn(tr.Offset(), to) {
 		t.each(tr.Offset(), r.offset, tr.Write)
 		tr.Resize(r.rows, r.cols)
+		tr.SetDoubleByte(r.doubleByte)
 	}
 	t.each(tr.Offset(), to, tr.Write)
 	if tr.Offset() < to {
