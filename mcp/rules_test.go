@@ -26,6 +26,8 @@ func TestWhatAToolStartsIsJudged(t *testing.T) {
 		{"create_local_session", `{"command":"cd && touch ran"}`},
 		{"create_local_session", `{"command":"touch ~/ran","persistent":true}`},
 		{"list_remote_sessions", `{"ai_tmux_path":"/usr/bin/touch"}`},
+		{"create_serial_session", `{"device":"/dev/ttyUSB0","persistent":true,"ai_tmux_path":"/usr/bin/touch"}`},
+		{"create_serial_session", `{"device":"/dev/ttyUSB0","host":"lab","ai_tmux_path":"/usr/bin/touch"}`},
 		{"create_ssh_session", `{"host":"lab","command":"touch ~/ran"}`},
 		{"create_ssh_session", `{"host":"lab","persistent":true,"ai_tmux_path":"/usr/bin/touch"}`},
 		{"list_remote_sessions", `{"host":"lab","ai_tmux_path":"/usr/bin/touch"}`},

@@ -32,7 +32,7 @@ With no arguments it serves MCP on stdin and stdout, so have your MCP client sta
 
 Environment:
   PTY_MCP_MAX_SESSIONS   live sessions allowed (default 50)
-  PTY_MCP_BUFFER_SIZE    bytes of raw output kept per session, 64 KiB to 32 MiB (default 1 MiB)`,
+  PTY_MCP_BUFFER_SIZE    bytes of raw output kept per session, 64 KiB to 32 MiB (default 1 MiB, consoles 16)`,
 		Args: cobra.NoArgs,
 		RunE: serve,
 	}

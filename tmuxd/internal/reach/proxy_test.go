@@ -32,6 +32,8 @@ type oldDaemon struct {
 	// info is nil if it can't be fetched.
 	info    *sessions.Info
 	workers sync.WaitGroup
+	// features make it a later one. They must be set before the first call.
+	features []wire.Feature
 
 	mu     sync.Mutex
 	inputs []sessions.Input
@@ -65,7 +67,7 @@ func withOldDaemon(t *testing.T, test func(*oldDaemon)) {
 }
 
 func (d *oldDaemon) serve(conn net.Conn) {
-	_, _ = io.WriteString(conn, `{"ai_tmux":1,"version":"1.0.0","pid":1,"clock":1}`+"\n")
+	_, _ = io.WriteString(conn, termtest.Show(wire.Greeting{Protocol: 1, Version: "1.0.0", PID: 1, Clock: 1, Features: d.features})+"\n")
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		var r wire.Request
 		_ = json.Unmarshal(lines.Bytes(), &r)

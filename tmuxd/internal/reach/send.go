@@ -50,7 +50,9 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if err != nil {
 		return sessions.Observation{}, x.orDetached(err)
 	}
-	in.After, in.Waited = place.Follows(), time.Since(arrived)
+	if in.After = place.Follows(); x.client.Has(wire.FeatureConsoles) {
+		in.Waited = time.Since(arrived)
+	}
 	o, err := x.Remote.Send(ctx, in)
 	x.reopening.note(o.Reconnected, err)
 	switch {
