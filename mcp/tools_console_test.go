@@ -2,27 +2,12 @@ package mcp
 
 import (
 	"bufio"
-	"context"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
-	"pty-mcp/internal/testkit/testenv"
-	"pty-mcp/tmuxd"
 )
-
-func runDaemon(t *testing.T) {
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { _ = tmuxd.RunDaemon(ctx, tmuxd.DaemonConfig{}) }) // a failure leaves no socket
-	t.Cleanup(running.Wait)
-	t.Cleanup(stop)
-	socket := termtest.Must(tmuxd.DefaultSocket())(t)
-	testenv.Eventually(t, "the daemon's socket", func() bool { _, err := os.Stat(socket); return err == nil })
-}
 
 func TestPersistentConsole(t *testing.T) {
 	s, collector := auditedService(t)
