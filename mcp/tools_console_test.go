@@ -20,7 +20,7 @@ func TestPersistentConsole(t *testing.T) {
 	termtest.Must(wire.WriteString("Kernel panic\r\n"))(t)
 	c.call("list_remote_sessions", `{}`, `"target":"`+wire.Path+`"`)
 	for _, persistent := range []string{"true", "false"} {
-		c.refused(c.start("create_serial_session", `{`+device+`,"persistent":`+persistent+`}`), fault.SerialOpenFailed, `("board") has it; reattach`)
+		c.refused(c.start("create_serial_session", `{`+device+`,"persistent":`+persistent+`}`), fault.SerialOpenFailed, `("board") has this port; reattach`)
 	}
 	c.call("create_serial_session", `{"session_id":"board"}`)
 	c.call("read_output", `{"session_id":"board","wait_for":"panic","timeout":60}`, `"matched":true`)
@@ -58,4 +58,23 @@ func TestChangeKeepsItsPlaceAmongInputs(t *testing.T) {
 			c.call("close_session", `{"session_id":"s"}`)
 		})
 	}
+}
+
+func TestPersistentConsoleBehindAServer(t *testing.T) {
+	s := testService(t)
+	server := termtest.NewConsoleServer(t, "rfc2217", termtest.NewWire(t).Path)
+	setRules(t, s, termtest.Rule{Target: "127.0.0.1", Command: "^reload", Action: "deny"})
+	runDaemon(t)
+	c, args := connect(t, s), `"device":"`+server.Device+`","timeout_ms":1`
+	c.call("create_serial_session", `{`+args+`,"name":"sw","persistent":true}`)
+	c.refused(c.start("send_input", `{"session_id":"sw","input":"reload","timeout":60}`), fault.NotAllowed, "reload")
+	c.refused(c.start("create_serial_session", `{`+args+`,"persistent":true}`), fault.SerialOpenFailed, `("sw") has this port`)
+	c.call("create_serial_session", `{`+args+`,"session_id":"sw","baud_rate":9600}`, "keeps its own baud_rate (the server's)")
+	c.call("configure_session", `{"session_id":"sw","baud_rate":38400}`)
+	c.call("create_serial_session", `{`+args+`,"session_id":"sw","baud_rate":9600}`, "keeps its own baud_rate 38400")
+	// Whether this one fails depends on when the server hangs up on it.
+	if got := termtest.Show(c.result(c.start("create_serial_session", `{`+args+`}`))); !strings.Contains(got, "has this port") {
+		t.Errorf("got %s", got)
+	}
+	c.call("close_session", `{"session_id":"sw"}`)
 }

@@ -60,8 +60,7 @@ func createSerialSession(ctx context.Context, c *call, a *serialArgs) (sessions.
 	if a.inDaemon() {
 		return a.openInDaemon(ctx, c, options, line)
 	}
-	opened, err := c.service.manager.OpenSerial(ctx, options, line)
-	return opened, withHolder(ctx, line, err)
+	return openHere(ctx, c, options, line)
 }
 
 func (a *serialArgs) inDaemon() bool { return a.wanted() || a.Host != "" }
@@ -81,15 +80,13 @@ func (a *serialArgs) openInDaemon(ctx context.Context, c *call, options sessions
 	return opened, err
 }
 
-// withHolder adds to a failure which session on this machine has the port, if any has.
-func withHolder(ctx context.Context, line sessions.SerialOptions, err error) error {
-	if !fault.Is(err, fault.SerialOpenFailed) {
-		return err
+// openHere tells which other session on this machine has the port. A console server may let a second client in.
+func openHere(ctx context.Context, c *call, options sessions.Options, line sessions.SerialOptions) (sessions.Opened, error) {
+	opened, err := c.service.manager.OpenSerial(ctx, options, line)
+	if fault.Is(err, fault.SerialOpenFailed) || err == nil && line.OnNetwork() {
+		directory := tmuxd.NewDirectory(tmuxd.Place{})
+		defer directory.Close()
+		c.notes.Warn(directory.Holder(ctx, line, opened.ID))
 	}
-	directory := tmuxd.NewDirectory(tmuxd.Place{})
-	defer directory.Close()
-	if holder := directory.Holder(ctx, line); holder != "" {
-		return fault.New(fault.SerialOpenFailed, "%.200s is busy: %s", line.Device, holder)
-	}
-	return err
+	return opened, err
 }

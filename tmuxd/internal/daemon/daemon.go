@@ -126,7 +126,7 @@ func (d *daemon) open(ctx context.Context, x rpc.Exchange[wire.None], p wire.Ope
 func (d *daemon) refuseIfHeld(ctx context.Context, line sessions.SerialOptions) error {
 	for _, row := range d.live.List(ctx) {
 		if row.IsOn(line) {
-			return fault.New(fault.SerialOpenFailed, "%.200s is busy: %s", line.Device, row.AsHolder(true))
+			return fault.New(fault.SerialOpenFailed, "open %.200q: %s", line.Device, row.AsHolder(true))
 		}
 	}
 	return nil

@@ -112,11 +112,11 @@ func (d *Directory) Close() {
 	}
 }
 
-// Holder says which session has a port, or "" if none is found.
-func (d *Directory) Holder(ctx context.Context, line sessions.SerialOptions) string {
-	all, _ := d.List(ctx) // it only adds to an error's message
+// Holder says which session has a port, besides the one with an id, or "" if none is found.
+func (d *Directory) Holder(ctx context.Context, line sessions.SerialOptions, besides string) string {
+	all, _ := d.List(ctx) // it is only a hint
 	for _, found := range all {
-		if found.IsOn(line) {
+		if found.ID != besides && found.IsOn(line) {
 			return found.AsHolder(found.Type == "remote")
 		}
 	}

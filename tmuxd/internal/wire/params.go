@@ -124,7 +124,7 @@ func (r Row) AsHolder(persistent bool) string {
 		name = fmt.Sprintf("%s (%q)", r.ID, r.Name)
 	}
 	if persistent {
-		return "the persistent session " + name + " has it; reattach with that session_id"
+		return "the persistent session " + name + " has this port; reattach with that session_id"
 	}
-	return "the session " + name + " has it"
+	return "the session " + name + " has this port"
 }
