@@ -16,7 +16,7 @@ import (
 
 // Configurer is a Handle whose settings can be changed while it is open.
 type Configurer interface {
-	// Configure never reopens a port. It takes its turn among the inputs, and changes nothing if it refuses any setting.
+	// Configure never reopens a port. It takes its turn among the inputs, and changes nothing if any setting is invalid.
 	Configure(ctx context.Context, c Change) error
 }
 
@@ -84,17 +84,22 @@ func (s *Session) Configure(ctx context.Context, c Change) error {
 	})
 }
 
-// awaitChange does the line first, as that alone can fail.
-func (s *Session) awaitChange(ctx context.Context, c checkedChange) (err error) {
+// awaitChange does the line first, as that alone can fail, and one setting at a time, so that it can say how far it got.
+func (s *Session) awaitChange(ctx context.Context, c checkedChange) error {
 	newEncoding := c.encoding != nil && *c.encoding != s.link.Codec.Encoding()
 	if left := time.Until(s.pump.keepEncodingUntil); newEncoding && left > 0 {
 		return fault.Passing(fault.WriteFailed, "nothing was changed: the echo of a secret that was just sent could not be masked in another encoding; "+
 			"try again in %v", left.Truncate(time.Second)+time.Second)
 	}
-	if s.monitor.Unlocked(func() { err = s.link.Configure(ctx, c.line) }); err != nil {
+	if err := s.awaitLineChange(ctx, link.LineChange{BaudRate: c.line.BaudRate}); err != nil {
 		return err
 	}
-	s.line.BaudRate, s.line.FlowControl = cmp.Or(c.line.BaudRate, s.line.BaudRate), cmp.Or(c.line.FlowControl, s.line.FlowControl)
+	if err := s.awaitLineChange(ctx, link.LineChange{FlowControl: c.line.FlowControl}); err != nil {
+		if c.line.BaudRate != 0 {
+			return fault.New(fault.WriteFailed, "baud_rate was changed, and nothing else: %v", err)
+		}
+		return err
+	}
 	if newEncoding {
 		s.link.Codec.Use(*c.encoding)
 		s.stream.SetDoubleByte(c.encoding.DoubleByte())
@@ -103,4 +108,11 @@ func (s *Session) awaitChange(ctx context.Context, c checkedChange) (err error) 
 		s.stream.SetShellMode(shellMode(c.mode, s.link))
 	}
 	return nil
+}
+
+func (s *Session) awaitLineChange(ctx context.Context, c link.LineChange) (err error) {
+	if s.monitor.Unlocked(func() { err = s.link.Configure(ctx, c) }); err == nil {
+		s.line.BaudRate, s.line.FlowControl = cmp.Or(c.BaudRate, s.line.BaudRate), cmp.Or(c.FlowControl, s.line.FlowControl)
+	}
+	return err
 }
