@@ -70,7 +70,7 @@ func Numbers(n int) string {
 }
 
 var behaviours = map[string]behaviour{
-	"the encoding can be changed": func(t *testing.T, s Term) {
+	"the encoding can be changed": func(_ *testing.T, s Term) {
 		s.Configured(sessions.Change{Encoding: "big5"}).Line(`printf '\xa4\xa4\n'`).Prints("中")
 		s.Configured(sessions.Change{Encoding: "utf-8"}).Line("echo é").Prints("é")
 	},
