@@ -77,17 +77,41 @@ func (a *observeArgs) waitUpTo(c *call, timeout time.Duration) sessions.Wait {
 	}
 }
 
+// answersArgs lets a call that waits answer questions meanwhile.
+type answersArgs struct {
+	Answers []answerArgs `arg:"answers" help:"Keys to type at once when output matches"`
+}
+
+type answerArgs struct {
+	When  string `arg:"when,required"`
+	Keys  string `arg:"keys,required"`
+	Times int    `arg:"times"`
+}
+
+func (a *answersArgs) answers() *[]sessions.Answer {
+	if len(a.Answers) == 0 {
+		return nil
+	}
+	list := make([]sessions.Answer, len(a.Answers))
+	for i, answer := range a.Answers {
+		list[i] = sessions.Answer(answer)
+	}
+	return &list
+}
+
 // typingArgs is what every tool that types takes.
 type typingArgs struct {
 	sessionArgs
 	timeoutArgs
 	observeArgs
+	answersArgs
 	WaitFor        string  `arg:"wait_for" help:"Regexp"`
 	WaitForTimeout float64 `arg:"wait_for_timeout" help:"Seconds"`
 }
 
 func (a *typingArgs) wait(c *call) sessions.Wait {
 	w := a.waitUpTo(c, a.timeout())
+	w.Answers = a.answers()
 	if a.WaitFor != "" {
 		w.For = a.WaitFor
 		// Models often raise timeout_ms alone, and mean it for the pattern too.

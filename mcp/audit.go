@@ -34,7 +34,8 @@ type auditor struct {
 
 // audited runs a tool between its records.
 func (c *call) audited(ctx context.Context) (result any, err error) {
-	if c.service.trail == nil || c.tool.unaudited {
+	reading, reads := c.args.(*readArgs)
+	if answers := reads && reading.answers() != nil; c.service.trail == nil || c.tool.unaudited && !answers {
 		return c.judged(ctx, nil)
 	}
 	a := &auditor{trail: c.service.trail, command: audit.Command{Tool: c.tool.name}}
@@ -74,8 +75,12 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 	if a.id, err = a.trail.Before(ctx, a.command, always); err != nil {
 		return nil, err
 	}
-	if _, mayTypeHooks := c.args.(*sshArgs); mayTypeHooks {
+	switch c.args.(type) {
+	case *sshArgs:
 		ctx = gate.With(ctx, a.recordSetUp)
+	case *readArgs:
+		a.lines = redact.NewLines("")
+		ctx = gate.With(ctx, func(ctx context.Context, e gate.Entry) error { return a.record(ctx, sessions.Input{}, e, false) })
 	}
 	return c.judged(ctx, a.recordDecision)
 }
@@ -123,6 +128,9 @@ func (a *auditor) record(ctx context.Context, in sessions.Input, e gate.Entry, a
 	if in.Action != "" {
 		command.Cmd = in.Action + " " + text
 	}
+	if e.Answer {
+		command.Tool, command.Cmd, command.Raw, always = "answers", text, false, false
+	}
 	if a.id != "" {
 		command.Line, command.PartOf = e.Line, a.id
 	}
@@ -153,6 +161,8 @@ func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
 	switch r := result.(type) {
 	case *sessions.Observation:
 		outcome = audit.Outcome{Output: shownIn(r, a.cols), State: string(r.State), ExitCode: r.ExitCode}
+	case *sessions.Match:
+		outcome = audit.Outcome{Output: r.Output + r.Tail, State: string(r.State), ExitCode: r.ExitCode}
 	case *personAnswer:
 		outcome = a.outcome(&r.Observation, nil)
 		if r.Reply != "" {

@@ -85,8 +85,34 @@ func assign(field reflect.Value, raw json.RawMessage) error {
 			return errors.New("a number, not negative")
 		}
 		field.SetFloat(value)
+	case reflect.Struct:
+		unknown, err := paramsOf(field.Type()).decode(raw, field.Addr().Interface())
+		if err != nil {
+			return fmt.Errorf("an object that is right (%w)", err)
+		}
+		if unknown != "" {
+			return fmt.Errorf("an object without %s", strings.TrimPrefix(unknown, "ignored "))
+		}
 	default:
+		if field.Kind() == reflect.Slice && field.Type() != rawObjectType {
+			return assignList(field, raw)
+		}
 		return assignObject(field, unstringified(raw))
+	}
+	return nil
+}
+
+// assignList takes a lone item for a list of one.
+func assignList(field reflect.Value, raw json.RawMessage) error {
+	var items []json.RawMessage
+	if json.Unmarshal(unstringified(raw), &items) != nil {
+		items = []json.RawMessage{raw}
+	}
+	field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := assign(field.Index(i), item); err != nil {
+			return fmt.Errorf("a list whose item %d is %w", i+1, err)
+		}
 	}
 	return nil
 }

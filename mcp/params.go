@@ -15,7 +15,7 @@ import (
 //	help:"..."                  its description
 //	enum:"a,b"                  values for the schema to offer; whoever uses the value checks it
 //
-// A pointer field tells a zero from an absence, and a json.RawMessage takes any object.
+// A pointer field tells a zero from an absence, and a json.RawMessage takes any object. A slice may hold tagged structs.
 type param struct {
 	name     string
 	index    []int
@@ -28,10 +28,12 @@ type params []param
 
 // property has one plain type, because some clients refuse anyOf, oneOf and $ref.
 type property struct {
-	Type        string    `json:"type"`
-	Description string    `json:"description,omitempty"`
-	Enum        []string  `json:"enum,omitempty"`
-	Values      *property `json:"additionalProperties,omitempty"`
+	Type        string              `json:"type"`
+	Description string              `json:"description,omitempty"`
+	Enum        []string            `json:"enum,omitempty"`
+	Values      *property           `json:"additionalProperties,omitempty"`
+	Items       *property           `json:"items,omitempty"`
+	Properties  map[string]property `json:"properties,omitempty"`
 }
 
 type schema struct {
@@ -79,6 +81,10 @@ func propertyOf(t reflect.Type) property {
 	switch t.Kind() {
 	case reflect.Pointer:
 		return propertyOf(t.Elem())
+	case reflect.Slice:
+		return property{Type: "array", Items: new(propertyOf(t.Elem()))}
+	case reflect.Struct:
+		return property{Type: "object", Properties: paramsOf(t).schema().Properties}
 	case reflect.String:
 		return property{Type: "string"}
 	case reflect.Bool:

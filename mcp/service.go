@@ -34,6 +34,7 @@ Typing returns as soon as the program wants input again, with its output and sta
 Shared arguments:
 - timeout_ms, or timeout in seconds: longest wait, default 5 s, up to 600 s.
 - wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
+- answers: [{when: regexp, keys: as in send_keys, times: 1}], typed within milliseconds while the call waits, as for a boot countdown. Never at a password prompt.
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
 - screen: once you have seen a program's screen, pass auto to get only changes; full gives it whole, none not at all.
 - Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files; record_file is an asciicast.

@@ -6,6 +6,7 @@ import (
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/internal/record/picture"
 	"pty-mcp/sessions"
 )
@@ -15,8 +16,8 @@ func readingTools() []*tool {
 		declare(spec{
 			name:        "read_output",
 			title:       "Read output",
-			description: "Without typing, wait for unread output, or for a line matching wait_for. since_cursor alone pages the transcript at once.",
-			effect:      readsOnly,
+			description: "Wait for unread output, or for a line matching wait_for. since_cursor alone pages the transcript at once.",
+			effect:      runsAnything, // through answers, and some clients skip their approval for a tool that only reads
 			unaudited:   true,
 		}, readOutput),
 		declare(spec{
@@ -33,6 +34,7 @@ type readArgs struct {
 	sessionArgs
 	watchArgs
 	observeArgs
+	answersArgs
 	SinceCursor  *int64 `arg:"since_cursor" help:"A cursor from an earlier result, or 0"`
 	Raw          bool   `arg:"raw" help:"Keep escapes when paging"`
 	WaitFor      string `arg:"wait_for" help:"Regexp"`
@@ -46,8 +48,8 @@ func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
 	if paging := a.SinceCursor != nil && a.WaitFor == ""; a.Raw && !paging {
 		c.notes.Warn("raw was ignored: it needs since_cursor, without wait_for")
 	}
-	if a.Until != "" && (a.WaitFor != "" || a.SinceCursor != nil) {
-		c.notes.Warn("until was ignored: it goes with neither wait_for nor since_cursor")
+	if a.Until != "" && (a.WaitFor != "" || a.SinceCursor != nil || a.answers() != nil) {
+		c.notes.Warn("until was ignored: it goes with none of wait_for, since_cursor and answers")
 	}
 	switch {
 	case a.WaitFor != "":
@@ -58,14 +60,17 @@ func readOutput(ctx context.Context, c *call, a *readArgs) (warner, error) {
 			ContextLines: a.ContextLines,
 			TailLines:    a.TailLines,
 			MaxBytes:     a.MaxBytes,
+			Answers:      a.answers(),
 		})
 		return &match, err
+	case a.SinceCursor != nil && a.answers() != nil:
+		return nil, fault.New(fault.InvalidParams, "since_cursor alone doesn't wait, so nothing would be answered; leave it out, or add wait_for")
 	case a.SinceCursor != nil:
 		page, err := c.session.Page(ctx, sessions.PageRequest{Since: *a.SinceCursor, MaxBytes: a.MaxBytes, Raw: a.Raw})
 		return &page, err
 	default:
 		w := a.waitUpTo(c, a.timeout())
-		w.Until = a.Until
+		w.Until, w.Answers = a.Until, a.answers()
 		seen, err := c.session.Read(ctx, w)
 		return &seen, err
 	}

@@ -109,6 +109,8 @@ type Wait struct {
 	Brief bool `json:"brief,omitempty"`
 	// Until is empty or UntilOutput. Only Read uses it.
 	Until string `json:"until,omitempty"`
+	// Answers are given while the call waits. It is a pointer so that a Wait can be compared.
+	Answers *[]Answer `json:"answers,omitempty"`
 }
 
 // UntilOutput makes a Read return as soon as there is unread output that has paused, and not before.
@@ -178,6 +180,8 @@ type SearchRequest struct {
 	// TailLines is how many lines to give when nothing matched; zero means a default.
 	TailLines int `json:"tail_lines,omitempty"`
 	MaxBytes  int `json:"max_bytes,omitempty"`
+	// Answers is as in Wait.
+	Answers *[]Answer `json:"answers,omitempty"`
 }
 
 // ScreenRequest asks for the screen, at once or when it shows or stops showing a pattern.

@@ -27,8 +27,9 @@ type observer struct {
 	notes   Notes
 	pattern *stream.Pattern
 	stopOn  *stream.Pattern
-	search  *wait.Search   // nil without a pattern
-	typist  *typist.Typist // nil for a Read
+	search  *wait.Search    // nil without a pattern
+	typist  *typist.Typist  // nil for a Read
+	answers *typist.Answers // nil without any
 }
 
 func (s *Session) newObserver(w Wait) (o *observer, err error) {
@@ -40,7 +41,7 @@ func (s *Session) newObserver(w Wait) (o *observer, err error) {
 	}
 	w.MaxBytes = budget(w.MaxBytes)
 	o = &observer{s: s, Wait: w}
-	if w.For != "" {
+	if o.answers, err = s.checkAnswers(w.Answers, &o.notes); err == nil && w.For != "" {
 		o.pattern, err = compilePattern("wait_for", "", w.For, &o.notes)
 	}
 	return o, err
@@ -60,14 +61,16 @@ func compilePattern(argument, flags, text string, notes *Notes) (*stream.Pattern
 	return pattern, nil
 }
 
-// startSearch looks for the pattern, if there is one, in the output from now on. Only its first call counts.
+// startSearch looks for the pattern and the answers' patterns, if there are any, in the output from now on. Only its first call counts.
 func (o *observer) startSearch() {
+	o.answers.Start(o.typist, o.s.stream.End())
 	if o.pattern != nil && o.search == nil {
 		o.search = o.s.waiter.StartSearch(wait.SearchOptions{Pattern: o.pattern, From: o.s.stream.End(), Old: o.s.stream.Screen()})
 	}
 }
 
 func (o *observer) awaitStop() {
+	o.answers.AwaitStop()
 	if o.search != nil {
 		o.search.AwaitStop()
 	}
@@ -94,6 +97,7 @@ func (o *observer) observe(ctx context.Context, deadline time.Time, taken *reade
 		}
 		seen.Warn(warning)
 	}
+	seen.Answered = reportAnswers(o.answers, &seen.Notes)
 	o.report(&seen, outcome.At, taken)
 	return seen, nil
 }
@@ -107,13 +111,13 @@ func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Ou
 	if o.search != nil {
 		deadline, goal = deadlineAfter(o.ForTimeout, defaultMatchTimeout), o.awaitMatchOrGiveUp
 	}
-	outcome, err := waiter.AwaitAnswer(ctx, deadline, goal)
+	outcome, err := o.await(ctx, deadline, goal, nil)
 	for err == nil && outcome.Ending != "" && o.turnsPage(outcome.At) {
 		if time.Now().After(deadline) || !o.turnPage(outcome.At) { // what was read so far is still the answer
 			outcome, err = wait.Outcome{At: waiter.AwaitLook()}, ctx.Err()
 			break
 		}
-		outcome, err = waiter.AwaitAnswer(ctx, deadline, goal)
+		outcome, err = o.await(ctx, deadline, goal, nil)
 	}
 	if err == nil && !outcome.Done && o.search != nil {
 		o.search.AwaitFinish(ctx)
@@ -132,7 +136,7 @@ func (o *observer) turnPage(at stream.Situation) bool {
 }
 
 func (o *observer) turnsPage(at stream.Situation) bool {
-	return o.typist.AutoPage && at.Pages() && (o.search == nil || !o.search.Over())
+	return o.typist != nil && o.typist.AutoPage && at.Pages() && (o.search == nil || !o.search.Over())
 }
 
 func (o *observer) awaitMatchOrGiveUp(d settle.Decision) monitor.Pause {

@@ -10,6 +10,7 @@ import (
 	"pty-mcp/sessions/internal/reader"
 	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
+	"pty-mcp/sessions/internal/typist"
 	"pty-mcp/sessions/internal/wait"
 )
 
@@ -57,13 +58,23 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 	if req.ContextLines < 0 || req.TailLines < 0 {
 		return m, fault.New(fault.InvalidParams, "context_lines and tail_lines can't be negative")
 	}
+	answers, err := s.checkAnswers(req.Answers, &m.Notes)
+	if err != nil {
+		return m, err
+	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Match, error) {
+		deadline := deadlineAfter(req.Timeout, defaultTimeout)
+		stop, err := s.startAnswering(ctx, answers, deadline)
+		if err != nil {
+			return m, err
+		}
+		defer stop()
 		from := *cmp.Or(req.Since, new(s.reader.Unread()))
 		start, truncated := s.stream.Clamp(from)
 		search := s.waiter.StartSearch(wait.SearchOptions{Pattern: pattern, From: start, ContextLines: min(req.ContextLines, maxContextLines)})
 		defer search.AwaitStop()
 		began := s.stream.End()
-		over, err := s.awaitMatch(ctx, search, deadlineAfter(req.Timeout, defaultTimeout))
+		over, err := s.awaitMatch(ctx, search, answers, deadline)
 		found, warning, failure := search.Result()
 		if err = cmp.Or(err, failure); err != nil {
 			return m, err
@@ -73,6 +84,7 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
 		m.HumanInControl = s.personHasControl()
 		m.Warn(warning)
+		m.Answered = reportAnswers(answers, &m.Notes)
 		s.warn(&m.Notes, taken)
 		if found == nil {
 			m.TimedOut, m.Tail = !over, s.stream.Tail(start, cmp.Or(min(req.TailLines, maxTailLines), defaultTailLines), budget(req.MaxBytes))
@@ -97,17 +109,19 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 
 // awaitMatch reports whether a search is over before the deadline: it has matched, or nothing is left that could print.
 // At a prompt that is idle from the start it waits all the same, since the caller may know of something to come.
-func (s *Session) awaitMatch(ctx context.Context, search *wait.Search, deadline time.Time) (over bool, err error) {
+func (s *Session) awaitMatch(ctx context.Context, search *wait.Search, answers *typist.Answers, deadline time.Time) (over bool, err error) {
 	ended := func() bool { return search.Over() || s.stream.Exited() && search.CaughtUp() }
-	if at := s.waiter.AwaitQuickLook(); at.State == AtPrompt && !at.Unproven && !s.stream.TypedAhead() {
+	at := s.waiter.AwaitQuickLook()
+	idle := at.State == AtPrompt && !at.Unproven && !s.stream.TypedAhead()
+	if idle && answers == nil {
 		over, err = s.monitor.Await(ctx, deadline, func(time.Time) monitor.Pause { return monitor.Pause{Done: ended(), WakeOn: monitor.Urgent} })
 	} else {
 		var outcome wait.Outcome
-		outcome, err = s.waiter.AwaitAnswer(ctx, deadline, func(d settle.Decision) monitor.Pause {
+		outcome, err = answers.Await(ctx, s.waiter, deadline, func(d settle.Decision) monitor.Pause {
 			switch {
 			case ended():
 				return monitor.Done
-			case s.personHasControl(): // they may yet type what prints it
+			case idle, s.personHasControl(): // a person may yet type what prints it
 				return monitor.Pause{WakeOn: monitor.Urgent}
 			case !d.Done:
 				return d.Pause

@@ -185,22 +185,23 @@ type Observation struct {
 	CursorEnd     int64  `json:"cursor_end"`
 	Cursor        int64  `json:"cursor"`
 	Status
-	IsComplete      bool       `json:"is_complete"`
-	TimedOut        bool       `json:"timed_out,omitempty"`
-	WaitEnded       Ending     `json:"wait_ended"`
-	ExitCode        *int       `json:"exit_code,omitempty"`
-	Cwd             string     `json:"cwd,omitempty"`
-	Where           string     `json:"where,omitempty"`
-	Continuation    bool       `json:"continuation,omitempty"`
-	PendingInput    string     `json:"pending_input,omitempty"`
-	StoppedAt       *StoppedAt `json:"stopped_at,omitempty"`
-	Reconnected     bool       `json:"reconnected,omitempty"`
-	SecretSent      bool       `json:"secret_sent,omitempty"`
-	HumanIntervened bool       `json:"human_intervened,omitempty"`
-	HumanInControl  bool       `json:"human_in_control,omitempty"`
-	Matched         *bool      `json:"matched,omitempty"`
-	MatchLine       string     `json:"match_line,omitempty"`
-	Tail            string     `json:"tail,omitempty"`
+	IsComplete      bool        `json:"is_complete"`
+	TimedOut        bool        `json:"timed_out,omitempty"`
+	WaitEnded       Ending      `json:"wait_ended"`
+	ExitCode        *int        `json:"exit_code,omitempty"`
+	Cwd             string      `json:"cwd,omitempty"`
+	Where           string      `json:"where,omitempty"`
+	Continuation    bool        `json:"continuation,omitempty"`
+	PendingInput    string      `json:"pending_input,omitempty"`
+	StoppedAt       *StoppedAt  `json:"stopped_at,omitempty"`
+	Answered        *[]Answered `json:"answered,omitempty"`
+	Reconnected     bool        `json:"reconnected,omitempty"`
+	SecretSent      bool        `json:"secret_sent,omitempty"`
+	HumanIntervened bool        `json:"human_intervened,omitempty"`
+	HumanInControl  bool        `json:"human_in_control,omitempty"`
+	Matched         *bool       `json:"matched,omitempty"`
+	MatchLine       string      `json:"match_line,omitempty"`
+	Tail            string      `json:"tail,omitempty"`
 	Display
 	Notes
 	Taken
@@ -233,8 +234,9 @@ type Match struct {
 	IsTruncated bool   `json:"is_truncated,omitempty"`
 	Reconnected bool   `json:"reconnected,omitempty"`
 	Status
-	ExitCode       *int `json:"exit_code,omitempty"`
-	HumanInControl bool `json:"human_in_control,omitempty"`
+	ExitCode       *int        `json:"exit_code,omitempty"`
+	HumanInControl bool        `json:"human_in_control,omitempty"`
+	Answered       *[]Answered `json:"answered,omitempty"`
 	Notes
 	Taken
 }

@@ -50,7 +50,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		defer o.awaitStop()
 		o.typist = typist.New(typing, s.waiter, typist.Options{
 			Deadline: deadline, AutoPage: in.AutoPage, Gate: gate.From(ctx), Place: place, MayHoldPassword: in.MayHoldPassword(),
-			FlushOutput: s.pump.flush, Judge: s.judge(ctx), Session: s.place(),
+			FlushOutput: s.pump.flush, Answers: o.answers, Judge: s.judge(ctx), Session: s.place(),
 			BeforeFirstKey: func(at stream.Situation) error {
 				s.audience.noteInput(in, s.keyboard.ReadsPassword(at))
 				s.noteCommand(in, at)

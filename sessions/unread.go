@@ -19,8 +19,17 @@ const (
 // awaitUnread is the wait of a Read. It goes on past a terminal that has settled if more output is to be expected.
 func (o *observer) awaitUnread(ctx context.Context, deadline time.Time) (wait.Outcome, error) {
 	s := o.s
-	r := &unreadWait{s: s, untilOutput: o.Until == UntilOutput, ended: s.stream.CommandsEnded(), seenTo: -1}
-	outcome, err := s.waiter.AwaitAnswer(ctx, deadline, r.goal)
+	r := &unreadWait{s: s, untilOutput: o.Until == UntilOutput && o.answers == nil, ended: s.stream.CommandsEnded(), seenTo: -1}
+	stop, err := s.startAnswering(ctx, o.answers, deadline)
+	if err != nil {
+		return wait.Outcome{}, err
+	}
+	defer stop()
+	var isOld func(stream.Situation) bool
+	if o.answers != nil {
+		isOld = s.standingPrompt()
+	}
+	outcome, err := o.await(ctx, deadline, r.goal, isOld)
 	switch {
 	case outcome.Done && outcome.Ending == "":
 		outcome.Ending = EndedQuiet

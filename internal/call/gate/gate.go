@@ -21,6 +21,8 @@ type Entry struct {
 	Blind bool `json:"blind,omitempty"`
 	// SetUp is set for a line of our own, which puts hooks into a shell or takes them out. It is no part of the input.
 	SetUp bool `json:"set_up,omitempty"`
+	// Answer is set for the keys of one of the call's answers. They are no part of the input either.
+	Answer bool `json:"answer,omitempty"`
 }
 
 // Gate lets an entry through by returning nil. It may take its time, which doesn't count against the call's

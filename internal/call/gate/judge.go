@@ -52,6 +52,8 @@ type Proposal struct {
 	State  string `json:"state,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
 	Step   int    `json:"step,omitempty"`
+	// Answer numbers the call's answers from 1, and is zero for its input. A yes to one holds for no other.
+	Answer int `json:"answer,omitempty"`
 	// AskedOn numbers the line of a question that is the last thing printed. It tells apart two in the same words.
 	AskedOn int64 `json:"asked_on,omitempty"`
 	Place

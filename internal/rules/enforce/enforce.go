@@ -56,6 +56,7 @@ type Call struct {
 type ruling struct {
 	rules.Decision
 	target string
+	answer int
 }
 
 // Judge is for the call's context.
@@ -136,13 +137,13 @@ func (c *Call) rulings(p gate.Proposal) (all []ruling) {
 		if p.Subject != gate.Lines {
 			if d, found := c.Rules.Blanket(names); found {
 				d.Command = p.Text
-				all = append(all, ruling{d, names[0]})
+				all = append(all, ruling{d, names[0], p.Answer})
 			}
 			continue
 		}
 		for _, text := range append([]string{p.Text}, p.Also...) {
 			for _, d := range c.Rules.Judge(names, rules.Line{Text: text, Before: p.Before, Grammar: grammars[p.Grammar], Unknown: p.Unknown}) {
-				all = append(all, ruling{d, names[0]})
+				all = append(all, ruling{d, names[0], p.Answer})
 			}
 		}
 	}

@@ -48,7 +48,13 @@ func withoutRightPrompt(rest string, screen *vt.Screen) string {
 // Feeds counts the new lines so far.
 func (s *Stream) Feeds() int64 { return s.term.Feeds() }
 
-// maxCounted bounds the output that Count looks at.
+// LineStart returns the offset at which the unfinished line at the end of the output begins, or else from, if that is later.
+func (s *Stream) LineStart(from int64) int64 {
+	raw, base := s.tape.Tail(from, maxCounted)
+	return base + int64(bytes.LastIndexByte(raw, '\n')+1)
+}
+
+// maxCounted bounds the output that Count and LineStart look at.
 const maxCounted = 64 << 10
 
 // Count says how often a text occurs in the raw output that follows an offset.

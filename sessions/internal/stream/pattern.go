@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 )
 
@@ -16,7 +17,12 @@ type Pattern struct {
 	re *regexp.Regexp
 	// size counts the instructions of its program.
 	size int
+	// parts takes the place of both in a pattern from AnyOf.
+	parts []*Pattern
 }
+
+// AnyOf returns a pattern that matches where one of several does.
+func AnyOf(parts []*Pattern) *Pattern { return &Pattern{parts: parts} }
 
 // Compile reads a regular expression, and takes one that is not valid as plain text. flags, such as "(?m)", go before it.
 func Compile(flags, text string) (p *Pattern, valid bool) {
@@ -27,7 +33,7 @@ func Compile(flags, text string) (p *Pattern, valid bool) {
 	// Neither step can fail, since regexp has just taken both.
 	parsed, _ := syntax.Parse(re.String(), syntax.Perl)
 	program, _ := syntax.Compile(parsed.Simplify())
-	return &Pattern{re, len(program.Inst)}, valid
+	return &Pattern{re: re, size: len(program.Inst)}, valid
 }
 
 // Match reports whether a text holds a match. It is false once ctx has ended.
@@ -35,14 +41,29 @@ func (p *Pattern) Match(ctx context.Context, text []byte) bool {
 	switch {
 	case ctx.Err() != nil:
 		return false
+	case p.re == nil:
+		return slices.ContainsFunc(p.parts, func(part *Pattern) bool { return part.Match(ctx, text) })
 	case p.size*len(text) <= quickSteps:
 		return p.re.Match(text)
 	}
 	return p.index(ctx, text) >= 0
 }
 
-// index returns where the first match starts, or -1.
+// matchLine also tries a line without the spaces at its end.
+func (p *Pattern) matchLine(ctx context.Context, line []byte) bool {
+	trimmed := bytes.TrimRight(line, " ")
+	return p.Match(ctx, trimmed) || len(trimmed) < len(line) && p.Match(ctx, line)
+}
+
+// index returns where a match starts, or -1.
 func (p *Pattern) index(ctx context.Context, text []byte) int {
+	if p.re == nil {
+		at := -1
+		for _, part := range p.parts {
+			at = max(at, part.index(ctx, text))
+		}
+		return at
+	}
 	at := p.re.FindReaderIndex(cancellableText{ctx, bytes.NewReader(text)})
 	if at == nil || ctx.Err() != nil { // the text seemed to end early, where $ may have matched
 		return -1

@@ -23,15 +23,23 @@ type Search struct {
 	contextLines int
 	before       []string
 	found        *Found
+	// pastFirstLine is set once a line has ended.
+	pastFirstLine bool
 }
 
 // Found is a line that matched.
 type Found struct {
 	Line string
 	// End is the offset after it.
-	End           int64
-	before, after []string
+	End int64
+	// Ended is false for an unfinished line. OnFirstLine is set if no line had ended before it, and it is no row of a drawing.
+	Ended, OnFirstLine bool
+	whole              []byte
+	before, after      []string
 }
+
+// Matches reports whether another pattern matches the line too.
+func (f *Found) Matches(ctx context.Context, p *Pattern) bool { return p.matchLine(ctx, f.whole) }
 
 func newSearch(pattern *Pattern, replay *vt.Transcript, contextLines int) *Search {
 	s := &Search{pattern: pattern, replay: replay, contextLines: contextLines, piece: copiedPiece{start: -1}}
@@ -84,13 +92,15 @@ func (s *Search) TryUnfinished(ctx context.Context, drawing *Drawing, old *vt.Sc
 		text := line.String()
 		changed := !drawing.screen.SameSize(old) || old.Lines[y].String() != text
 		if y >= first && changed && s.replay.Drawn(y) && s.pattern.Match(ctx, []byte(text)) {
-			s.found = &Found{Line: text, End: s.replay.Offset(), before: s.before}
+			s.found = &Found{Line: text, End: s.replay.Offset(), whole: []byte(text), before: s.before}
 			return
 		}
 	}
 }
 
 func (s *Search) tryLine(line []byte, ended bool) {
+	first := !s.pastFirstLine
+	s.pastFirstLine = s.pastFirstLine || ended
 	if s.piece.hidden || s.isEcho(line, ended) {
 		return
 	}
@@ -101,8 +111,8 @@ func (s *Search) tryLine(line []byte, ended bool) {
 		if !s.Complete() {
 			s.found.after = append(s.found.after, runes.First(string(trimmed), maxMatchLine))
 		}
-	case s.pattern.Match(s.ctx, trimmed) || len(trimmed) < len(line) && s.pattern.Match(s.ctx, line):
-		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), before: s.before}
+	case s.pattern.matchLine(s.ctx, line):
+		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), Ended: ended, OnFirstLine: first, whole: bytes.Clone(line), before: s.before}
 	case ended && s.contextLines > 0:
 		s.before = append(s.before[max(0, len(s.before)+1-s.contextLines):], runes.First(string(trimmed), maxMatchLine))
 	}

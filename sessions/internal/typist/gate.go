@@ -19,6 +19,7 @@ func (t *Typist) passEntry(entry gate.Entry, at stream.Situation) (stream.Situat
 		return at, nil
 	}
 	entry.Hidden, entry.State, entry.Prompt = t.MayHoldPassword && t.Keyboard.ReadsPassword(at), string(at.State), at.LastPrompt()
+	entry.Answer = t.reply != nil
 	moved, err := t.awaitUnlocked(func() error { return t.Gate(t.ctx, entry) })
 	switch {
 	case t.ctx.Err() != nil:

@@ -184,7 +184,7 @@ func (t *Typist) ask(at stream.Situation, propose proposer) (stream.Situation, e
 
 // locate fills in where a proposal is made.
 func (t *Typist) locate(p *gate.Proposal, at stream.Situation) {
-	p.Place, p.Step = t.Session, t.judging.step
+	p.Place, p.Step, p.Answer = t.Session, t.judging.step, t.answerNumber()
 	p.State, p.Prompt, p.Where = string(at.State), at.LastPrompt(), t.Stream.Where()
 	if at.Is(classify.Confirmation, classify.InputPrompt) && !at.Buried && !at.Painted {
 		p.AskedOn = t.Stream.Feeds() + 1

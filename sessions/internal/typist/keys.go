@@ -71,12 +71,21 @@ func (t *Typist) signal(name string, at stream.Situation) error {
 	return nil
 }
 
+// ParseKeys reads an argument in vim's notation.
+func ParseKeys(argument, sequence string) ([]notation.Step, error) {
+	steps, err := notation.Parse(sequence, func(name string) bool { return signals[name] != "" })
+	if err != nil {
+		return nil, fault.New(fault.InvalidParams, "%s: %v; nothing was typed", argument, err)
+	}
+	return steps, nil
+}
+
 // Keys types a sequence in vim's notation. Each named key goes in a write of its own, since many programs take
 // one read for one key.
 func (t *Typist) Keys(sequence string) error {
-	steps, err := notation.Parse(sequence, func(name string) bool { return signals[name] != "" })
+	steps, err := ParseKeys("keys", sequence)
 	if err != nil {
-		return fault.New(fault.InvalidParams, "keys: %v; nothing was typed", err)
+		return err
 	}
 	at, err := t.awaitOwnLine(false)
 	if err != nil {

@@ -39,6 +39,8 @@ type Options struct {
 	Session gate.Place
 	// Place is the input's in the keyboard's queue, if it has one.
 	Place *order.Place
+	// Answers may be nil. Once started, they are given in the waits between lines too.
+	Answers *Answers
 	// FlushOutput has the pump feed the stream although nothing has arrived. It is called with the monitor unlocked.
 	// Without it, no hooks are typed.
 	FlushOutput func()
@@ -65,6 +67,8 @@ type Typist struct {
 	// pending is the agent's own text that stood on the line, until it has been entered.
 	pending bool
 	judging judging
+	// reply is set while one of the Answers is typed.
+	reply *reply
 
 	// Warnings and StoppedAt are for the answer.
 	Warnings  []string
@@ -143,6 +147,11 @@ func (t *Typist) sign(w keyboard.Intent) keyboard.Intent {
 				return err
 			}
 		}
+		if t.reply != nil {
+			if err := t.reply.admitKey(w.At); err != nil {
+				return err
+			}
+		}
 		if t.first == nil && t.BeforeFirstKey != nil {
 			return t.BeforeFirstKey(w.At)
 		}
@@ -209,7 +218,10 @@ func (t *Typist) awaitReady(silence time.Duration, patient bool) (stream.Situati
 
 func (t *Typist) awaitGoal(turnPages bool, goal wait.Goal) (stream.Situation, error) {
 	for {
-		outcome, err := t.AwaitAnswer(t.ctx, t.Deadline, goal)
+		outcome, err := t.Answers.Await(t.ctx, t.Waiter, t.Deadline, goal)
+		if err != nil && t.ctx.Err() == nil { // an answer was refused
+			return outcome.At, err
+		}
 		if !outcome.Done || err != nil || t.Stream.Exited() {
 			return outcome.At, t.stopped()
 		}

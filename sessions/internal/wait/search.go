@@ -24,6 +24,7 @@ const (
 type Search struct {
 	*Waiter
 	feed    *stream.Feed
+	atOnce  bool
 	started time.Time
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -46,13 +47,15 @@ type SearchOptions struct {
 	ContextLines int
 	// Old is the screen before the input, if there was one. Rows that haven't changed since are no match.
 	Old *vt.Screen
+	// AtOnce tries an unfinished line without waiting for the output to pause.
+	AtOnce bool
 }
 
 // StartSearch begins a search. The caller must call AwaitStop.
 func (w *Waiter) StartSearch(o SearchOptions) *Search {
 	ctx, stop := context.WithCancel(context.Background())
 	feed, lines := w.Stream.Search(o.Pattern, o.From, o.ContextLines)
-	s := &Search{Waiter: w, feed: feed, started: time.Now(), triedAt: time.Now(), stop: stop, stopped: make(chan struct{}), searched: o.From, tried: o.From}
+	s := &Search{Waiter: w, feed: feed, atOnce: o.AtOnce, started: time.Now(), triedAt: time.Now(), stop: stop, stopped: make(chan struct{}), searched: o.From, tried: o.From}
 	go func() {
 		defer close(s.stopped)
 		w.Monitor.Lock()
@@ -114,7 +117,7 @@ func (s *Search) untilWork(now time.Time) monitor.Pause {
 // untilUnfinishedDue waits for output to pause before a line that hasn't ended is tried. The rest of it may be a moment away.
 func (s *Search) untilUnfinishedDue(now time.Time) monitor.Pause {
 	left := min(s.Link.Pace().Gap-now.Sub(s.Stream.LastOutput()), restlessCheck-now.Sub(s.triedAt))
-	return monitor.Pause{Done: left <= 0 || s.Stream.Exited(), Limit: left}
+	return monitor.Pause{Done: left <= 0 || s.atOnce || s.Stream.Exited(), Limit: left}
 }
 
 // Over reports whether the search has found its line, or failed.
@@ -126,12 +129,17 @@ func (s *Search) Searched() int64 { return s.searched }
 // CaughtUp reports whether all the output so far has been tried. It signals an urgent event when that becomes so.
 func (s *Search) CaughtUp() bool { return !s.feed.Pending() && !s.untried && s.tried == s.Stream.End() }
 
+// Passed reports whether the output up to an offset has been tried, however much has come since.
+func (s *Search) Passed(offset int64) bool {
+	return s.CaughtUp() || s.tried > offset || s.searched > offset
+}
+
 // AwaitFinish gives a search whose time has run out a moment for the output so far, and then stops it.
 func (s *Search) AwaitFinish(ctx context.Context) {
 	end := s.Stream.End()
 	patience := max(finishTime, backlogTime-time.Since(s.started))
 	through, _ := s.Monitor.Await(ctx, time.Now().Add(patience), func(time.Time) monitor.Pause { // the caller sees a cancellation
-		return monitor.Pause{Done: s.Over() || s.CaughtUp() || s.tried > end || s.searched > end}
+		return monitor.Pause{Done: s.Over() || s.Passed(end)}
 	})
 	s.behind = !through
 	s.AwaitStop()

@@ -36,7 +36,10 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	if err != nil {
 		return sessions.Observation{}, err
 	}
-	if kindOf(in) == order.Interrupt { // no rule stops it
+	switch {
+	case in.Answers != nil:
+		needs = append(needs, wire.FeatureAnswers)
+	case kindOf(in) == order.Interrupt: // no rule stops it
 		needs = nil
 	}
 	// An older daemon would paste the lines, and run them all.
@@ -53,6 +56,9 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 
 // Read implements sessions.Handle.
 func (r Remote) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
+	if w.Answers != nil {
+		return callAnswering(ctx, r, wire.ReadAnswering, w, w.Timeout)
+	}
 	return rpc.Call(ctx, r.client, wire.Read, r.id, w, cmp.Or(w.Timeout, defaultTimeout))
 }
 
@@ -63,7 +69,25 @@ func (r Remote) Page(ctx context.Context, req sessions.PageRequest) (sessions.Pa
 
 // Search implements sessions.Handle.
 func (r Remote) Search(ctx context.Context, req sessions.SearchRequest) (sessions.Match, error) {
+	if req.Answers != nil {
+		return callAnswering(ctx, r, wire.SearchAnswering, req, req.Timeout)
+	}
 	return rpc.Call(ctx, r.client, wire.Search, r.id, req, cmp.Or(req.Timeout, defaultTimeout))
+}
+
+// callAnswering makes a read that may type. A pause cancels it, since the daemon may be too far away to see that.
+func callAnswering[P, R any](ctx context.Context, r Remote, op wire.Op[P, R, wire.GateEvent], params P, timeout time.Duration) (result R, err error) {
+	ctx, needs, err := r.server.underRules(ctx)
+	if err = cmp.Or(err, brake.Check()); err != nil {
+		return result, err
+	}
+	unpaused, release := brake.Watch(ctx)
+	defer release()
+	result, err = rpc.Call(unpaused, r.client, op, r.id, params, cmp.Or(timeout, defaultTimeout), append(needs, wire.FeatureAnswers)...)
+	if err != nil && ctx.Err() == nil && unpaused.Err() != nil {
+		err = errCutOff
+	}
+	return result, err
 }
 
 // Screen implements sessions.Handle.

@@ -23,6 +23,8 @@ const (
 	// FeatureConsoles says that there is Configure, that Attach compares a line's settings, and that a serial Spec may have
 	// flow control, modem lines, and a device that is a URL or a relative path.
 	FeatureConsoles Feature = "consoles"
+	// FeatureAnswers says that Send obeys Answers, and that there are ReadAnswering and SearchAnswering.
+	FeatureAnswers Feature = "answers"
 	// FeatureGate says that Request.Gate is obeyed.
 	FeatureGate Feature = "gate"
 	// FeatureBrake says that there are Brake and AgentClose, that the server obeys its own machine's pause, and that

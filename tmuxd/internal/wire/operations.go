@@ -22,6 +22,9 @@ var (
 	Screen = define[sessions.ScreenRequest, sessions.ScreenView, None]("screen", Consumes)
 
 	Configure = define[sessions.Change, None, None]("configure", Once|TypesInput)
+	// A read that has answers types, so it needs an input's traits.
+	ReadAnswering   = define[sessions.Wait, sessions.Observation, GateEvent]("read_answering", Once|Consumes|TypesInput|Gated)
+	SearchAnswering = define[sessions.SearchRequest, sessions.Match, GateEvent]("search_answering", Once|Consumes|TypesInput|Gated)
 
 	Brake      = define[BrakeParams, None, None]("brake", 0)
 	AgentClose = define[None, None, None]("agent_close", Once)

@@ -120,3 +120,6 @@ func labelsSecret(title string) bool {
 	_, ok := secretQuestion(title)
 	return ok
 }
+
+// MentionsSecret reports whether a line that may be unfinished could turn out to ask for a secret.
+func MentionsSecret(text string) bool { return secretWords.in(strings.ToLower(text)) }

@@ -1,0 +1,154 @@
+package sessions_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"pty-mcp/internal/brake"
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
+	"pty-mcp/sessions"
+)
+
+type answer = sessions.Answer
+
+// scripted is a device at the prompt "sw#" that replies to some lines, and to any other with its prompt.
+func scripted(t *testing.T, replies map[string]string) (*termtest.Device, termtest.Term) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
+		if reply, known := replies[line]; known {
+			return "\n" + reply
+		}
+		return "\nsw# "
+	}}
+	s := d.Start(t, sessions.Options{})
+	s.Line("").Is(sessions.AtPrompt)
+	return d, s
+}
+
+func TestAnswersOnADevice(t *testing.T) {
+	for name, c := range map[string]struct {
+		replies map[string]string
+		input   string
+		answers []answer
+		state   sessions.State
+		lines   []string
+	}{
+		"the first in the list wins": {
+			map[string]string{"copy": "Overwrite a? [y/n] ", "n": "Overwrite b? [y/n] "}, "copy",
+			[]answer{{When: `a\? \[y/n\]`, Keys: "n<Enter>"}, {When: `\[y/n\]`, Keys: "y<Enter>", Times: 5}}, sessions.AtPrompt, []string{"copy", "n", "y"},
+		},
+		"a question that is drawn again is answered once": {
+			map[string]string{"boot": "Stop? 3\rStop? 2\rStop? 1\n"}, "boot",
+			[]answer{{When: `Stop\?`, Keys: "y<Enter>", Times: 5}}, sessions.AtPrompt, []string{"boot", "y"},
+		},
+		"an answer's own echo is not answered": {
+			map[string]string{"go": "Type yes: "}, "go",
+			[]answer{{When: "yes", Keys: "yes<Enter>", Times: 5}}, sessions.AtPrompt, []string{"go", "yes"},
+		},
+		"an answer comes before the next line": {
+			map[string]string{"copy run start": "Destination filename [startup-config]? "}, "copy run start\nshow clock",
+			[]answer{{When: `\]\?`, Keys: "<Enter>"}}, sessions.AtPrompt, []string{"copy run start", "", "show clock"},
+		},
+		"later keys stop at a password prompt": {
+			map[string]string{"login": "Username: ", "ada": "Password: "}, "login",
+			[]answer{{When: "Username:", Keys: "ada<Enter>guess<Enter>"}}, sessions.PasswordPrompt, []string{"login", "ada"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, s := scripted(t, c.replies)
+			s.Do(sessions.Input{Text: c.input, Wait: termtest.Answering(c.answers...)}).Is(c.state)
+			s.Line("end") // it would have any stray keys before it
+			d.Received(t, append(append([]string{""}, c.lines...), "end")...)
+		})
+	}
+}
+
+func TestUnusedAnswerWaitsPastAnotherQuestion(t *testing.T) {
+	d, s := scripted(t, map[string]string{"reload": "Save? [y/n] "})
+	w := termtest.Answering(answer{When: "confirm", Keys: "<Enter>"})
+	w.Timeout = time.Second
+	r := s.Do(sessions.Input{Text: "reload", Wait: w})
+	r.Gave(0).Check(r.TimedOut, "a timeout")
+	d.Say("\nProceed? [confirm]")
+	s.Shows("confirm")
+	s.Line("late").Is(sessions.AtPrompt)
+	d.Received(t, "", "reload", "late")
+}
+
+func TestPasswordPromptThatArrivesSlowlyIsNotAnswered(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(d *termtest.Device, _ string) string {
+		d.Say("\nPassword")
+		d.Work(5 * time.Millisecond)
+		return ": "
+	}}
+	s := d.Start(t, sessions.Options{})
+	s.Do(sessions.Input{Text: "enable", Wait: termtest.Answering(answer{When: "Password", Keys: "y<Enter>"})}).Is(sessions.PasswordPrompt).Gave(0)
+}
+
+func TestReadAnswersOnlyWhatStillStands(t *testing.T) {
+	d, s := scripted(t, nil)
+	d.Say("\nHit any key to stop autoboot: 0\nBooting\nRepair? [y/n] ")
+	s.Await(sessions.Confirmation)
+	seen := termtest.Must(s.Read(t.Context(), termtest.Answering(answer{When: "autoboot", Keys: "x"}, answer{When: "Repair", Keys: "y<Enter>"})))(t)
+	if seen.State != sessions.AtPrompt || !strings.Contains(seen.Output, "Booting") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+	d.Received(t, "", "y")
+}
+
+func TestTwoCallsNeverAnswerOneQuestion(t *testing.T) {
+	d, s := scripted(t, map[string]string{"go": "Sure? [y/n] "})
+	w := termtest.Answering(answer{When: `Sure\?`, Keys: "y<Enter>"})
+	ctx, stop := context.WithCancel(t.Context())
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		_, _ = s.Search(ctx, sessions.SearchRequest{Pattern: "never", Timeout: testenv.Patience, Answers: w.Answers}) // it is cancelled
+	}()
+	s.Do(sessions.Input{Text: "go", Wait: w}).Is(sessions.AtPrompt)
+	stop()
+	<-read
+	s.Line("end")
+	d.Received(t, "", "go", "y", "end")
+}
+
+func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
+	testenv.Home(t)
+	s := termtest.Local(t, "", sessions.Options{})
+	// The first answer holds the call up until the prompt is back.
+	w := termtest.Answering(answer{When: "first", Keys: "<Enter><Enter>"}, answer{When: "second", Keys: "touch ran<Enter>"})
+	r := s.Do(sessions.Input{Text: `printf 'first\nsecond\n'; read -r a; read -r a`, Wait: w})
+	r.Gave(1).Check(strings.Contains(r.Warning, "had finished"), "a warning")
+}
+
+func TestAnswersThatAreRefused(t *testing.T) {
+	d, s := scripted(t, nil)
+	for _, answers := range [][]answer{{{When: "a"}}, {{Keys: "a"}}, {{When: "a", Keys: "<Entre>"}}, {{When: "a", Keys: "a", Times: -1}}, make([]answer, 17)} {
+		_, err := s.Try(sessions.Input{Text: "reload", Wait: termtest.Answering(answers...)})
+		termtest.Refused(t, fault.InvalidParams, err)
+	}
+	if err := brake.Engage(); err != nil {
+		t.Fatal(err)
+	}
+	_, err := s.Read(t.Context(), termtest.Answering(answer{When: "a", Keys: "a"}))
+	termtest.Refused(t, fault.HumanInControl, err)
+	d.Received(t, "")
+}
+
+func TestUBootIsStoppedEveryTime(t *testing.T) {
+	qemu := toCmd(termtest.UBoot(t))
+	testenv.Home(t)
+	s := termtest.OnConsole(t, qemu, sessions.Options{})
+	stop := termtest.Answering(answer{When: "stop autoboot", Keys: "<Space>"})
+	termtest.Must(s.Read(t.Context(), stop))(t)
+	for range 20 {
+		r := s.Do(sessions.Input{Text: "reset", Wait: stop}).Gave(1)
+		r.Check(r.LastPrompt == "=>" && strings.HasSuffix(strings.TrimRight(r.Output, " 012\n"), "autoboot:"), "the prompt, with nothing tried after the countdown")
+	}
+	s.Line("echo whole").Prints("whole")
+}

@@ -1,0 +1,112 @@
+package typist
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/settle"
+	"pty-mcp/sessions/internal/stream"
+)
+
+const (
+	// readPatience is how long a local program that has printed its question has to get as far as reading.
+	readPatience = 4 * time.Millisecond
+	// replyTime is how long one answer's keys have to go in, even if the wait's time is nearly over.
+	replyTime = 5 * time.Second
+)
+
+// reply is the typing of one of a call's Answers.
+type reply struct {
+	*Typist
+	found *stream.Found
+	// earlier is the last key of the answer before, and number counts the answers from 1.
+	earlier *stream.Input
+	number  int
+
+	// begun is set once a key has been let in.
+	begun bool
+	// obstacle is why the keys, or the rest of them, were held back.
+	obstacle error
+}
+
+// give types the keys as an input of their own, which is judged by itself. An obstacle is no error.
+func (r *reply) give(keys string) error {
+	t := r.Typist
+	if r.admit(r.awaitQuestion()); r.obstacle != nil {
+		return nil
+	}
+	outer := *t
+	t.Answers, t.reply, t.reopenings = nil, r, t.Keyboard.Reopenings() // a board may have left the bus as it was reset
+	t.judging = judging{step: t.judging.step + 1, acted: t.sent > 0}
+	t.allow(replyTime)
+	err := t.Keys(keys)
+	outer.judging.step, outer.judging.acted = t.judging.step+1, true
+	t.Answers, t.reply, t.reopenings, t.judging = outer.Answers, nil, outer.reopenings, outer.judging
+
+	if r.obstacle == nil && err != nil && (t.ctx.Err() != nil || t.Keyboard.MayType(t.Source) != nil) {
+		r.obstacle = err
+	}
+	if r.obstacle != nil {
+		return nil
+	}
+	if err != nil {
+		refusal := *fault.From(err)
+		refusal.Message = fmt.Sprintf("at the answer to %.80q: %s", r.found.Line, refusal.Message)
+		return &refusal
+	}
+	return nil
+}
+
+// awaitQuestion lets the program finish asking, as far as that takes no time or may show that it wants a password.
+func (r *reply) awaitQuestion() stream.Situation {
+	if r.mentionsSecret() {
+		r.awaitQuiet(r.Link.Pace().Gap + settle.LikelyQuiet)
+	}
+	r.await(readPatience, func(time.Time) monitor.Pause {
+		facts, _ := r.AwaitFacts()
+		return monitor.Pause{Done: !facts.Local() || facts.Activity != link.Working, Limit: readPatience / 4, WakeOn: monitor.Urgent}
+	})
+	return r.AwaitQuickLook()
+}
+
+func (r *reply) mentionsSecret() bool {
+	before, _ := classify.CursorLine(r.Stream.Screen())
+	return classify.MentionsSecret(before)
+}
+
+// admit notes any obstacle to a key that is about to be typed.
+func (r *reply) admit(at stream.Situation) {
+	last := r.Stream.Last()
+	switch {
+	// A kernel may say that the program is busy, between its question and its read.
+	case r.Keyboard.ReadsPassword(at), r.mentionsSecret() && r.Look(link.Facts{}).State == classify.PasswordPrompt:
+		r.obstacle = errors.New("a password is being read")
+	case r.begun:
+	case last.LastKey >= r.found.End && last != r.earlier:
+		r.obstacle = errors.New("something else had been typed since")
+	case r.found.Ended && at.Own && r.Stream.ExitCodeSince(r.found.End, at) != nil:
+		r.obstacle = errors.New("the command had finished")
+	default:
+		r.obstacle = r.Keyboard.MayType(r.Source)
+	}
+}
+
+// admitKey is asked with each of the answer's keys, when nothing else stands in its way.
+func (r *reply) admitKey(at stream.Situation) error {
+	r.admit(at)
+	r.begun = r.begun || r.obstacle == nil
+	return r.obstacle
+}
+
+// answerNumber is that of the answer that is being typed, or zero.
+func (t *Typist) answerNumber() int {
+	if t.reply == nil {
+		return 0
+	}
+	return t.reply.number
+}
