@@ -68,6 +68,20 @@ func TestSetUpOfAShellIsRecordedBeforeItsCommand(t *testing.T) {
 	}
 }
 
+func TestAnswersAreRecorded(t *testing.T) {
+	s, collector := auditedService(t)
+	c := connect(t, s)
+	c.shell(testenv.Need(t, "bash"))
+	wait, open := termtest.Gate(t)
+	c.call("send_input", `{"session_id":"s","timeout":60,"input":"read -p 'One? ' a; `+wait+`; read -p 'Two? ' b","answers":[{"when":"One","keys":"1<Enter>"}],"wait_for":"One"}`, `"answered"`)
+	open()
+	c.call("read_output", `{"session_id":"s","timeout":60,"answers":[{"when":"Two","keys":"token=S3CR3T<Enter>"}]}`, `"answered":[{"when":"Two"`, `"at_prompt"`)
+	collector.recorded(`"tool":"answers","cmd":"1`)
+	if all := collector.recorded(`"tool":"answers","cmd":"token=[REDACTED]`); !strings.Contains(all, `"tool":"read_output"`) || strings.Contains(all, "S3CR3T") {
+		t.Errorf("the log is %s", all)
+	}
+}
+
 func TestStrictAudit(t *testing.T) {
 	s, collector := auditedService(t)
 	recorded, down := collector.recorded, &collector.down

@@ -22,6 +22,8 @@ type everyKind struct {
 	Cursor *int64            `arg:"cursor"`
 	Env    map[string]string `arg:"env"`
 	Box    json.RawMessage   `arg:"box"`
+	Names  []string          `arg:"names"`
+	answersArgs
 }
 
 func decodeAs[Args any](raw string) (args Args, warning string, err error) {
@@ -42,7 +44,10 @@ func TestDecodeCoerces(t *testing.T) {
 		`{"env":{"A":1,"B":""}}`:              {Env: map[string]string{"A": "1", "B": ""}},
 		`{"env":"{\"A\":\"b\"}"}`:             {Env: map[string]string{"A": "b"}},
 		`{"box":"{\"a\":[1]}"}`:               {Box: json.RawMessage(`{"a":[1]}`)},
-		`"{\"count\":2}"`:                     {Count: 2},
+		`{"names":"a"}`:                       {Names: []string{"a"}},
+		`{"names":"[\"a\",2]"}`:               {Names: []string{"a", "2"}},
+		`{"answers":{"when":"a","keys":" ","times":"2"}}`: {answersArgs: answersArgs{[]answerArgs{{"a", " ", 2}}}},
+		`"{\"count\":2}"`: {Count: 2},
 	} {
 		got, warning, err := decodeAs[everyKind](raw)
 		if err != nil || warning != "" || !reflect.DeepEqual(got, want) {
@@ -56,6 +61,8 @@ func TestDecodeNamesWhatItCannotRead(t *testing.T) {
 		"text":       {`{}`, `["a"]`},
 		"count":      {`"5s"`, `1.5`, `-1`, `true`, `[]`},
 		"timeout_ms": {`"soon"`, `"NaN"`, `"Inf"`, `-0.1`, `1e999`},
+		"names":      {`[null]`, `{}`},
+		"answers":    {`"yes"`, `[null]`, `[{"when":"a"}]`, `[{"when":"a","keys":"b","time":2}]`},
 		"flag":       {`"maybe"`, `2`, `{}`},
 		"env":        {`"A=b"`, `{"A":{}}`, `{"A":null}`, `3`},
 		"box":        {`[]`, `"null"`, `"{"`},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/brake"
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
@@ -120,10 +121,16 @@ func TestTwoCallsNeverAnswerOneQuestion(t *testing.T) {
 func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
 	testenv.Home(t)
 	s := termtest.Local(t, "", sessions.Options{})
-	// The first answer holds the call up until the prompt is back.
-	w := termtest.Answering(answer{When: "first", Keys: "<Enter><Enter>"}, answer{When: "second", Keys: "touch ran<Enter>"})
-	r := s.Do(sessions.Input{Text: `printf 'first\nsecond\n'; read -r a; read -r a`, Wait: w})
-	r.Gave(1).Check(strings.Contains(r.Warning, "had finished"), "a warning")
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if e.Answer {
+			s.Await(sessions.AtPrompt)
+		}
+		return nil
+	})
+	in := sessions.Input{Kind: sessions.Text, Text: "echo Sure?", Wait: termtest.Answering(answer{When: "Sure", Keys: "yes<Enter>"})}
+	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
 }
 
 func TestAnswersThatAreRefused(t *testing.T) {

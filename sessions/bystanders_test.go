@@ -50,7 +50,7 @@ var bystanders = map[string]bystander{
 	"python3": {setUp: installed("python3", "-q"), prompt: ">>>", commands: []exchange{
 		{"n = 6*7", "^$"}, {"print(n)", "^42$"},
 	}},
-	"U-Boot": {setUp: uBoot, prompt: "=>", commands: []exchange{
+	"U-Boot": {setUp: termtest.UBoot, prompt: "=>", commands: []exchange{
 		{"setenv n 42", "^$"}, {"echo $n", "^42$"},
 	}},
 }

@@ -17,14 +17,6 @@ import (
 
 // These tests run a real routing suite and a real boot loader, each at the far end of a serial line.
 
-func needFile(t *testing.T, path string) string {
-	t.Helper()
-	if _, err := os.Stat(path); err != nil {
-		testenv.Missing(t, path+" is not installed")
-	}
-	return path
-}
-
 // frrScript runs zebra, bgpd and vtysh in namespaces of their own, which end with it.
 const frrScript = `set -e
 mount -t tmpfs none /run; mount -t tmpfs none /var/tmp
@@ -38,18 +30,12 @@ VTYSH_PAGER='more -e' exec vtysh --vty_socket $D --config_dir $D`
 // frr returns the command line of a router.
 func frr(t *testing.T) []string {
 	testenv.Need(t, "vtysh")
-	needFile(t, "/usr/lib/frr/bgpd")
+	testenv.NeedFile(t, "/usr/lib/frr/bgpd")
 	isolate := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c"}
 	if os.Geteuid() != 0 || exec.Command(testenv.Need(t, "unshare"), append(isolate, "true")...).Run() != nil {
 		testenv.Missing(t, "FRR needs root, and namespaces to run in")
 	}
 	return slices.Concat([]string{"unshare"}, isolate, []string{frrScript})
-}
-
-// uBoot returns the command line of a board that has nothing to boot.
-func uBoot(t *testing.T) []string {
-	return []string{testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
-		"-monitor", "none", "-serial", "stdio", "-bios", needFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin")}
 }
 
 func toCmd(words []string) *exec.Cmd { return exec.Command(words[0], words[1:]...) }
@@ -118,7 +104,7 @@ func TestReadOnlyRecipeHoldsAgainstFRR(t *testing.T) {
 }
 
 func TestUBootCountdown(t *testing.T) {
-	qemu := toCmd(uBoot(t))
+	qemu := toCmd(termtest.UBoot(t))
 	testenv.Home(t)
 	s := termtest.OnConsole(t, qemu, sessions.Options{})
 	s.Shows("stop autoboot")

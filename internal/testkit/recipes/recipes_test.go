@@ -3,10 +3,12 @@ package recipes
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"pty-mcp/internal/testkit/sshtest"
+	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 )
 
@@ -22,6 +24,8 @@ var recipes = []struct {
 		"is restarted, and the job ends while nobody is attached. The host is a test SSH server on loopback; the job is a script.", longJob},
 	{"A serial login", "`prepare_secret` asks a person for the password before the device starts its login timer, and `send_secret` types it; the\n" +
 		"agent never sees it. The switch is a mock on a pseudo-terminal, and a script in `PTY_MCP_ASKPASS` plays the person.", serialLogin},
+	{"A board's boot loader, through a console server", "The countdown lasts two seconds, so `answers` stops it. To catch a board that a person resets, give them to `read_output`.\n" +
+		"This is real U-Boot in QEMU, behind real ser2net.", bootLoader},
 	{"A REPL and a debugger", "Each call returns at the next prompt, and `last_prompt` tells you which program is listening. This is real Python and pdb.", debugger},
 	{"Containers", "Run `docker exec -it` as the session's command. No Docker engine took part here: `docker` is a stand-in that checks\n" +
 		"its arguments and its terminal, then runs `sh`.", container},
@@ -90,6 +94,18 @@ func serialLogin(t *testing.T, a *agent) {
 	for _, r := range a.calls {
 		r.check(!strings.Contains(r.text, password), "no password")
 	}
+}
+
+func bootLoader(t *testing.T, a *agent) {
+	wire, command := termtest.NewWire(t), termtest.UBoot(t)
+	server := termtest.NewConsoleServer(t, "rfc2217", wire.Path)
+	a.start()
+	a.call("create_serial_session", fmt.Sprintf(`{"device":%q,"baud_rate":115200,"name":"board","timeout_ms":100}`, server.Device))
+	wire.Run(t, exec.Command(command[0], command[1:]...))
+	const stop = `"answers":[{"when":"stop autoboot","keys":"<Space>"}]`
+	a.call("read_output", `{"session_id":"board",`+stop+`}`).has(`"answered"`).at("=>")
+	a.call("send_input", `{"session_id":"board","input":"printenv bootdelay"}`).prints("bootdelay=2")
+	a.call("send_input", `{"session_id":"board","input":"reset",`+stop+`}`).has(`"answered"`).at("=>")
 }
 
 func debugger(t *testing.T, a *agent) {

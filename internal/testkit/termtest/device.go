@@ -138,16 +138,31 @@ func OnConsole(t testing.TB, program *exec.Cmd, o sessions.Options) Term {
 // OnConsoleOf is OnConsole for a session that open makes.
 func OnConsoleOf(t testing.TB, program *exec.Cmd, open func(sessions.SerialOptions) Term) Term {
 	t.Helper()
-	var relaying sync.WaitGroup
-	t.Cleanup(relaying.Wait)
 	wire := NewWire(t)
 	s := open(sessions.SerialOptions{Device: wire.Path, BaudRate: 115200})
+	wire.Run(t, program)
+	return s
+}
+
+// Run runs a program at the device's end until the test ends.
+func (w *Wire) Run(t testing.TB, program *exec.Cmd) {
+	t.Helper()
+	var relaying sync.WaitGroup
 	program.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
 	console := Must(pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120}))(t)
-	relaying.Go(func() { _, _ = io.Copy(wire, console) })
-	relaying.Go(func() { _, _ = io.Copy(console, wire) })
-	t.Cleanup(func() { _, _, _ = program.Process.Kill(), program.Wait(), console.Close() })
-	return s
+	relaying.Go(func() { _, _ = io.Copy(w, console) })
+	relaying.Go(func() { _, _ = io.Copy(console, w) })
+	t.Cleanup(func() {
+		_, _, _ = program.Process.Kill(), program.Wait(), console.Close()
+		w.Unplug()
+		relaying.Wait()
+	})
+}
+
+// UBoot returns the command line of a board that has nothing to boot.
+func UBoot(t *testing.T) []string {
+	return []string{testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
+		"-monitor", "none", "-serial", "stdio", "-bios", testenv.NeedFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin")}
 }
 
 // WhileStopped keeps a process from running while it does something.

@@ -35,6 +35,15 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// NeedFile is Need for what is never on PATH.
+func NeedFile(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path+" is not installed")
+	}
+	return path
+}
+
 // Missing skips the test for the given reason, or fails it when CI=true.
 func Missing(t testing.TB, reason string) {
 	t.Helper()

@@ -65,7 +65,8 @@ func (r *reply) give(keys string) error {
 // awaitQuestion lets the program finish asking, as far as that takes no time or may show that it wants a password.
 func (r *reply) awaitQuestion() stream.Situation {
 	if r.mentionsSecret() {
-		r.awaitQuiet(r.Link.Pace().Gap + settle.LikelyQuiet)
+		r.allow(settle.DoubtfulQuiet)
+		return r.awaitBriefly(settle.DoubtfulQuiet)
 	}
 	r.await(readPatience, func(time.Time) monitor.Pause {
 		facts, _ := r.AwaitFacts()
