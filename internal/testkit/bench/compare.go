@@ -3,10 +3,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"pty-mcp/internal/testkit/mcptest"
+	"pty-mcp/internal/testkit/testenv"
+	"pty-mcp/sessions"
 )
 
 const (
@@ -41,12 +45,16 @@ func timeRow(work string, t []time.Duration) {
 	row(work, ms(t[0]), ms(t[1]), ms(t[2]), fmt.Sprintf("%.1f × as fast as tmux", ratio(t[1], t[0])))
 }
 
-func echo() {
+func startDaemon() (stop func()) {
 	daemon := must(mcptest.StartDaemon())
-	defer func() {
+	return func() {
 		_ = daemon.Process.Signal(syscall.SIGTERM)
 		_ = daemon.Wait()
-	}()
+	}
+}
+
+func echo() {
+	defer startDaemon()()
 	withShells(1, func(r rivals) {
 		kept, n := must(r.ours.Open(mcptest.Args{Persistent: true})), 0
 		local := timed(func() { r.ours.run(r.ids[0], "echo hi") })
@@ -57,6 +65,30 @@ func echo() {
 		t := medians(501, local, timed(func() { r.ours.run(kept, "echo hi") }))
 		row("`echo hi`, persistent", ms(t[1]), "", "", fmt.Sprintf("%.2f × the local time (%s)", ratio(t[1], t[0]), ms(t[0])))
 	})
+}
+
+// answers has bash time its own questions.
+func answers() {
+	const rounds = 100
+	defer startDaemon()()
+	s := startServer()
+	defer s.Close()
+	for _, persistent := range []bool{false, true} {
+		got, err := s.call("send_input", mcptest.Args{
+			Session: must(s.Open(mcptest.Args{Persistent: persistent})), TimeoutMs: testenv.Patience.Milliseconds(),
+			Input:   fmt.Sprintf(`all=; for i in {1..%d}; do a=$EPOCHREALTIME; read -n1 -p 'Key? '; all+=" $((${EPOCHREALTIME/./}-${a/./}))"; echo; sleep 0.01; done; echo "took$all"`, rounds),
+			Answers: []sessions.Answer{{When: `Key\?`, Keys: "y", Times: rounds}},
+		})
+		check(atPrompt(got, err))
+		_, list, _ := strings.Cut(got.Output, "took")
+		var times []time.Duration
+		for _, microseconds := range strings.Fields(list) {
+			times = append(times, must(time.ParseDuration(microseconds+"us")))
+		}
+		slices.Sort(times)
+		row("From a question to its `answers` key"+map[bool]string{true: ", persistent"}[persistent], ms(times[rounds/2]), "", "",
+			fmt.Sprintf("slowest of %d: %s", rounds, ms(times[rounds-1])))
+	}
 }
 
 func floods() {

@@ -1,6 +1,6 @@
 // Command bench measures pty-mcp beside tmux and a bare PTY, and prints Markdown. It needs Linux, bash and tmux.
 //
-//	go run ./internal/testkit/bench [echo|floods|idle|crowd|sizes|interrupt|growth]...
+//	go run ./internal/testkit/bench [echo|answers|floods|idle|crowd|sizes|interrupt|growth]...
 package main
 
 import (
@@ -42,6 +42,7 @@ func run(names []string) (err error) {
 	const compared = "Work | pty-mcp | tmux | Bare PTY | Ratio"
 	all := []section{
 		{"echo", compared, echo},
+		{"answers", compared, answers},
 		{"floods", compared, floods},
 		{"idle", compared, idle},
 		{"crowd", compared, crowd},

@@ -22,9 +22,10 @@ type Args struct {
 	Key        string `json:"key,omitempty"`
 	WaitFor    string `json:"wait_for,omitempty"`
 	// WaitForTimeout is in seconds.
-	WaitForTimeout float64 `json:"wait_for_timeout,omitempty"`
-	TimeoutMs      int64   `json:"timeout_ms,omitempty"`
-	MaxBytes       int     `json:"max_bytes,omitempty"`
+	WaitForTimeout float64           `json:"wait_for_timeout,omitempty"`
+	TimeoutMs      int64             `json:"timeout_ms,omitempty"`
+	MaxBytes       int               `json:"max_bytes,omitempty"`
+	Answers        []sessions.Answer `json:"answers,omitempty"`
 }
 
 // Failure is a tool's error result.

@@ -47,7 +47,7 @@ func TestRecipes(t *testing.T) {
 
 var (
 	varies  = regexp.MustCompile(`^(id|session_id|cursor.*|cwd|target|created_at|last_used)$`)
-	anyPort = regexp.MustCompile(`"device":"[^"]*"`)
+	anyPort = regexp.MustCompile(`"device":"(\w+://)?[^"]*"`)
 )
 
 func transcript(t *testing.T, calls []answer) string {
@@ -57,7 +57,7 @@ func transcript(t *testing.T, calls []answer) string {
 		for _, s := range r.sessions {
 			ids = append(ids, s.ID, "<id from the list>")
 		}
-		args := anyPort.ReplaceAllString(strings.NewReplacer(ids...).Replace(r.args), `"device":"<port>"`)
+		args := anyPort.ReplaceAllString(strings.NewReplacer(ids...).Replace(r.args), `"device":"${1}<port>"`)
 		fmt.Fprintf(&text, "-> %s %s\n<- %s\n", r.tool, args, steady(t, r.text))
 	}
 	return text.String()
