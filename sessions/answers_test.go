@@ -91,6 +91,34 @@ func TestPasswordPromptThatArrivesSlowlyIsNotAnswered(t *testing.T) {
 	s.Do(sessions.Input{Text: "enable", Wait: termtest.Answering(answer{When: "Password", Keys: "y<Enter>"})}).Is(sessions.PasswordPrompt).Gave(0)
 }
 
+func TestAnswerInTheMiddleOfALineLeavesItWhole(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(d *termtest.Device, _ string) string {
+		d.Say("\nHit any key")
+		d.Key()
+		return " to stop autoboot\n=> "
+	}}
+	s := d.Start(t, sessions.Options{})
+	w := termtest.Answering(answer{When: "any key", Keys: "x"})
+	s.Do(sessions.Input{Text: "reset", Wait: w}).Prints("Hit any key to stop autoboot")
+	w.For = "key to stop"
+	r := s.Do(sessions.Input{Text: "reset", Wait: w})
+	r.Check(*r.Matched, "a match")
+}
+
+func TestLateEchoOfAnAnswerIsNotAnswered(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Echo: func(*termtest.Device, string) {}, Answer: func(_ *termtest.Device, line string) string {
+		if line == "adduser" {
+			return line + "\nName: "
+		}
+		return line + "\nsw# "
+	}}
+	s := d.Start(t, sessions.Options{})
+	w := termtest.Answering(answer{When: "Name:", Keys: "operator<Enter>"}, answer{When: "operator", Keys: "y<Enter>"})
+	s.Do(sessions.Input{Text: "adduser", Wait: w}).Gave(1).Prints("Name:")
+}
+
 func TestReadAnswersOnlyWhatStillStands(t *testing.T) {
 	d, s := scripted(t, nil)
 	d.Say("\nHit any key to stop autoboot: 0\nBooting\nRepair? [y/n] ")

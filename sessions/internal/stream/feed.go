@@ -24,6 +24,8 @@ type Batch struct {
 type copiedPiece struct {
 	start, end int64
 	hidden     bool
+	// continues is set if it starts with the rest of a line.
+	continues bool
 	// echo is the one to expect at its start, if any.
 	echo *echo
 }
@@ -81,7 +83,7 @@ func (f *Feed) copy(limit int64) Batch {
 	b := Batch{tape: s.tape.Clip(from, to)}
 	for at := from; at < to; {
 		p := s.cuts.at(at, to)
-		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.echoAtStartOf(p)})
+		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.continuesLine(p), s.echoAtStartOf(p)})
 		at = p.end
 	}
 	f.follower.moveTo(to)

@@ -27,6 +27,8 @@ type Keys struct {
 	Unseen, Erases bool
 	// MustAnswer is set if the program is sure to answer, so that silence means that it hasn't yet.
 	MustAnswer bool
+	// Early is set if they are typed without waiting for the output to pause, so perhaps in the middle of a line.
+	Early bool
 	// Binary bytes are not text in any encoding.
 	Binary bool
 }
@@ -68,6 +70,7 @@ type Input struct {
 	paneEcho paneEcho
 	// unseen is set if all that it draws is echo.
 	unseen bool
+	early  bool
 	// pasteEnds is how far on a pasted text's echo may still end, or zero.
 	pasteEnds int64
 	// commandStart is where our shell marked the start of its output, or zero.
@@ -134,7 +137,7 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	modes, atPrompt := s.term.Modes(), at.State == classify.AtPrompt
 	in := &Input{
 		At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds(), Prompt: at.ClosingPrompt(),
-		unseen: k.Unseen, Submits: k.Submits, MustAnswer: k.MustAnswer, Escape: k.Bytes == "\x1b",
+		unseen: k.Unseen, early: k.Early, Submits: k.Submits, MustAnswer: k.MustAnswer, Escape: k.Bytes == "\x1b",
 		AtLine:    at.readsLine(),
 		Ahead:     k.Submits && k.isAhead(at),
 		InPane:    k.Submits && at.Painted && atPrompt,

@@ -21,6 +21,10 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 	var out strings.Builder
 	for at := from; at < to && out.Len() <= limit; {
 		start, p := at, s.acrossMarkers(s.cuts.at(at, to), to)
+		for p.end < to && p.kind != hiddenPiece && p.kind != promptPiece && s.continuesLine(s.cuts.at(p.end, to)) {
+			rest := s.cuts.at(p.end, to)
+			p.end, p.next = rest.end, rest.next
+		}
 		replay.Flatten(s.isPaged(at))
 		s.tape.Play(replay, p.end)
 		at = p.end
@@ -43,6 +47,15 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 		}
 	}
 	return strings.TrimRight(out.String(), "\n")
+}
+
+// continuesLine reports whether a piece starts with the rest of a line that was still arriving as keys were typed.
+func (s *Stream) continuesLine(p piece) bool {
+	if p.kind != echoPiece || !p.whole || !p.input.early {
+		return false
+	}
+	first := s.tape.Bytes(p.offset, min(p.end, p.offset+1))
+	return len(first) == 1 && first[0] >= ' ' && !strings.HasPrefix(p.input.echo.typed, string(first))
 }
 
 // jumpsRight is how a right-hand prompt starts, unlike indented output.

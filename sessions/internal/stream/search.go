@@ -68,7 +68,7 @@ func (s *Search) Play(ctx context.Context, b Batch) {
 		}
 		if p.start == s.piece.start {
 			p.echo = s.piece.echo
-		} else {
+		} else if !p.continues {
 			s.replay.Unfinished()
 			s.replay.Discard()
 		}

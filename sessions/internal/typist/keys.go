@@ -105,8 +105,12 @@ func (t *Typist) Keys(sequence string) error {
 			return err
 		}
 	}
-	line, passed, hasText := 0, 0, false
+	line, passed, hasText, entered := 0, 0, false, false
 	for i, step := range steps {
+		if entered {
+			entered = false
+			continue
+		}
 		if i > 0 {
 			at, err = t.awaitNextKey(steps[i-1], step, at)
 		}
@@ -121,7 +125,9 @@ func (t *Typist) Keys(sequence string) error {
 		if err == nil && hasText && t.isEnter(step) {
 			t.warnOfWholeLine("", at)
 		}
-		if err == nil {
+		if entered = t.isAnswersLine(steps[i:], at); err == nil && entered {
+			err = t.enter(stream.Keys{Bytes: step.Text, Text: step.Text}, at)
+		} else if err == nil {
 			err = t.step(step, at)
 		}
 		if err != nil {
@@ -129,6 +135,12 @@ func (t *Typist) Keys(sequence string) error {
 		}
 	}
 	return nil
+}
+
+// isAnswersLine reports whether an answer goes on with text and Enter. They go in as one line, so that a slow echo is
+// known for one, and no pattern is tried on it.
+func (t *Typist) isAnswersLine(steps []notation.Step, at stream.Situation) bool {
+	return t.reply != nil && !at.Painted && len(steps) > 1 && steps[0].Text != "" && t.isEnter(steps[1]) && t.Keyboard.Key(*steps[1].Key).Bytes == t.Link.Enter()
 }
 
 // leadingLines returns the lines that steps enter before any key that is not text, after which only the screen can tell.

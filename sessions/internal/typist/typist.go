@@ -137,7 +137,7 @@ var errReopened = fault.New(fault.NotAtPrompt, "the port was reopened meanwhile,
 
 // sign fills in who is typing, and by what right.
 func (t *Typist) sign(w keyboard.Intent) keyboard.Intent {
-	w.Source = t.Source
+	w.Source, w.Keys.Early = t.Source, t.reply != nil
 	w.Admit = func() error {
 		if t.reopenings != t.Keyboard.Reopenings() {
 			return errReopened
