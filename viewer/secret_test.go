@@ -40,6 +40,18 @@ func poses(ctx context.Context, t *testing.T, p *tmuxd.Published, reason string)
 	})
 }
 
+func TestQuestionWarnsOfClearText(t *testing.T) {
+	a := newAgent(t)
+	a.open("work")
+	w := a.watch(20, 90)
+	gives := asking(t.Context(), t, func(ctx context.Context) (string, error) {
+		answer, err := a.published.Ask(ctx, secret.Question{Session: "work", Target: "telnet://lab:2001"})
+		return string(answer), err
+	})
+	w.shows("Warning +The secret will cross the network in clear text").key(tcell.KeyEsc)
+	gives(secret.ErrCancelled.Error())
+}
+
 func TestQuestionsQueueAndAreMasked(t *testing.T) {
 	a := newAgent(t)
 	a.open("work")

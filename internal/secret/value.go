@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode"
 	"unicode/utf8"
 
@@ -79,6 +80,18 @@ type Question struct {
 	Prompt string `json:"prompt,omitempty"`
 	// Reason is the agent's own wording.
 	Reason string `json:"reason,omitempty"`
+}
+
+// clearTextTarget matches a console on the network, after the "host:" of a daemon that holds it. All its schemes are unencrypted.
+var clearTextTarget = regexp.MustCompile(`(?i)^(\S+:)?(telnet|rfc2217|tcp)://`)
+
+// Warning is what the person should know before answering, if anything. It follows from Target, so an older daemon
+// that passes the question on can't drop it.
+func (q Question) Warning() string {
+	if clearTextTarget.MatchString(q.Target) {
+		return "The secret will cross the network in clear text."
+	}
+	return ""
 }
 
 // Channel is one way to ask a person. The caller owns the answer, and zeroes it.

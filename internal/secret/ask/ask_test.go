@@ -235,3 +235,14 @@ func TestDialogThatCannotOpenMakesWay(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestQuestionWarnsOfClearText(t *testing.T) {
+	for target, warns := range map[string]bool{
+		"telnet://sw1": true, "RFC2217://[::1]:7001": true, "me@lab:tcp://ts:4001": true,
+		"/dev/ttyUSB0": false, "me@lab:/dev/ttyS0": false, "admin@r1": false, "docker -H tcp://build:2376 login": false,
+	} {
+		if text := questionText(secret.Question{Target: target}); strings.Contains(text, "clear text") != warns {
+			t.Errorf("the question is %q", text)
+		}
+	}
+}

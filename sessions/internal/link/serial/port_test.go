@@ -40,7 +40,7 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 		mode = *m
 		return lines, nil
 	}
-	port, err := Open(t.Context(), Config{Device: slave.Name(), BaudRate: 300, DataBits: 7, Parity: "Even", StopBits: 2}, 24, 80)
+	port, err := Open(t.Context(), Config{Device: slave.Name(), BaudRate: 300, DataBits: 7, Parity: "Even", StopBits: 2, DTROff: true}, 24, 80)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 	}
 	port.Close()
 	if mode != (bugst.Mode{BaudRate: 300, DataBits: 7, Parity: bugst.EvenParity, StopBits: bugst.TwoStopBits}) ||
-		lines.events != "dtr=false dtr=true rts=false rts=true break=true " {
+		lines.events != "dtr=false dtr=true dtr=false rts=false rts=true break=true " {
 		t.Errorf("mode %+v, events %q", mode, lines.events)
 	}
 	if gap, _ := port.Pace(); gap < 4*10*time.Second/300 {
@@ -73,7 +73,10 @@ func TestOnlyLinuxHasMarkAndSpaceParity(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
-	for _, c := range []Config{{BaudRate: 1}, {DataBits: 9}, {Parity: "evn"}, {StopBits: 3}, {StopBits: 1.5}, {CharDelay: time.Hour}} {
+	for _, c := range []Config{
+		{BaudRate: 1}, {DataBits: 9}, {Parity: "evn"}, {StopBits: 3}, {StopBits: 1.5}, {CharDelay: time.Hour},
+		{FlowControl: "cts"}, {FlowControl: "rtscts", RTSOff: true}, {Device: "ssh://r1"},
+	} {
 		if _, err := Open(t.Context(), c, 24, 80); !fault.Is(err, fault.InvalidParams) {
 			t.Errorf("%+v gave %v", c, err)
 		}

@@ -1,0 +1,52 @@
+package sessions_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
+	"pty-mcp/sessions"
+)
+
+func TestConsoleServerConformance(t *testing.T) {
+	for _, scheme := range termtest.Schemes {
+		t.Run(scheme, func(t *testing.T) {
+			testenv.Home(t)
+			t.Setenv("PTY_MCP_SERIAL_ALLOW", "") // restored last, since the wires restore it in any order
+			termtest.ConformanceAtOnce(t, func(t *testing.T) termtest.Term {
+				return termtest.OnConsoleOf(t, exec.Command("bash"), func(line sessions.SerialOptions) termtest.Term {
+					line.Device = termtest.NewConsoleServer(t, scheme, line.Device).Device
+					return termtest.Serial(t, withHooks, line)
+				}).Await(sessions.AtPrompt)
+			})
+		})
+	}
+}
+
+func TestConsoleServerIsReconnected(t *testing.T) {
+	wire := termtest.NewWire(t)
+	server := termtest.NewConsoleServer(t, "rfc2217", wire.Path)
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: server.Device})
+	server.Stop()
+	testenv.Eventually(t, "the loss", func() bool { return s.Now().Disconnected })
+	_, err := s.Try(sessions.Input{Text: "lost"})
+	if e := termtest.Refused(t, fault.WriteFailed, err); !e.Retryable || !s.Now().IsAlive {
+		t.Errorf("got %+v", e)
+	}
+	server.Start(t)
+	testenv.Eventually(t, "the return", func() bool { return !s.Now().Disconnected })
+	_, _ = wire.WriteString("back\r\nok> ")
+	r := s.Await(sessions.AtPrompt).Unread().Is(sessions.AtPrompt)
+	r.Check(r.Reconnected && strings.TrimSpace(r.Output) == "back", "reconnected, and the new output")
+}
+
+func TestRulesKnowAConsoleByItsHost(t *testing.T) {
+	server := termtest.NewConsoleServer(t, "telnet", termtest.NewWire(t).Path)
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: server.Device})
+	for _, target := range []string{"127.0.0.1", server.Device} {
+		s.Under(termtest.RulesFile(termtest.Rule{Target: target, Action: "deny"}), nil).Forbidden(sessions.Input{Text: "reload"})
+	}
+}
