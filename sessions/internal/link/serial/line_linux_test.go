@@ -27,7 +27,7 @@ func open(t *testing.T, c serial.Config) *link.Link {
 	t.Helper()
 	port := termtest.Must(serial.Open(t.Context(), c, 24, 80))(t)
 	t.Cleanup(port.Close)
-	return link.New(port, nil)
+	return link.New(port)
 }
 
 // lineOf returns the settings of a wire's port, which Linux gives at either end.
