@@ -15,7 +15,7 @@ type starter interface {
 	starts() (commands []string, host sshconn.Options)
 }
 
-func (a *localArgs) starts() ([]string, sshconn.Options) {
+func (a *localArgs) starts() ([]string, sshconn.Options) { //nolint:unparam // it implements starter
 	return a.unlessReattaching(a.Command), sshconn.Options{}
 }
 

@@ -2,11 +2,14 @@ package mcp
 
 import (
 	"bufio"
+	"os"
 	"strings"
 	"testing"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/testkit/sshtest"
 	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func TestPersistentConsole(t *testing.T) {
@@ -77,4 +80,13 @@ func TestPersistentConsoleBehindAServer(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	c.call("close_session", `{"session_id":"sw"}`)
+}
+
+func TestConsoleOnAnUnknownHostIsAuditedAndSaysHowToTrustIt(t *testing.T) {
+	s, collector := auditedService(t)
+	sshtest.Serve(t, "lab", sshtest.Shell)
+	testenv.Write(t, os.Getenv("HOME")+"/.ssh/known_hosts", "")
+	c := connect(t, s)
+	c.refused(c.start("create_serial_session", `{"host":"lab","device":"~/board"}`), fault.SSHHostKeyUnknown, "give it to list_remote_sessions")
+	collector.recorded(`"type":"remote","target":"lab:~/board","tool":"create_serial_session"`)
 }
