@@ -85,7 +85,7 @@ func TestPersistentConsoleBehindAServer(t *testing.T) {
 func TestConsoleOnAnUnknownHostIsAuditedAndSaysHowToTrustIt(t *testing.T) {
 	s, collector := auditedService(t)
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	testenv.Write(t, os.Getenv("HOME")+"/.ssh/known_hosts", "")
+	testenv.Write(t, os.Getenv("HOME")+"/lab_known", "")
 	c := connect(t, s)
 	c.refused(c.start("create_serial_session", `{"host":"lab","device":"~/board"}`), fault.SSHHostKeyUnknown, "give it to list_remote_sessions")
 	collector.recorded(`"type":"remote","target":"lab:~/board","tool":"create_serial_session"`)
