@@ -5,4 +5,7 @@ package link
 import "golang.org/x/sys/unix"
 
 // The requests that read and change a terminal's settings.
-const GetTermios, SetTermios = unix.TIOCGETA, unix.TIOCSETA
+const (
+	GetTermios = unix.TIOCGETA
+	SetTermios = unix.TIOCSETA
+)

@@ -3,4 +3,7 @@ package link
 import "golang.org/x/sys/unix"
 
 // The requests that read and change a terminal's settings.
-const GetTermios, SetTermios = unix.TCGETS, unix.TCSETS
+const (
+	GetTermios = unix.TCGETS
+	SetTermios = unix.TCSETS
+)
