@@ -232,6 +232,14 @@ func (at Situation) Menu(screen *vt.Screen) *menu.Menu {
 	return menu.Read(screen)
 }
 
+// Choices is Menu for a caller who has asked to choose, and so also takes the rows of a browser.
+func (at Situation) Choices(screen *vt.Screen) *menu.Menu {
+	if m := at.Menu(screen); m != nil || at.State != classify.Fullscreen {
+		return m
+	}
+	return menu.ReadBrowser(screen)
+}
+
 // ExitCodeSince returns the exit code of the program, or of a command that finished after an offset. It may be nil.
 func (s *Stream) ExitCodeSince(offset int64, at Situation) *int {
 	if at.State == classify.Exited {

@@ -101,9 +101,9 @@ func (t *Typist) judgeOption(label string, at stream.Situation) (stream.Situatio
 	if t.Judge == nil {
 		return at, nil
 	}
-	before := at.Menu(t.Stream.Screen())
+	before := at.Choices(t.Stream.Screen())
 	at, err := t.judge(at, func(stream.Situation) *gate.Proposal { return optionProposal(label) })
-	if err == nil && !sameChoices(before, at.Menu(t.Stream.Screen())) {
+	if err == nil && !sameChoices(before, at.Choices(t.Stream.Screen())) {
 		err = fault.New(fault.NoMenu, "the menu changed while %.80q was being judged, so it was not chosen; look at the screen", label)
 	}
 	return at, err

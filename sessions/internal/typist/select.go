@@ -32,7 +32,7 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if err != nil {
 		return err
 	}
-	m := at.Menu(t.Stream.Screen())
+	m := at.Choices(t.Stream.Screen())
 	if m == nil {
 		return fault.New(fault.NoMenu, "no menu is showing (the state is %s); look with get_screen, and answer with send_input or send_keys", at.State)
 	}
@@ -52,6 +52,9 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	}
 	if err != nil || action != chooser.Choose {
 		return err
+	}
+	if now := mover.menu; now.EnterToggles && now.Options[now.Selected].Checked != nil {
+		return nil // it is ticked, and Enter would undo that
 	}
 	// The screen is still as the chooser saw it: the monitor has been locked since, or the judging has looked again.
 	if _, err := t.judgeOption(chosenIn(mover.menu), mover.at); err != nil {
@@ -101,7 +104,7 @@ func (t *Typist) typeOption(m *menu.Menu, want string, action chooser.Action, at
 		return monitor.Pause{Done: waitsForMore || quiet >= 2*pace.Gap && acted(), Limit: max(2*pace.Gap, 5*time.Millisecond)}
 	})
 	switch {
-	case acted():
+	case acted(), decided && m.Promptless && t.Stream.Screen().Equal(screen):
 		t.Keyboard.LineTaken()
 		return nil
 	case !decided:
@@ -141,8 +144,13 @@ func (m *menuMover) Press(name string) (*menu.Menu, error) {
 	}
 	m.Keyboard.LineTaken()
 	position, pressed := chooser.Position(m.menu), m.Stream.Last().At
+	browsing := len(m.menu.Options) > 0 && m.menu.Options[0].Record != ""
 	return m.awaitMenu(func(quiet time.Duration, facts link.Facts) bool {
-		now := menu.Read(m.Stream.Screen())
+		screen := m.Stream.Screen()
+		now := menu.Read(screen)
+		if now == nil && browsing {
+			now = menu.ReadBrowser(screen)
+		}
 		if now != nil && chooser.Position(now) != position && (now.Selected >= 0 || now.Focused >= 0) {
 			m.slowest = max(m.slowest, time.Since(pressed))
 			return true
@@ -192,7 +200,7 @@ func (m *menuMover) awaitMenu(enough func(quiet time.Duration, facts link.Facts)
 		return nil, m.timedOutOr(m.stopped())
 	}
 	m.at = m.Look(facts)
-	m.menu = m.at.Menu(m.Stream.Screen())
+	m.menu = m.at.Choices(m.Stream.Screen())
 	return m.menu, nil
 }
 

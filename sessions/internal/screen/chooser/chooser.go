@@ -37,6 +37,8 @@ type driver struct {
 	seen  []item
 	known map[item]int // how often each has been on one screen
 	moves int
+	// sawFirst and sawLast are set once that end of the list has been in sight.
+	sawFirst, sawLast bool
 	// sharesFocus is set once the list is known to have no focus of its own.
 	sharesFocus bool
 }
@@ -53,6 +55,7 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 	if target.button && action == Toggle {
 		return fault.New(fault.InvalidParams, "%v is a button, which can't be toggled; choose it", target)
 	}
+	fitsExactly := target.fit(want) == exact
 	// A late key may move the highlight after it seemed to be there.
 	for range 3 {
 		if target.button {
@@ -67,6 +70,13 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 			return err
 		}
 		if d.isOn(target) {
+			// The list may have been half drawn when it seemed to have nothing else that fits.
+			if again, err := pick(d.seen, want); err != nil && !fitsExactly {
+				return err
+			} else if err == nil && again != target {
+				target = again
+				continue
+			}
 			return d.tick(target, action)
 		}
 	}
@@ -75,6 +85,7 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 
 func (d *driver) note(m *menu.Menu) {
 	d.now = m
+	d.sawFirst, d.sawLast = d.sawFirst || m.ShowsFirst, d.sawLast || m.ShowsLast
 	counts := map[item]int{}
 	for _, it := range visible(m) {
 		if counts[it]++; counts[it] > d.known[it] {
@@ -131,27 +142,27 @@ func Position(m *menu.Menu) string {
 	var out strings.Builder
 	fmt.Fprint(&out, m.Selected, m.Focused, m.Editing)
 	for _, o := range m.Options {
-		fmt.Fprint(&out, "\x00", o.Key, "\x00", o.Label, o.Checked != nil && *o.Checked)
+		fmt.Fprint(&out, "\x00", o.Key, "\x00", o.Label, o.Record, o.Checked != nil && *o.Checked)
 	}
 	return out.String()
 }
 
 // resolve finds the item. Anything short of an exact match could have a better or an equal one out of
-// sight, so it looks through the whole list first.
+// sight, so it looks through the whole list first, as far as the screen doesn't show its ends.
 func (d *driver) resolve(want string) (item, error) {
 	sure := func() bool {
 		found, level := best(d.seen, want)
 		return level == exact || level == caseless && found[0].button
 	}
-	if sure() || len(d.now.Options) == 0 {
+	if sure() || len(d.now.Options) == 0 || d.sawFirst && d.sawLast {
 		return pick(d.seen, want)
 	}
 	if err := d.focusList(); err != nil {
 		return item{}, err
 	}
 	start, started := d.selected()
-	for _, key := range d.directions() {
-		wrapped, err := d.sweep(key, sure)
+	for i, key := range d.directions() {
+		wrapped, err := d.sweep(key, func() bool { return sure() || i == 0 && d.sawLast || i == 1 && d.sawFirst })
 		if err != nil {
 			return item{}, err
 		}

@@ -1,6 +1,7 @@
 package chooser
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,17 +12,17 @@ import (
 
 // item identifies an option wherever the list has scrolled to, or a button.
 type item struct {
-	key, label string
-	button     bool
+	key, label, record string
+	button             bool
 }
 
-func itemOf(o menu.Option) item { return item{key: o.Key, label: o.Label} }
+func itemOf(o menu.Option) item { return item{key: o.Key, label: o.Label, record: o.Record} }
 
 func (it item) String() string {
 	if it.button {
 		return fmt.Sprintf("[%s]", it.label)
 	}
-	return fmt.Sprintf("%q", strings.TrimSpace(it.key+" "+it.label))
+	return fmt.Sprintf("%q", strings.TrimSpace(it.key+" "+cmp.Or(it.record, it.label)))
 }
 
 // closeness ranks how well an item fits what was asked for.
@@ -41,11 +42,11 @@ func (it item) fit(want string) closeness {
 	rest, keyed := strings.CutPrefix(want, it.key)
 	keyed = keyed && it.key != "" && rest != strings.TrimLeft(rest, ").:] ")
 	switch {
-	case want == label || want == it.key:
+	case want == label || want == it.key, it.record != "" && (want == it.record || want == strings.Trim(label, "/")): // a slash marks a folder
 		return exact
 	case strings.EqualFold(want, label) || strings.EqualFold(want, it.key), keyed && strings.EqualFold(strings.TrimLeft(rest, ").:] -"), label):
 		return caseless
-	case strings.Contains(strings.ToLower(label), strings.ToLower(want)):
+	case strings.Contains(strings.ToLower(cmp.Or(it.record, label)), strings.ToLower(want)):
 		return partial
 	}
 	return unrelated

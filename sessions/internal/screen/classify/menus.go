@@ -45,7 +45,7 @@ func offered(m *menu.Menu) (Verdict, bool) {
 		return Verdict{}, false
 	}
 	found := Verdict{State: Menu, Prompt: m.Prompt, Confidence: Likely}
-	if len(m.Options) == 0 || len(m.Options) == 2 && m.Horizontal && inlineYesNo.matches(m.Options[0].Label+" "+m.Options[1].Label) {
+	if len(m.Options) == 0 || m.YesNo || len(m.Options) == 2 && m.Horizontal && inlineYesNo.matches(m.Options[0].Label+" "+m.Options[1].Label) {
 		found.State = Confirmation
 	}
 	return found, true

@@ -13,6 +13,9 @@ const maxButton = 26
 // readDialog reads the lowest row of buttons, and the list that shares its frame.
 func readDialog(v *view) *Menu {
 	for y := len(v.Lines) - 1; y >= 0; y-- {
+		if m := v.boxedButtons(y); m != nil {
+			return m
+		}
 		if !mayHoldButtons(v.Lines[y].Text, len(v.Lines[y].Runs) > 0) {
 			continue
 		}
@@ -20,12 +23,35 @@ func readDialog(v *view) *Menu {
 		for left := -1; left < len(r); {
 			right := r.find(left+1, len(r), verticals)
 			if buttons := r.buttons(left+1, right); buttons != nil {
-				return v.dialog(y, left, right, buttons)
+				return v.dialog(y, left, right, buttons, false)
 			}
 			left = right
 		}
 	}
 	return nil
+}
+
+// boxedButtons reads a dialog whose buttons on row y each have a frame of their own.
+func (v *view) boxedButtons(y int) *Menu {
+	if text := v.Lines[y].Text; len(v.Lines[y].Runs) == 0 || strings.Count(text, "│")+strings.Count(text, "|") < 4 {
+		return nil
+	}
+	r, above, below := v.row(y), v.row(y-1), v.row(y+1)
+	left := r.find(0, len(r), verticals)
+	var buttons []span
+	x := r.skip(left+1, len(r))
+	for x < len(r) && r.is(x, verticals) && above.is(x, topLefts) && below.is(x, "└╰╚+") {
+		end := r.find(x+1, len(r), verticals)
+		if end-x > maxButton || !strings.ContainsFunc(r.text(x, end), unicode.IsLetter) {
+			return nil
+		}
+		buttons, x = append(buttons, span{x, end + 1}), r.skip(end+1, len(r))
+	}
+	// One box in the dialog's own colour is more likely a field.
+	if len(buttons) == 0 || !r.is(x, verticals) || len(buttons) == 1 && r.ground(buttons[0].start) == r.ground(left) {
+		return nil
+	}
+	return v.dialog(y, left, x, buttons, true)
 }
 
 func mayHoldButtons(text string, styled bool) bool {
@@ -57,14 +83,18 @@ func (r row) buttons(x, end int) []span {
 	return out
 }
 
-func (v *view) dialog(y, left, right int, buttons []span) *Menu {
+func (v *view) dialog(y, left, right int, buttons []span, boxed bool) *Menu {
 	r, m := v.row(y), newMenu("")
 	for _, b := range buttons {
-		m.Buttons = append(m.Buttons, squeeze(strings.Trim(r.text(b.start, b.end), "<>[] ")))
+		m.Buttons = append(m.Buttons, squeeze(strings.Trim(r.text(b.start, b.end), "<>[] "+verticals)))
 	}
 	ground := r.ground(buttons[0].start - 1)
 	if len(buttons) > 1 && buttons[0].end < buttons[1].start {
 		ground = r.ground(buttons[0].end)
+	}
+	listEnd := y
+	if boxed {
+		ground, listEnd = r.ground(buttons[0].start), y-1
 	}
 	m.Focused = only(len(buttons), func(i int) bool { return r.ground((buttons[i].start+buttons[i].end)/2) != ground })
 	lit := m.Focused >= 0
@@ -93,7 +123,7 @@ func (v *view) dialog(y, left, right int, buttons []span) *Menu {
 	if !inside && (v.atCommandPrompt() || !v.CursorHidden && !v.AltScreen) {
 		return nil
 	}
-	first := v.dialogList(m, top, y, left, right)
+	first := v.dialogList(m, top, listEnd, left, right)
 	if m.Focused < 0 && m.Options == nil && !m.Editing {
 		return nil
 	}

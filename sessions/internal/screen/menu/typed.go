@@ -83,6 +83,7 @@ func (v *view) titledList() *Menu {
 	if !isQuestion(m.Prompt) || !mentions(m.Prompt, []string{"select ", "choose", "pick "}) || v.showsDocument() {
 		return nil
 	}
+	m.Promptless = true
 	return m.typed(options)
 }
 
