@@ -124,6 +124,8 @@ func (s *Session) keep(holder *receipt.Holder, taken *reader.Receipt) bool {
 // warn adds the warnings that the next answer must tell.
 func (s *Session) warn(notes *Notes, taken *reader.Receipt) {
 	s.reader.Warn(s.pump.files.Warning())
+	s.reader.Warn(s.stream.EncodingAdvice())
+	s.reader.Warn(s.stream.SizeAdvice())
 	reason := s.stream.Exit().Reason
 	if reason != "" && !s.toldEnd && !s.restored {
 		s.toldEnd = true

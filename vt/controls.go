@@ -101,7 +101,7 @@ func (t *Terminal) csi(final byte) {
 	case 'm':
 		t.selectGraphics()
 	case 'H', 'f':
-		t.moveTo(p.arg(1, 1)-1, n-1)
+		t.address(p.arg(1, 1), n)
 	case 'A':
 		t.moveRows(-n)
 	case 'B':
@@ -121,7 +121,7 @@ func (t *Terminal) csi(final byte) {
 	case 'G', '`':
 		t.x = min(n, t.cols) - 1
 	case 'd':
-		t.moveTo(t.column(), n-1)
+		t.address(t.column()+1, n)
 	case 'I':
 		t.tab(n)
 	case 'Z':

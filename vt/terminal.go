@@ -77,6 +77,7 @@ type cursor struct {
 // Terminal is one emulated terminal.
 type Terminal struct {
 	state
+	overflow overflow
 	parser   parser
 	grid     *grid // the one showing
 	main     *grid
@@ -119,6 +120,7 @@ func (t *Terminal) Resize(rows, cols int) {
 		return
 	}
 	t.screen = nil
+	t.forgetOverflow()
 	mainCursor := &t.cursor
 	if t.modes.AltScreen {
 		mainCursor = &t.saved[0]

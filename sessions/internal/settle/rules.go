@@ -6,6 +6,7 @@ import (
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/vt"
 )
 
 // rule is one reason to end a wait or to go on with it.
@@ -199,6 +200,17 @@ var rules = []rule{
 		applies: func(q *inquiry) bool {
 			newlyHidden := q.Screen.CursorHidden && q.Input.Screen != nil && !q.Input.Screen.CursorHidden
 			return q.At.Painted && (newlyHidden || q.Screen.Text() == "")
+		},
+		decide: after(long),
+	},
+	{
+		name: "page not turned", reason: "After Enter, firmware draws a little, works, and only then paints its next page.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			if !q.At.Painted || q.Screen.AltScreen || !q.At.Blind() || !q.Input.Submits || q.Input.Screen == nil {
+				return false
+			}
+			return q.At.State == classify.Fullscreen || q.At.State == classify.Menu && q.Screen.SameSize(q.Input.Screen) &&
+				len(q.Screen.Changed(q.Input.Screen, vt.Line.String)) <= maxTicking
 		},
 		decide: after(long),
 	},

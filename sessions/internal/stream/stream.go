@@ -46,6 +46,7 @@ type Stream struct {
 	shown, answered shownPrompts
 	log             underLog
 	leftOut         leftOut
+	misfits         misfits
 	// paged holds the ranges in which less was paged through for the agent.
 	paged []Span
 	// closing is the prompt at which the latest wait ended, and promptKind the kind of the latest command prompt.
@@ -77,6 +78,7 @@ type Exit struct {
 // New returns a stream that has had no output yet.
 func New(c Config) *Stream {
 	s := &Stream{last: &Input{At: c.Now}, lastOutput: c.Now, followers: map[*Follower]struct{}{}}
+	s.misfits.console = c.Traits.Console
 	s.shell.firstPromptDue = c.Traits.StartsShell
 	s.shell.own = &level{key: c.Traits.MarkKey, Hello: shell.Hello{Where: c.Where}, near: c.Local, leader: c.Local}
 	s.setUps = setUps{mode: c.ShellMode, family: cmp.Or(c.Traits.MarkKey, shell.NewKey("")), opener: opener{text: c.Traits.Command, near: c.Local}, program: c.Traits.Command}
@@ -109,6 +111,9 @@ func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) 
 
 // Resize changes the window's size.
 func (s *Stream) Resize(rows, cols int) {
+	if hasRows, hasCols := s.Size(); rows != hasRows || cols != hasCols {
+		s.misfits.toldSize = false
+	}
 	s.term.Resize(rows, cols)
 	s.tape.LayoutChanged(s.term)
 }

@@ -78,14 +78,16 @@ func (t *Typist) typeOption(m *menu.Menu, want string, action chooser.Action, at
 	line := screen.Lines[screen.CursorRow].String()
 	words := strings.Fields(line)
 	endsInKey := len(words) > 1 && slices.ContainsFunc(m.Options, func(o menu.Option) bool { return o.Key == words[len(words)-1] })
+	keysTaken := m.Promptless && !at.Facts.Canonical // such as the Escape that opened the menu
 	switch {
 	case action == chooser.Highlight:
 		return fault.New(fault.InvalidParams, "this menu has no highlight to move; its answer is typed, so choose the option")
-	case t.Keyboard.Line().Typed > 0, endsInKey:
+	case t.Keyboard.Line().Typed > 0 && !keysTaken, endsInKey:
 		return fault.New(fault.NoMenu, "something is already typed at this menu's prompt (%.80q); erase it with send_keys first", line)
 	case at.Facts.Canonical:
 		return t.lastLine(option.Key, at)
 	}
+	t.Keyboard.LineTaken()
 	if err := t.press(stream.Keys{Bytes: option.Key, Text: option.Key}, at); err != nil {
 		return err
 	}

@@ -37,8 +37,6 @@ type driver struct {
 	seen  []item
 	known map[item]int // how often each has been on one screen
 	moves int
-	// sawFirst and sawLast are set once that end of the list has been in sight.
-	sawFirst, sawLast bool
 	// sharesFocus is set once the list is known to have no focus of its own.
 	sharesFocus bool
 }
@@ -55,7 +53,6 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 	if target.button && action == Toggle {
 		return fault.New(fault.InvalidParams, "%v is a button, which can't be toggled; choose it", target)
 	}
-	fitsExactly := target.fit(want) == exact
 	// A late key may move the highlight after it seemed to be there.
 	for range 3 {
 		if target.button {
@@ -70,13 +67,6 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 			return err
 		}
 		if d.isOn(target) {
-			// The list may have been half drawn when it seemed to have nothing else that fits.
-			if again, err := pick(d.seen, want); err != nil && !fitsExactly {
-				return err
-			} else if err == nil && again != target {
-				target = again
-				continue
-			}
 			return d.tick(target, action)
 		}
 	}
@@ -85,7 +75,6 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 
 func (d *driver) note(m *menu.Menu) {
 	d.now = m
-	d.sawFirst, d.sawLast = d.sawFirst || m.ShowsFirst, d.sawLast || m.ShowsLast
 	counts := map[item]int{}
 	for _, it := range visible(m) {
 		if counts[it]++; counts[it] > d.known[it] {
@@ -154,7 +143,14 @@ func (d *driver) resolve(want string) (item, error) {
 		found, level := best(d.seen, want)
 		return level == exact || level == caseless && found[0].button
 	}
-	if sure() || len(d.now.Options) == 0 || d.sawFirst && d.sawLast {
+	if sure() || len(d.now.Options) == 0 {
+		return pick(d.seen, want)
+	}
+	if err := d.settleAtEnd(); err != nil {
+		return item{}, err
+	}
+	first, last := d.now.ShowsFirst, d.now.ShowsLast
+	if first && last {
 		return pick(d.seen, want)
 	}
 	if err := d.focusList(); err != nil {
@@ -162,7 +158,13 @@ func (d *driver) resolve(want string) (item, error) {
 	}
 	start, started := d.selected()
 	for i, key := range d.directions() {
-		wrapped, err := d.sweep(key, func() bool { return sure() || i == 0 && d.sawLast || i == 1 && d.sawFirst })
+		atEnd := func() bool { return i == 0 && d.now.ShowsLast || i == 1 && (first || d.now.ShowsFirst) }
+		wrapped, err := d.sweep(key, func() bool { return sure() || atEnd() })
+		if err == nil && !sure() && atEnd() {
+			if err = d.settleAtEnd(); err == nil && !atEnd() {
+				wrapped, err = d.sweep(key, sure)
+			}
+		}
 		if err != nil {
 			return item{}, err
 		}
@@ -177,6 +179,14 @@ func (d *driver) resolve(want string) (item, error) {
 		}
 	}
 	return target, err
+}
+
+// settleAtEnd looks again at a list that seems to show one of its ends, as any list does while it is half drawn.
+func (d *driver) settleAtEnd() error {
+	if !d.now.ShowsFirst && !d.now.ShowsLast {
+		return nil
+	}
+	return d.look(d.term.Settle())
 }
 
 func (d *driver) directions() [2]string {

@@ -107,9 +107,7 @@ func (v *view) barList(y int, bar span) *Menu {
 	}
 	m := newMenu(v.title(items[0].Row)).add(items)
 	m.Selected = only(len(items), func(i int) bool { return items[i].Row == y })
-	if framed {
-		v.noteEnds(m, left, right)
-	}
+	v.noteEnds(m)
 	return m
 }
 

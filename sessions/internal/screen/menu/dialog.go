@@ -40,7 +40,7 @@ func (v *view) boxedButtons(y int) *Menu {
 	left := r.find(0, len(r), verticals)
 	var buttons []span
 	x := r.skip(left+1, len(r))
-	for x < len(r) && r.is(x, verticals) && above.is(x, topLefts) && below.is(x, "└╰╚+") {
+	for x < len(r) && r.is(x, verticals) && above.is(x, topLefts) && below.is(x, bottomLefts) {
 		end := r.find(x+1, len(r), verticals)
 		if end-x > maxButton || !strings.ContainsFunc(r.text(x, end), unicode.IsLetter) {
 			return nil

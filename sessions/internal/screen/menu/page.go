@@ -14,6 +14,8 @@ const (
 	minValueOffset = 20
 	// maxIndent is how far a group's items may stand from those of another.
 	maxIndent = 4
+	// minRoom is more blank rows than stand between groups, so that nothing follows them.
+	minRoom = 3
 )
 
 var (
@@ -158,6 +160,7 @@ func (p *page) popUp(box patch) *Menu {
 	case lit >= 0 && p.arrows:
 		m := newMenu(strings.TrimFunc(p.row(box.top).text(box.start+1, box.end-1), func(r rune) bool { return !isWord(r) })).add(items)
 		m.Selected = lit
+		p.noteScrollMarks(m, box, true) // a pop-up is as tall as its list, if that fits
 		return m
 	case lit < 0 && yesNoKeys().MatchString(question):
 		m, last := newMenu(question), items[len(items)-1]
@@ -200,9 +203,13 @@ func (p *page) list(y int, bar span) *Menu {
 		top--
 	}
 	var items []item
-	for at := top; onPage(at); at++ {
+	at, room := top, 0
+	for ; onPage(at); at++ {
 		o := p.row(at)
 		start := o.labelStart()
+		if room++; start <= x+maxIndent && start < len(o) {
+			room = 0
+		}
 		lit := at >= y && at <= y+2 && o.ground(start) == r.ground(x)
 		if start >= len(o) || start < x-maxIndent || start > x+maxIndent || o.ground(start) != p.ground && !lit {
 			continue
@@ -224,6 +231,7 @@ func (p *page) list(y int, bar span) *Menu {
 		return nil
 	}
 	m.EnterToggles = true
+	p.noteScrollMarks(m, patch{span{0, p.Cols}, top - 1, at}, room >= minRoom)
 	return m
 }
 

@@ -115,6 +115,7 @@ func (v *view) pointerList(y, x int) *Menu {
 			m.Options[i].Label = v.withoutAside(it)
 		}
 	}
+	v.noteEnds(m)
 	return m
 }
 

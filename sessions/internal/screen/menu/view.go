@@ -12,6 +12,7 @@ const (
 	verticals   = "│┃║|"
 	horizontals = "─━═-="
 	topLefts    = "┌╭╔┏╒╓+"
+	bottomLefts = "└╰╚┗╘╙+"
 	leftTees    = "├╟╠╞┣+"
 	scrollBars  = "↑↓▲▼▮▒░█▐"
 )
