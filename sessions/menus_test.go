@@ -25,9 +25,9 @@ func python(t *testing.T, script string) termtest.Term {
 }
 
 func TestDialogAndWhiptail(t *testing.T) {
-	for program, noTags := range map[string]string{"dialog": "--no-tags", "whiptail": "--notags"} {
+	for program, noTags := range map[string]string{"dialog": "--no-tags", "whiptail": "--notags", "whiptail --fullbuttons": "--notags"} {
 		t.Run(program, func(t *testing.T) {
-			testenv.Need(t, program)
+			testenv.Need(t, strings.Fields(program)[0])
 			s := bash(t)
 			run := func(arguments string) termtest.Result {
 				return s.Line(program + " " + noTags + " " + arguments + " 2>~/choice")
@@ -38,7 +38,7 @@ func TestDialogAndWhiptail(t *testing.T) {
 					t.Errorf("%q was chosen, want %q", got, want)
 				}
 			}
-			r := run(`--menu Host 14 40 6 $(for i in $(seq 30); do echo t$i node-$i-x; done)`).Is(sessions.Menu)
+			r := run(`--menu Host 16 40 6 $(for i in $(seq 30); do echo t$i node-$i-x; done)`).Is(sessions.Menu)
 			r.Check(r.Output == "" && r.Menu.Selected == "node-1-x" && len(r.Highlights) > 0, "the menu, and no output")
 			_, err := s.Try(sessions.Input{Kind: sessions.Option, Text: "node-2"})
 			termtest.Refused(t, fault.OptionAmbiguous, err)
@@ -46,17 +46,17 @@ func TestDialogAndWhiptail(t *testing.T) {
 			s.Select("-27-", "").Prints("").Exits(0)
 			chosen("t27")
 
-			run("--checklist Parts 12 40 4 a Docs on b Tests off c Tools off")
+			run("--checklist Parts 14 40 4 a Docs on b Tests off c Tools off")
 			r = s.Select("Tools", "toggle")
 			r.Check(*r.Menu.Options[2].Checked, "a ticked box")
 			s.Select("ok", "").Exits(0)
 			chosen("a c")
 
-			run("--radiolist Size 12 40 4 s Small on m Medium off")
+			run("--radiolist Size 14 40 4 s Small on m Medium off")
 			s.Select("Medium", "").Exits(0)
 			chosen("m")
 
-			run("--yesno Sure? 7 30").Is(sessions.Confirmation)
+			run("--yesno Sure? 10 30").Is(sessions.Confirmation)
 			s.Select("No", "").Exits(1)
 			_, err = s.Try(sessions.Input{Kind: sessions.Option, Text: "No"})
 			termtest.Refused(t, fault.NoMenu, err)
@@ -183,6 +183,39 @@ func TestBrowsers(t *testing.T) {
 			s.Await(sessions.AtPrompt)
 		})
 	}
+}
+
+func TestChoosingInBrowsers(t *testing.T) {
+	t.Run("ncdu", func(t *testing.T) {
+		testenv.Need(t, "ncdu")
+		s := bash(t)
+		s.Until("mkdir -p ~/d/{log,logs,dir{10..70}}; touch ~/d/log/found; ncdu ~/d", "Total disk usage")
+		r := s.Await(sessions.Fullscreen).Unread()
+		r.Check(r.Menu == nil, "no menu that repeats the screen")
+		_, err := s.Try(sessions.Input{Kind: sessions.Option, Text: "dir6"})
+		termtest.Refused(t, fault.OptionAmbiguous, err)
+		s.Select("log", "")
+		s.Shows("found")
+	})
+	t.Run("tig", func(t *testing.T) {
+		testenv.Need(t, "tig")
+		testenv.Need(t, "git")
+		s := bash(t)
+		s.Line("git init -q ~/r; cd ~/r; for n in One Two Three; do git -c user.name=A -c user.email=a@b commit -q --allow-empty -m \"Step $n\" -m body-$n; done").Exits(0)
+		s.Until("tig", "Step One")
+		s.Await(sessions.Fullscreen).Select("two", "")
+		s.Shows("body-Two")
+	})
+	t.Run("htop", func(t *testing.T) {
+		testenv.Need(t, "htop")
+		s := bash(t)
+		s.Until("htop --readonly", "PID")
+		_, err := s.Try(sessions.Input{Kind: sessions.Option, Text: "htop"})
+		termtest.Refused(t, fault.NoMenu, err)
+		s.Keys("<F6>")
+		s.Await(sessions.Menu).Select("user", "")
+		s.Shows("USER *[△▽+-]")
+	})
 }
 
 func TestWaitOutlastsARedrawButNotASpinner(t *testing.T) {

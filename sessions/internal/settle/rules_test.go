@@ -2,6 +2,7 @@ package settle
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -127,6 +128,9 @@ func TestEveryRule(t *testing.T) {
 		{"half drawn", func(e *Evidence) { e.At.State, e.At.Painted, e.Screen = classify.Fullscreen, true, screenOf("") }, LongQuiet + gap, EndedInput},
 		{"half drawn", func(e *Evidence) {
 			e.At.State, e.At.Painted, e.Input.Screen, e.Screen = classify.Fullscreen, true, screenOf("a"), screenOf("b\x1b[?25l")
+		}, LongQuiet + gap, EndedInput},
+		{"page not turned", func(e *Evidence) {
+			e.At.State, e.At.Painted, e.Input.Screen, e.Screen = classify.Menu, true, screenOf("a\r\nhelp"), screenOf("a")
 		}, LongQuiet + gap, EndedInput},
 		{"known prompt", func(*Evidence) {}, 2 * gap, EndedPrompt},
 		{"likely form", func(e *Evidence) { e.TypedAhead = true }, LikelyQuiet + gap, EndedPrompt},
@@ -264,6 +268,19 @@ func TestGoals(t *testing.T) {
 	} {
 		if test.got.Done != test.done {
 			t.Errorf("%s: got %+v", name, test.got)
+		}
+	}
+}
+
+func TestSlowPaintingIsNoClock(t *testing.T) {
+	var painted, clock Redraw
+	for i := range 20 {
+		now := start.Add(time.Duration(i) * 50 * time.Millisecond)
+		if quiet, restless := painted.Quiet(screenOf(strings.Repeat("-", i)), now, now); quiet > 0 || restless {
+			t.Fatalf("after %d cells, painting was quiet for %v, restless %v", i, quiet, restless)
+		}
+		if quiet, _ := clock.Quiet(screenOf(string(rune('a'+i))), now, now); i > tickAfter && quiet == 0 {
+			t.Fatalf("tick %d broke the quiet", i)
 		}
 	}
 }

@@ -158,7 +158,7 @@ func (d *driver) resolve(want string) (item, error) {
 	}
 	start, started := d.selected()
 	for i, key := range d.directions() {
-		atEnd := func() bool { return i == 0 && d.now.ShowsLast || i == 1 && (first || d.now.ShowsFirst) }
+		atEnd := func() bool { return d.showsEnd(key) || i == 1 && first }
 		wrapped, err := d.sweep(key, func() bool { return sure() || atEnd() })
 		if err == nil && !sure() && atEnd() {
 			if err = d.settleAtEnd(); err == nil && !atEnd() {
@@ -179,6 +179,11 @@ func (d *driver) resolve(want string) (item, error) {
 		}
 	}
 	return target, err
+}
+
+// showsEnd reports whether a key can bring nothing more into sight.
+func (d *driver) showsEnd(key string) bool {
+	return key == "down" && d.now.ShowsLast || key == "up" && d.now.ShowsFirst
 }
 
 // settleAtEnd looks again at a list that seems to show one of its ends, as any list does while it is half drawn.
@@ -227,7 +232,7 @@ func (d *driver) goTo(target item) error {
 		keys[0], keys[1] = keys[1], keys[0] // only a guess at which way it lies
 	}
 	for _, key := range keys {
-		if _, err := d.sweep(key, func() bool { return index() >= 0 }); err != nil {
+		if _, err := d.sweep(key, func() bool { return index() >= 0 || d.showsEnd(key) }); err != nil {
 			return err
 		}
 	}
@@ -297,10 +302,12 @@ func (d *driver) focus(target item) error {
 			if d.isOn(target) {
 				return nil
 			}
+			before := Position(d.now)
 			if err := d.press(key); err != nil {
 				return err
 			}
-			if key != "tab" && d.now.Editing {
+			ignored := d.now.Focused >= 0 && Position(d.now) == before
+			if ignored || key != "tab" && d.now.Editing {
 				break
 			}
 		}

@@ -122,3 +122,57 @@ func TestFailureListsEverythingAndRestoresTheHighlight(t *testing.T) {
 		}
 	}
 }
+
+// framed is a list in a frame that marks the ends at which it goes on. It counts the keys that move nothing.
+type framed struct {
+	program
+	idle int
+}
+
+func (f *framed) Settle() (*menu.Menu, error) {
+	f.top = max(min(f.top, f.at), f.at-f.window+1)
+	out := "\x1b[?25lUse the arrow keys\r\n+-----------+\r\n"
+	for i := f.top; i < f.top+f.window; i++ {
+		label, mark := "", ""
+		switch {
+		case i == f.at:
+			label = "*" + f.labels[i]
+		case i < len(f.labels):
+			label = " " + f.labels[i]
+		}
+		if i == f.top && i > 0 {
+			mark = "^"
+		} else if i == f.top+f.window-1 && i < len(f.labels)-1 {
+			mark = "v"
+		}
+		out += fmt.Sprintf("|%-11s|%s\r\n", label, mark)
+	}
+	term := vt.New(vt.Config{Rows: 14, Cols: 50})
+	term.Write([]byte(out + "+-----------+"))
+	return menu.Read(term.Screen()), nil
+}
+
+func (f *framed) Press(key string) (*menu.Menu, error) {
+	was := f.at
+	if f.act(key); f.at == was {
+		f.idle++
+	}
+	return f.Settle()
+}
+
+// A key that moves nothing costs a long wait where no kernel says that it was read.
+func TestPartialLabelNeedsNoKeysAtEndsThatShow(t *testing.T) {
+	labels := []string{"Apple", "Pear", "Plum", "Fig", "Lime", "Crab apple"}
+	for _, window := range []int{3, 9} {
+		for at := range labels {
+			for want, reached := range map[string]int{"lum": 2, "crab": 5, "apple": 0, "ppl": -1} {
+				f := &framed{program: program{labels: labels, window: window, at: at}}
+				m, _ := f.Settle()
+				err := Reach(f, m, want, Choose)
+				if right := err == nil && f.at == reached || reached < 0 && fault.Is(err, fault.OptionAmbiguous); !right || f.idle > 0 {
+					t.Errorf("%q from %d in a window of %d: %v, at %d after %d idle keys", want, at, window, err, f.at, f.idle)
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package menu
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"slices"
@@ -99,9 +100,12 @@ func FuzzRead(f *testing.F) {
 			f.Add(c.Input, uint8(c.Rows), uint8(c.Cols))
 		}
 	}
+	for _, c := range written {
+		f.Add([]byte(markup.Replace(c.screen)), uint8(24), uint8(80))
+	}
 	f.Fuzz(func(t *testing.T, input []byte, rows, cols uint8) {
 		s := recording{Rows: int(rows), Cols: int(cols), Input: input}.screen()
-		m := Read(s)
+		m := cmp.Or(Read(s), ReadBrowser(s))
 		if m == nil {
 			return
 		}

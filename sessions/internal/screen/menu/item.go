@@ -64,6 +64,9 @@ func (v *view) item(y, x, end int) item {
 	}
 	it.labelCol, it.style = x, r.style(x)
 	text := strings.TrimRight(r.text(x, end), " "+verticals+scrollBars)
+	if strings.HasSuffix(text, "|v") || strings.HasSuffix(text, "|^") { // a plain border, and the sign that the list goes on
+		text = text[:len(text)-2]
+	}
 	it.Key, it.Label = splitKey(squeeze(strings.TrimSuffix(text, "--->")))
 	return it
 }

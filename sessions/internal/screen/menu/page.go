@@ -193,10 +193,12 @@ func (p *page) list(y int, bar span) *Menu {
 	if x >= len(r) || bar.end > 0 && bar.end <= x {
 		return nil
 	}
+	// A label that is wrapped has the bar on each of its rows.
+	lit := func(at int) bool { return at >= y && at <= y+2 && p.row(at).ground(x) == r.ground(x) }
 	onPage := func(at int) bool {
 		text := p.line(at)
 		isRule := len(text) > minValueOffset && !strings.ContainsFunc(text, isWord) && strings.ContainsAny(p.row(at).text(x, x+1), horizontals)
-		return at >= 0 && at < len(p.Lines) && !isRule && (p.row(at).ground(x) == p.ground || p.row(at).ground(x) == r.ground(x))
+		return at >= 0 && at < len(p.Lines) && !isRule && (p.row(at).ground(x) == p.ground || lit(at))
 	}
 	top := y
 	for onPage(top - 1) {
@@ -210,8 +212,7 @@ func (p *page) list(y int, bar span) *Menu {
 		if room++; start <= x+maxIndent && start < len(o) {
 			room = 0
 		}
-		lit := at >= y && at <= y+2 && o.ground(start) == r.ground(x)
-		if start >= len(o) || start < x-maxIndent || start > x+maxIndent || o.ground(start) != p.ground && !lit {
+		if start >= len(o) || start < x-maxIndent || start > x+maxIndent || o.ground(start) != p.ground && !lit(at) {
 			continue
 		}
 		if it := o.setting(at, start); at == y || strings.ContainsFunc(it.Label, isWord) && !arrowLegend().MatchString(it.Label) {

@@ -3,11 +3,28 @@ package menu
 import (
 	"strings"
 	"testing"
+
+	"pty-mcp/vt"
 )
 
 // markup spells the sequences that the written screens use. ‸ is where the cursor ends up.
 var markup = strings.NewReplacer("\n", "\r\n", "{hide}", "\x1b[?25l", "{alt}", "\x1b[?1049h", "{bar}", "\x1b[7m", "{blue}", "\x1b[44m",
 	"{cyan}", "\x1b[36m", "{dim}", "\x1b[2m", "{line}", "\x1b[4m", "{}", "\x1b[0m", "{last}", "\x1b[24H", "‸", "\x1b7")
+
+// setUp draws rows as firmware does, on grey and above a legend.
+func setUp(rows ...string) string {
+	colours := strings.NewReplacer("{item}", "\x1b[0;30;47m", "{head}", "\x1b[0;34;47m", "{grey}", "\x1b[0;1;30;47m", "{white}", "\x1b[0;1;37;47m",
+		"{lit}", "\x1b[0;37;40m", "{pop}", "\x1b[0;37;44m")
+	return colours.Replace("{item}\x1b[2J\n" + strings.Join(rows, "\n") + "{last}{lit} ^v=Move Highlight  <Enter>=Select Entry")
+}
+
+func drawn(screen string) *vt.Screen {
+	input := markup.Replace(screen)
+	if strings.Contains(screen, "‸") {
+		input += "\x1b8"
+	}
+	return recording{Rows: 24, Cols: 80, Input: []byte(input)}.screen()
+}
 
 // The screens are written to imitate programs and devices, and are model-labelled.
 var written = []struct{ name, screen, want string }{
@@ -72,16 +89,59 @@ var written = []struct{ name, screen, want string }{
 	{"search match", "{alt}Options:\nalpha\n{bar}beta{}\ngamma{last}:", ""},
 	{"process list", "{alt}{hide}\n\n  PID USER  CPU  Command\n{blue}  101 root  0.0  init   {}\n  102 root  0.1  sshd\n  103 ada   0.2  bash", ""},
 	{"file panel", "{alt}{hide}┌──────────────┐\n│ a.txt │  12  │\n│{blue} b.txt │  40  {}│\n│ c.txt │   7  │\n└──────────────┘", ""},
+	{"set-up page", setUp(" {head}Devices{item}", " > {lit}Disks{item}                      {head}Opens the list", "", "   Boot mode              <Legacy>", "   Quiet                  [X]", "   {head}Press ESC to exit.{item}"), ">Disks|Boot mode|+Quiet"},
+	{"set-up page with one submenu", setUp(" > Disks", "   Boot mode              {lit}<Legacy>{item}", "   {grey}Locked                 [ ]{item}", "   Reset"), "Disks|>Boot mode|Reset"},
+	{"set-up page in white", setUp("│ {head}Date                 [01/02]   │Sets it{item}", "│{white}► Power{item}                         │", "│                                │", "│ {head}Fans{item}                           │"), "Date|>Power|Fans"},
+	{"pop-up list", setUp("   Mode    {lit}<A>{item}", "   Size {pop}┌──────┐{item}", "   Fans {pop}│ Fast │{item}", "        {pop}│ {bar}Slow\x1b[27m │{item}", "        {pop}└──────┘{item}"), "Fast|>Slow"},
+	{"pop-up question", setUp("   {lit}Mode{item}", "   Size {pop}┌───────────────────┐{item}", "   Fans {pop}│ Save? 'Y' or 'N'  │{item}", "        {pop}└───────────────────┘{item}"), "typed Y=Yes|N=No"},
+	{"pop-up message", setUp(" > {lit}Mode{item}", "   Size ┌────────┐", "   Fans │ Wait   │", "        └────────┘"), ""},
+	{"page between two highlights", setUp(" > Disks", "   Reset"), ""},
+	{"side panel", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       a\n{blue}Age       {} b\nOwner      c", "Size|>Age|Owner"},
+	{"side panel without the focus", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       {blue}a x{}\n{blue}Age       {} b\nOwner      c", ""},
 	{"test badge", "{hide}{blue} PASS {} a.test.js\n Tests: 1\n", ""},
 }
 
 func TestWrittenScreens(t *testing.T) {
 	for _, c := range written {
-		input := markup.Replace(c.screen)
-		if strings.Contains(c.screen, "‸") {
-			input += "\x1b8"
+		if got := describe(Read(drawn(c.screen))); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
-		if got := describe(Read(recording{Rows: 24, Cols: 80, Input: []byte(input)}.screen())); got != c.want {
+	}
+}
+
+func TestEndsInSight(t *testing.T) {
+	const top, blank, bottom = "{hide}+-------+\n", "|       |\n", "+-------+\nUse the arrow keys"
+	for _, c := range []struct {
+		name, screen string
+		first, last  bool
+	}{
+		{"room to spare", top + "|*one   |\n| two   |\n" + blank + blank + bottom, true, true},
+		{"full", top + "|*one   |\n| two   |\n" + bottom, false, false},
+		{"more below", top + "|*one   |\n| two   |v\n" + bottom, true, false},
+		{"more above", top + "|*one   |^\n| two   |\n" + blank + blank + bottom, false, true},
+		{"more both ways", top + "|*one   |^\n| two   |v\n" + bottom, false, false},
+		{"a later page", top + "|*one   |\n| two   |\n" + blank + blank + bottom + " (2 of 2)", false, false},
+		{"no frame", "{hide}Pick:\n> one\n  two", false, false},
+		{"short page", setUp("   {lit}one{item}", "   two"), true, true},
+		{"scrolled page", setUp("                  ^", "   {lit}one{item}", "   two"), false, true},
+	} {
+		if m := Read(drawn(c.screen)); m == nil || m.ShowsFirst != c.first || m.ShowsLast != c.last {
+			t.Errorf("%s: got %+v", c.name, m)
+		}
+	}
+}
+
+func TestBrowsers(t *testing.T) {
+	const status = "{last}{blue}3 items\x1b[K{}"
+	lit := func(text string) string { return "{blue}" + text + "\x1b[K{}\n" }
+	for _, c := range []struct{ name, screen, want string }{
+		{"sizes", "{alt}{hide}" + lit("Files") + "--- /srv ---\n 8.0 KiB [##] /logs\n" + lit(" 4.0 KiB [# ]  a.txt") + status, "/logs|>a.txt"},
+		{"commits", "{alt}{hide}" + lit("2024-01-02 10:00 +0000 Ada o [main] Fix it") + "2024-01-01 09:00 +0000 Bob M─┐ Merge it" + status, ">Fix it|Merge it"},
+		{"two lists", "{alt}{hide}\na\n" + lit("b") + "\nc\n" + lit("d") + status, ""},
+		{"measurements", "{alt}{hide}\n" + lit("1 root 20 0 0.5 init") + "2 root 20 0 0.1 sshd" + status, ""},
+		{"cursor line", "{alt}one\n" + lit("‸two") + "three" + status, ""},
+	} {
+		if got := describe(ReadBrowser(drawn(c.screen))); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
