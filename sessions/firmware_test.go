@@ -14,7 +14,7 @@ import (
 func pc(t *testing.T, firmware string, o sessions.Options, arguments ...string) termtest.Term {
 	t.Helper()
 	qemu := toCmd(append([]string{
-		testenv.Need(t, "qemu-system-x86_64"), "-bios", needFile(t, firmware),
+		testenv.Need(t, "qemu-system-x86_64"), "-bios", testenv.NeedFile(t, firmware),
 		"-vga", "none", "-display", "none", "-nic", "none", "-monitor", "none", "-serial", "stdio",
 	}, arguments...))
 	testenv.Home(t)
@@ -88,7 +88,7 @@ func TestAdviceOnEncodingAndSize(t *testing.T) {
 	for name, c := range map[string]struct{ output, want string }{
 		"frames":       {`\332` + strings.Repeat(`\304`, 30) + `\n`, `encoding "cp437"`},
 		"accents":      {strings.Repeat(`caf\351 `, 30), `"latin1"`},
-		"double bytes": {strings.Repeat(`\244\244\244\345`, 20), `"big5"`},
+		"double bytes": {strings.Repeat(`\244\244\244\345`, 40), `"big5"`},
 		"stray byte":   {`caf\351\n`, ""},
 		"binary":       {strings.Repeat(`\377\003\376\020`, 30), ""},
 		"tall":         {`\033[48;1Ha\033[49;1Hb\033[50;1Hc\033[H`, "rows 50 and cols 80"},

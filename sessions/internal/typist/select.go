@@ -53,7 +53,7 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if err != nil || action != chooser.Choose {
 		return err
 	}
-	if now := mover.menu; now.EnterToggles && now.Options[now.Selected].Checked != nil {
+	if now := mover.menu; now.EnterToggles && now.Selected >= 0 && now.Options[now.Selected].Checked != nil {
 		return nil // it is ticked, and Enter would undo that
 	}
 	// The screen is still as the chooser saw it: the monitor has been locked since, or the judging has looked again.
@@ -146,13 +146,8 @@ func (m *menuMover) Press(name string) (*menu.Menu, error) {
 	}
 	m.Keyboard.LineTaken()
 	position, pressed := chooser.Position(m.menu), m.Stream.Last().At
-	browsing := len(m.menu.Options) > 0 && m.menu.Options[0].Record != ""
 	return m.awaitMenu(func(quiet time.Duration, facts link.Facts) bool {
-		screen := m.Stream.Screen()
-		now := menu.Read(screen)
-		if now == nil && browsing {
-			now = menu.ReadBrowser(screen)
-		}
+		now := m.read()
 		if now != nil && chooser.Position(now) != position && (now.Selected >= 0 || now.Focused >= 0) {
 			m.slowest = max(m.slowest, time.Since(pressed))
 			return true
@@ -170,8 +165,21 @@ func (m *menuMover) Settle() (*menu.Menu, error) {
 		if m.unanswered {
 			return quiet >= 2*m.patience(facts)
 		}
+		// A pause in painting looks like a menu that has gone, or like a short list, until that has answered a key.
+		if now := m.read(); now == nil || now.ShowsLast && m.slowest == 0 {
+			return quiet >= m.patience(facts)
+		}
 		return quiet >= settle.LikelyQuiet+pace.Gap+pace.RoundTrip+m.slowest
 	})
+}
+
+// read returns the menu on the screen, without asking what the terminal is waiting for.
+func (m *menuMover) read() *menu.Menu {
+	screen := m.Stream.Screen()
+	if now := menu.Read(screen); now != nil {
+		return now
+	}
+	return menu.ReadBrowser(screen)
 }
 
 // patience is how long a key may go unanswered before the list is taken to have ended.

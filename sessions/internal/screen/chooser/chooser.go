@@ -66,9 +66,14 @@ func Reach(term Terminal, m *menu.Menu, want string, action Action) error {
 		if err != nil {
 			return err
 		}
-		if d.isOn(target) {
-			return d.tick(target, action)
+		if !d.isOn(target) {
+			continue
 		}
+		// More of the list may have been drawn since a part of a label seemed to be enough.
+		if found, _ := best(d.seen, want); target.fit(want) == partial && !slices.Equal(found, []item{target}) {
+			return fault.New(fault.OptionAmbiguous, "%.80q also matches %s, and nothing was submitted; give a whole label", want, list(found))
+		}
+		return d.tick(target, action)
 	}
 	return d.lost("the highlight would not stay on %v", target)
 }

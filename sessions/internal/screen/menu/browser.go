@@ -22,7 +22,10 @@ func ReadBrowser(s *vt.Screen) *Menu {
 	}
 	v := newView(s)
 	var bars []int
-	ground := v.commonGround()
+	ground := v.row(len(v.Lines) / 2).ground(1)
+	if v.row(len(v.Lines)/2+1).ground(1) != ground { // one of the two has the bar
+		ground = v.row(len(v.Lines)/2 + 2).ground(1)
+	}
 	isBar := func(y int) bool { return v.row(y).ground(1) != ground && v.row(y).groundEnd(1) >= v.Cols-2 }
 	for y := range v.Lines {
 		if isBar(y) {

@@ -57,12 +57,18 @@ func (v *view) setUpPage() *page {
 	return &p
 }
 
-// commonGround returns the background that most cells have.
+// commonGround returns the background that most cells have, as far as text reaches: the window may be larger than the page.
 func (v *view) commonGround() vt.Color {
+	var rows, cols int
+	for y, line := range v.Lines {
+		if text := line.String(); text != "" {
+			rows, cols = y+1, max(cols, vt.Width(text))
+		}
+	}
 	var most vt.Color
 	counts := map[vt.Color]int{}
-	for y := range v.Lines {
-		r := v.row(y)
+	for y := range rows {
+		r := v.row(y)[:min(cols, len(v.row(y)))]
 		for x, end := 0, 0; x < len(r); x = end {
 			end = r.groundEnd(x)
 			if counts[r.ground(x)] += end - x; counts[r.ground(x)] > counts[most] {
@@ -109,7 +115,7 @@ func (p *page) read() *Menu {
 		return p.popUp(box)
 	}
 	switch {
-	case !p.arrows || len(patches) > 1:
+	case !p.arrows || len(patches) > 1 || len(patches) == 1 && patches[0].bottom > patches[0].top+2:
 		return nil
 	case len(patches) == 1:
 		return p.list(patches[0].top, patches[0].span)
@@ -122,9 +128,25 @@ func (p *page) read() *Menu {
 		return x < len(r) && y != p.legend && r.ground(x) == p.ground && indexed && (n == 15 || n == 7 && r.style(x).Has(vt.Bold))
 	})
 	if y < 0 {
-		return nil
+		return p.scrolledPastItems()
 	}
 	return p.list(y, span{})
+}
+
+// scrolledPastItems reads a page that has scrolled on to the notes under its last item, where nothing is highlighted.
+func (p *page) scrolledPastItems() *Menu {
+	mark := slices.IndexFunc(p.Lines, func(l vt.Line) bool { return slices.Contains([]string{"^", "↑", "▲"}, strings.TrimSpace(l.Text)) })
+	if mark < 0 {
+		return nil
+	}
+	m := p.list(mark+1, span{})
+	if m == nil || !m.ShowsLast {
+		return nil
+	}
+	style := func(o Option) vt.Style { return p.row(o.Row).style(o.Col) }
+	first := style(m.Options[m.Selected])
+	m.Options, m.Selected = slices.DeleteFunc(m.Options, func(o Option) bool { return style(o) != first }), -1
+	return m
 }
 
 // innerFrame finds a pop-up that has the page's own background.
