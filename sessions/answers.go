@@ -67,7 +67,7 @@ func (s *Session) startAnswering(ctx context.Context, answers *typist.Answers, d
 	}
 	unpaused, release := brake.Watch(ctx)
 	t := typist.New(unpaused, s.waiter, typist.Options{
-		Deadline: deadline, Gate: gate.From(ctx), Judge: s.judge(ctx), Session: s.place(), MayHoldPassword: true,
+		Deadline: deadline, Gate: gate.From(ctx), Judge: s.judge(ctx), Session: s.place(),
 		BeforeFirstKey: func(stream.Situation) error {
 			s.audience.lastAction = "gave an answer"
 			return nil

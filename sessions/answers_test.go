@@ -187,3 +187,81 @@ func TestUBootIsStoppedEveryTime(t *testing.T) {
 	}
 	s.Line("echo whole").Prints("whole")
 }
+
+func TestNoAnswerForAnUnfinishedLineOfACommandThatHasFinished(t *testing.T) {
+	testenv.Home(t)
+	s := termtest.Local(t, "", sessions.Options{})
+	wait, open := termtest.Gate(t)
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if e.Answer {
+			open()
+			s.Await(sessions.AtPrompt)
+		}
+		return nil
+	})
+	in := sessions.Input{Kind: sessions.Text, Text: "printf 'Last chance'; " + wait, Wait: termtest.Answering(answer{When: "chance", Keys: "echo stray<Enter>"})}
+	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+}
+
+func TestAnswerAfterAnInterruptDoesNotFallToTheNextQuestion(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(*termtest.Device, string) string { return "\nsw# " }, Echo: func(d *termtest.Device, line string) {
+		if line == "\x03" {
+			d.Say("\nAbort? [y/n] ")
+		}
+	}}
+	s := d.Start(t, sessions.Options{})
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if e.Answer {
+			d.Say("\nErase flash? [y/n] ")
+			s.Shows("Erase")
+		}
+		return nil
+	})
+	seen, _ := s.Send(ctx, sessions.Input{Kind: sessions.Key, Text: "ctrl+c", Wait: termtest.Answering(answer{When: `Abort\? \[y/n\]`, Keys: "y<Enter>"})})
+	if seen.Answered != nil {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+	s.Line("n")
+	d.Received(t, "\x03n")
+}
+
+func TestKeysHeldBackAtAPasswordPromptPassNoGate(t *testing.T) {
+	_, s := scripted(t, map[string]string{"login": "Username: ", "ada": "Password: "})
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if strings.Contains(e.Text, "S3CR3T") {
+			t.Errorf("the gate saw %s", termtest.Show(e))
+		}
+		return nil
+	})
+	s.Do(sessions.Input{Text: "login", Raw: true, Wait: sessions.Wait{Timeout: time.Millisecond}})
+	in := sessions.Input{Kind: sessions.Key, Text: "enter", Wait: termtest.Answering(answer{When: "Username:", Keys: "ada<Enter>S3CR3T<Enter>"})}
+	if seen := termtest.Must(s.Send(ctx, in))(t); seen.State != sessions.PasswordPrompt || !strings.Contains(seen.Warning, "not given whole") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+}
+
+func TestAnswerHasTimeOfItsOwnWhileAMatchIsAwaited(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(d *termtest.Device, line string) string {
+		d.Work(20 * time.Millisecond)
+		return map[string]string{"reset": "\nloader> ", "setenv a": "\nloader> ", "boot": "\nStarting\n"}[line]
+	}}
+	s := d.Start(t, sessions.Options{})
+	w := termtest.Answering(answer{When: "loader> $", Keys: "setenv a<Enter>boot<Enter>"})
+	w.Timeout, w.For, w.ForTimeout = time.Millisecond, "Starting", testenv.Patience
+	s.Do(sessions.Input{Text: "reset", Wait: w}).Gave(1)
+	d.Received(t, "reset", "setenv a", "boot")
+}
+
+func TestRefusedAnswerIsToldWithStopOn(t *testing.T) {
+	d, s := scripted(t, map[string]string{"reload": "Sure? [y/n] "})
+	ruled := s.Under(termtest.RulesFile(termtest.Rule{Command: "^y$", Action: "deny"}), nil)
+	w := termtest.Answering(answer{When: `Sure\? \[y/n\]`, Keys: "y<Enter>"})
+	w.Timeout = 2 * time.Second
+	_, err := ruled.Try(sessions.Input{Text: "write\nreload", StopOn: "Error", Wait: w})
+	termtest.Refused(t, fault.WriteFailed, err)
+	d.Received(t, "", "write", "reload")
+}

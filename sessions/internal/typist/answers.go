@@ -49,6 +49,8 @@ type Answers struct {
 	listed   []Answered
 	count    int
 	warnings []string
+	// failure ends every later wait too, since some waits between lines ignore their errors.
+	failure error
 }
 
 // NewAnswers returns nil for an empty list. Where several match a line, the first is given.
@@ -109,6 +111,9 @@ func (a *Answers) warn(text string) {
 
 // Await is w.AwaitAnswer, and gives answers on the way. Its goal is met only once the output so far has been tried.
 func (a *Answers) Await(ctx context.Context, w *wait.Waiter, deadline time.Time, goal wait.Goal) (wait.Outcome, error) {
+	if a != nil && a.failure != nil {
+		return wait.Outcome{}, a.failure
+	}
 	for {
 		metAt := int64(-1)
 		outcome, err := w.AwaitAnswer(ctx, deadline, func(d settle.Decision) monitor.Pause {
@@ -131,8 +136,8 @@ func (a *Answers) Await(ctx context.Context, w *wait.Waiter, deadline time.Time,
 			return outcome, err
 		}
 		before := a.t.Deadline
-		if err := a.giveNext(); err != nil {
-			return outcome, err
+		if a.failure = a.giveNext(); a.failure != nil {
+			return outcome, a.failure
 		}
 		if deadline = deadline.Add(a.t.Deadline.Sub(before)); time.Now().After(deadline) { // a person's time doesn't count
 			return wait.Outcome{At: w.AwaitLook()}, ctx.Err()
@@ -165,7 +170,7 @@ func (a *Answers) giveNext() error {
 
 // give only warns if the answer's moment has passed, since the wait may have more to tell.
 func (a *Answers) give(answer *Answer, found *stream.Found) error {
-	reply := reply{Typist: a.t, found: found, earlier: a.latest, number: a.count + 1}
+	reply := a.t.newReply(found, a.latest, a.count+1)
 	err := reply.give(answer.Keys)
 	if reply.obstacle != nil {
 		a.warn(fmt.Sprintf("the answer to %.80q was not given%s: %v", answer.When, map[bool]string{true: " whole"}[reply.begun], reply.obstacle))

@@ -18,8 +18,12 @@ func (t *Typist) passEntry(entry gate.Entry, at stream.Situation) (stream.Situat
 	if t.Gate == nil {
 		return at, nil
 	}
+	if entry.Answer = t.reply != nil; entry.Answer { // keys that are held back may be a password, and must not be recorded
+		if t.reply.admit(at); t.reply.obstacle != nil {
+			return at, t.reply.obstacle
+		}
+	}
 	entry.Hidden, entry.State, entry.Prompt = t.MayHoldPassword && t.Keyboard.ReadsPassword(at), string(at.State), at.LastPrompt()
-	entry.Answer = t.reply != nil
 	moved, err := t.awaitUnlocked(func() error { return t.Gate(t.ctx, entry) })
 	switch {
 	case t.ctx.Err() != nil:

@@ -23,6 +23,8 @@ const (
 // reply is the typing of one of a call's Answers.
 type reply struct {
 	*Typist
+	// call types the input, if any, during whose wait this is given.
+	call  *Typist
 	found *stream.Found
 	// earlier is the last key of the answer before, and number counts the answers from 1.
 	earlier *stream.Input
@@ -34,19 +36,33 @@ type reply struct {
 	obstacle error
 }
 
+// newReply gives an answer a typist of its own, so that nothing of the call's input carries over but how far it has got.
+// Its port may have been reopened, since a board may leave the bus as it is reset.
+func (t *Typist) newReply(found *stream.Found, earlier *stream.Input, number int) *reply {
+	o := t.Options
+	if least := time.Now().Add(replyTime); o.Deadline.Before(least) {
+		o.Deadline = least
+	}
+	o.Answers = nil
+	r := &reply{Typist: New(t.ctx, t.Waiter, o), call: t, found: found, earlier: earlier, number: number}
+	r.reply, r.first, r.sent = r, t.first, t.sent
+	r.judging = judging{step: t.judging.step + 1, acted: t.sent > 0}
+	return r
+}
+
 // give types the keys as an input of their own, which is judged by itself. An obstacle is no error.
 func (r *reply) give(keys string) error {
-	t := r.Typist
 	if r.admit(r.awaitQuestion()); r.obstacle != nil {
 		return nil
 	}
-	outer := *t
-	t.Answers, t.reply, t.reopenings = nil, r, t.Keyboard.Reopenings() // a board may have left the bus as it was reset
-	t.judging = judging{step: t.judging.step + 1, acted: t.sent > 0}
-	t.allow(replyTime)
+	t, call, deadline := r.Typist, r.call, r.Deadline
 	err := t.Keys(keys)
-	outer.judging.step, outer.judging.acted = t.judging.step+1, true
-	t.Answers, t.reply, t.reopenings, t.judging = outer.Answers, nil, outer.reopenings, outer.judging
+	call.first, call.sent, call.judging.step, call.judging.acted = t.first, t.sent, t.judging.step+1, true
+	call.extend(t.Deadline.Sub(deadline))
+	call.allowLeastTime()
+	for _, warning := range t.Warnings {
+		call.warn(warning)
+	}
 
 	if r.obstacle == nil && err != nil && (t.ctx.Err() != nil || t.Keyboard.MayType(t.Source) != nil) {
 		r.obstacle = err
@@ -65,7 +81,6 @@ func (r *reply) give(keys string) error {
 // awaitQuestion lets the program finish asking, as far as that takes no time or may show that it wants a password.
 func (r *reply) awaitQuestion() stream.Situation {
 	if r.mentionsSecret() {
-		r.allow(settle.DoubtfulQuiet)
 		return r.awaitBriefly(settle.DoubtfulQuiet)
 	}
 	r.await(readPatience, func(time.Time) monitor.Pause {
@@ -84,13 +99,15 @@ func (r *reply) mentionsSecret() bool {
 func (r *reply) admit(at stream.Situation) {
 	last := r.Stream.Last()
 	switch {
+	case r.Link.Disconnected():
+		r.obstacle = errors.New("the port had gone away")
 	// A kernel may say that the program is busy, between its question and its read.
 	case r.Keyboard.ReadsPassword(at), r.mentionsSecret() && r.Look(link.Facts{}).State == classify.PasswordPrompt:
 		r.obstacle = errors.New("a password is being read")
 	case r.begun:
 	case last.LastKey >= r.found.End && last != r.earlier:
 		r.obstacle = errors.New("something else had been typed since")
-	case r.found.Ended && at.Own && r.Stream.ExitCodeSince(r.found.End, at) != nil:
+	case at.Own && r.Stream.ExitCodeSince(r.found.End, at) != nil:
 		r.obstacle = errors.New("the command had finished")
 	default:
 		r.obstacle = r.Keyboard.MayType(r.Source)

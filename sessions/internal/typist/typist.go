@@ -67,7 +67,7 @@ type Typist struct {
 	// pending is the agent's own text that stood on the line, until it has been entered.
 	pending bool
 	judging judging
-	// reply is set while one of the Answers is typed.
+	// reply is set if the input is one of a call's Answers.
 	reply *reply
 
 	// Warnings and StoppedAt are for the answer.
