@@ -60,9 +60,10 @@ type Port struct {
 	address telnet.Address
 	life    context.Context
 	end     context.CancelFunc
-	// backOff and openedAt belong to the reader.
-	backOff  time.Duration
-	openedAt time.Time
+	// These belong to the reader. lastWords is the output of the latest reopening, if that failed, and unread is the rest of it.
+	backOff           time.Duration
+	openedAt          time.Time
+	lastWords, unread []byte
 
 	// configuring is held during a change of settings, so that a reopening can't miss one.
 	configuring sync.Mutex
@@ -166,6 +167,10 @@ func (p *Port) replace(c connection) {
 // Read implements link.Transport. While the device is away, it keeps trying to reopen it.
 func (p *Port) Read(buffer []byte) (int, error) {
 	p.setUnannounced(false)
+	if n := copy(buffer, p.unread); n > 0 {
+		p.unread = p.unread[n:]
+		return n, nil
+	}
 	if c := p.connection(); c != nil {
 		if n, _ := c.Read(buffer); n > 0 {
 			return n, nil
@@ -183,13 +188,31 @@ func (p *Port) Read(buffer []byte) (int, error) {
 		if delay.For(p.life, p.backOff) != nil {
 			return 0, io.EOF
 		}
-		if c, _, err := p.connect(p.life); err == nil {
+		if p.reopen() {
 			p.openedAt = time.Now()
-			p.setUnannounced(true)
-			p.replace(c)
 			return 0, link.ErrReopened
 		}
 	}
+}
+
+// reopen reports whether there is something new to read. A server that hangs up at once may have passed on a panic, so its
+// output is kept, unless it repeats that of the try before, as "Port already in use" does.
+func (p *Port) reopen() bool {
+	c, _, err := p.connect(p.life)
+	if err == nil {
+		p.lastWords = nil
+		p.setUnannounced(true)
+		p.replace(c)
+		return true
+	}
+	var words []byte
+	if failure, ok := errors.AsType[*telnet.OpeningError](err); ok {
+		words = failure.Output
+	}
+	if !slices.Equal(words, p.lastWords) {
+		p.lastWords, p.unread = words, words
+	}
+	return len(p.unread) > 0
 }
 
 // Disconnected reports whether the device is away.

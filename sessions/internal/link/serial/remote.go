@@ -65,9 +65,7 @@ func openRemote(ctx context.Context, address telnet.Address, c Config, size size
 		return r, warning, nil
 	}
 	if warning, err = r.setUp(ctx, c); err != nil {
-		err = conn.ExplainOpening(err)
-		conn.Close()
-		return nil, "", err
+		return nil, "", conn.Abandon(err)
 	}
 	return r, warning, nil
 }

@@ -65,7 +65,7 @@ func (c *Conn) Set(ctx context.Context, setting Setting, value int) (int, error)
 	}
 	var confirmed int
 	c.locked(func() { c.protocol.comPort.confirmed[setting] = 0 })
-	if err := c.command(ctx, subnegotiation(optComPort, request)); err != nil {
+	if err := c.portCommand(ctx, subnegotiation(optComPort, request)); err != nil {
 		return 0, err
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, answerPatience+4*c.RoundTrip, errNoAnswer)
@@ -82,7 +82,16 @@ func (c *Conn) Set(ctx context.Context, setting Setting, value int) (int, error)
 
 // SetLine turns a line on or off. It awaits no confirmation, since ser2net gives none for a port without modem lines.
 func (c *Conn) SetLine(ctx context.Context, line Line, level bool) error {
-	return c.command(ctx, lineCommand(line, level))
+	return c.portCommand(ctx, lineCommand(line, level))
+}
+
+var errStalled = errors.New("the server has stopped reading")
+
+// portCommand has its own limit, since neither a reopening nor a change of settings has a deadline.
+func (c *Conn) portCommand(ctx context.Context, command []byte) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, errStalled)
+	defer cancel()
+	return c.command(ctx, command)
 }
 
 // Pulse takes a line from its level for a while. Once it has begun it is never cut short, so the line always returns.

@@ -89,7 +89,8 @@ func (c *Conn) await(ctx context.Context, ready func() bool) error {
 
 func (c *Conn) receive() {
 	buffer := make([]byte, 16<<10)
-	defer clear(buffer) // it may hold the echo of a secret
+	defer clear(buffer)    // it may hold the echo of a secret
+	defer c.socket.Close() // which ends a stalled write
 	for c.await(context.Background(), func() bool { return !c.ended && len(c.output) < maxOutput }) == nil {
 		n, err := c.socket.Read(buffer)
 		c.locked(func() {

@@ -116,8 +116,33 @@ func TestServerThatHangsUpAtOnceIsQuoted(t *testing.T) {
 	onPipe(t, Raw, func(c *Conn, s server) {
 		s.say("Port in\r\nuse\r\n")
 		_ = s.Close()
-		if err := c.welcome(context.Background()); err == nil || !strings.Contains(err.Error(), `"Port in use"`) {
+		if err := c.Abandon(c.welcome(context.Background())); !strings.Contains(err.Error(), `"Port in use"`) {
 			s.t.Error(err)
 		}
 	})
+}
+
+func TestSettingGivesUpOnAServerThatHasStoppedReading(t *testing.T) {
+	onPipe(t, RFC2217, func(c *Conn, s server) {
+		if _, err := c.Set(briefly(s.t), BaudRate, 9600); !errors.Is(err, errStalled) {
+			s.t.Error(err)
+		}
+	})
+}
+
+func TestOpeningThatFailsBehindMuchOutputKeepsAllOfIt(t *testing.T) {
+	onPipe(t, RFC2217, func(c *Conn, s server) {
+		log := strings.Repeat("boot\r\n", maxOutput)
+		go func() { _, _ = io.WriteString(s, log); _ = s.Close() }()
+		if e, _ := errors.AsType[*OpeningError](c.Abandon(ErrLost)); string(e.Output) != log {
+			s.t.Errorf("%d of %d bytes were kept", len(e.Output), len(log))
+		}
+	})
+}
+
+func TestEscapingLeavesNoCopyBehind(t *testing.T) {
+	secret := []byte(strings.Repeat("\xff", 100) + "\r")
+	if n := testing.AllocsPerRun(100, func() { clear(escape(secret, false)) }); n > 1 {
+		t.Errorf("%v buffers were made", n)
+	}
 }

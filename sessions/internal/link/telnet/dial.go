@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"syscall"
@@ -35,8 +36,7 @@ func Dial(ctx context.Context, a Address, rows, cols int) (*Conn, error) {
 	// A slow name server or a lost packet must not make the session slow for good.
 	c.RoundTrip = min(time.Since(start), 300*time.Millisecond)
 	if err := c.welcome(ctx); err != nil {
-		c.Close()
-		return nil, err
+		return nil, c.Abandon(err)
 	}
 	return c, nil
 }
@@ -71,22 +71,36 @@ func (c *Conn) welcome(ctx context.Context) error {
 	})
 	switch {
 	case err != nil && !errors.Is(err, errNoAnswer):
-		return c.ExplainOpening(err)
+		return err
 	case comPort && !agreed:
 		return errors.New("the server doesn't take RFC 2217; turn that on there, or use telnet:// or tcp://")
 	}
 	return nil
 }
 
-// ExplainOpening adds the server's last words to the loss of a connection that has not been read yet.
-func (c *Conn) ExplainOpening(err error) error {
-	if !errors.Is(err, ErrLost) {
-		return err
+// OpeningError is the failure of a connection that was made. Output is all that the server sent on it.
+type OpeningError struct {
+	Output []byte
+	cause  error
+}
+
+func (e *OpeningError) Error() string {
+	if !errors.Is(e.cause, ErrLost) {
+		return e.cause.Error()
 	}
-	c.reading.Wait()
 	said := ""
-	if words := strings.Join(strings.Fields(string(c.output)), " "); words != "" {
-		said = fmt.Sprintf(" after saying %.200q", words)
+	if words := strings.Join(strings.Fields(string(e.Output)), " "); words != "" {
+		said = fmt.Sprintf(" after saying %.2000q", words)
 	}
-	return fmt.Errorf("the server hung up%s; another client may have the port, or its device may be missing", said)
+	return fmt.Sprintf("the server hung up%s; another client may have the port, or its device may be missing", said)
+}
+
+// Abandon closes a connection that has not been read yet, and returns an OpeningError.
+func (c *Conn) Abandon(cause error) error {
+	defer c.Close()
+	if !errors.Is(cause, ErrLost) { // a lost one ends by itself, after the output that is still in the socket
+		c.Close()
+	}
+	output, _ := io.ReadAll(c)
+	return &OpeningError{Output: output, cause: cause}
 }

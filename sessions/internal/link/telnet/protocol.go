@@ -211,7 +211,7 @@ func subnegotiation(option byte, body []byte) []byte {
 
 // escape returns data as it is sent. Each byte becomes one or two.
 func escape(data []byte, isBinary bool) []byte {
-	sent := make([]byte, 0, len(data))
+	sent := make([]byte, 0, 2*len(data)) // growing would leave a copy of a secret that nobody zeroes
 	for i, b := range data {
 		switch sent = append(sent, b); {
 		case b == iac:
