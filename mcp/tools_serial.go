@@ -14,7 +14,7 @@ func serialTool() *tool {
 	return declare(spec{
 		name:        "create_serial_session",
 		title:       "Open a console",
-		description: "Open a serial console (default 9600 8N1). Send an empty input to wake its prompt. A failure lists the ports.",
+		description: "Open a serial console (default 9600 8N1, or its server's). Send an empty input to wake its prompt. A bad path lists the ports.",
 	}, createSerialSession)
 }
 

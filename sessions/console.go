@@ -8,14 +8,15 @@ import (
 
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/link/charset"
+	"pty-mcp/sessions/internal/link/telnet"
 )
 
 // IsAt reports whether a session's target is this Device, under any of its names. It doesn't touch the port.
 func (o SerialOptions) IsAt(target string) bool {
 	if o.OnNetwork() { // one port may be reached by several protocols
-		_, address, _ := strings.Cut(o.Device, "://")
-		_, other, _ := strings.Cut(target, "://")
-		return strings.EqualFold(address, other)
+		ours, ourErr := telnet.Parse(o.Device)
+		theirs, theirErr := telnet.Parse(target)
+		return cmp.Or(ourErr, theirErr) == nil && ours.SamePort(theirs)
 	}
 	ours, ourErr := os.Stat(o.Device)
 	theirs, theirErr := os.Stat(target)

@@ -50,3 +50,13 @@ func TestRulesKnowAConsoleByItsHost(t *testing.T) {
 		s.Under(termtest.RulesFile(termtest.Rule{Target: target, Action: "deny"}), nil).Forbidden(sessions.Input{Text: "reload"})
 	}
 }
+
+func TestAddressIsKnownInEverySpelling(t *testing.T) {
+	for device, same := range map[string]bool{
+		"telnet://ts1": true, "TCP://TS1.:23/": true, "rfc2217://ts1:023": true, "telnet://ts1:24": false, "telnet://ts2": false, "tcp://": false,
+	} {
+		if line := (sessions.SerialOptions{Device: device}); line.IsAt("telnet://ts1:23") != same || line.IsAt("/dev/ttyS0") {
+			t.Errorf("%s is mistaken", device)
+		}
+	}
+}

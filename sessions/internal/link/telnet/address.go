@@ -55,6 +55,11 @@ func Parse(device string) (Address, error) {
 
 func (a Address) hostPort() string { return net.JoinHostPort(a.Host, strconv.Itoa(a.Port)) }
 
+// SamePort reports whether b differs at most in its scheme and spelling.
+func (a Address) SamePort(b Address) bool {
+	return a.Port == b.Port && strings.TrimSuffix(a.Host, ".") == strings.TrimSuffix(b.Host, ".")
+}
+
 // Names are those by which rules know the console, however its address was spelled.
 func (a Address) Names() []string {
 	a.Host = strings.TrimSuffix(a.Host, ".")
