@@ -196,6 +196,11 @@ func TestChoosingInBrowsers(t *testing.T) {
 		termtest.Refused(t, fault.OptionAmbiguous, err)
 		s.Select("log", "")
 		s.Shows("found")
+		s.Keys("<Down>d")
+		s.Shows("Are you sure")
+		if _, err = s.Try(sessions.Input{Kind: sessions.Option, Text: "found"}); err == nil {
+			t.Error("a row was chosen while a dialog had the keys")
+		}
 	})
 	t.Run("tig", func(t *testing.T) {
 		testenv.Need(t, "tig")

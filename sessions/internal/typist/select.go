@@ -53,7 +53,7 @@ func (t *Typist) Option(want string, action chooser.Action) error {
 	if err != nil || action != chooser.Choose {
 		return err
 	}
-	if now := mover.menu; now.EnterToggles && now.Selected >= 0 && now.Options[now.Selected].Checked != nil {
+	if now := mover.menu; now.EnterToggles && now.Options[now.Selected].Checked != nil {
 		return nil // it is ticked, and Enter would undo that
 	}
 	// The screen is still as the chooser saw it: the monitor has been locked since, or the judging has looked again.

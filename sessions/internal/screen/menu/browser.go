@@ -10,6 +10,8 @@ import (
 var (
 	// recordHead is what stands before a record's name: a size and a gauge, or a date, an author, a graph's node and its tags.
 	recordHead = lazy(`^(?:\S )?[\d.,]+ ?[KMGTP]?i?B (?:\[[^\]]*\] )?|^\d{4}-\d\d-\d\d .*? [oMI∙●◎◯][^\pL\d\[{<]* (?:[\[{<]\S+[\]}>] )*`)
+	// dialogTop starts a box over the list, which then takes the keys.
+	dialogTop = lazy(`[┌╭╔┏][─═━]{3}|\+---`)
 	// figure is a cell of a table of measurements.
 	figure = lazy(`^[\d.,]+[kKMGTmg%]?$`)
 )
@@ -39,7 +41,8 @@ func ReadBrowser(s *vt.Screen) *Menu {
 	for y := 0; len(bars) > 1 && bars[0] == y; y++ {
 		bars = bars[1:]
 	}
-	if len(bars) != 1 || v.showsDocument() {
+	covered := slices.ContainsFunc(v.Lines, func(l vt.Line) bool { return dialogTop().MatchString(l.Text) })
+	if len(bars) != 1 || covered || v.showsDocument() {
 		return nil
 	}
 	y := bars[0]
@@ -95,12 +98,12 @@ func readSidePanel(v *view) *Menu {
 	if len(items) < 2 || m.Selected < 0 || v.row(items[m.Selected].Row).groundEnd(0) != width {
 		return nil
 	}
-	// A bar in the same colour further right, or one in the heading's own, may be that of the panel that has the focus.
-	bar := v.row(items[m.Selected].Row).ground(0)
+	// Of two panels that each have a bar, the one without the focus has it in grey.
+	focused := isVivid(v.row(items[m.Selected].Row).ground(0))
 	for y := top + 1; y < len(v.Lines)-1; y++ {
 		r := v.row(y)
 		for x := width; x < len(r); x = r.groundEnd(x) {
-			if r.ground(x) == bar || r.ground(x) == v.row(top).ground(0) {
+			if r.ground(x) != 0 && (!focused || isVivid(r.ground(x))) {
 				return nil
 			}
 		}

@@ -47,7 +47,9 @@ func (v *view) setUpPage() *page {
 			p.legend = y
 		}
 	}
-	if p.legend < 0 || v.atCommandPrompt() || v.showsDocument() {
+	// Firmware leaves its cursor anywhere, as at the far end of a row that starts like a prompt.
+	afterText := v.row(v.CursorRow).skip(v.CursorCol-2, v.CursorCol) < v.CursorCol
+	if p.legend < 0 || afterText && v.atCommandPrompt() || v.showsDocument() {
 		return nil
 	}
 	// Without colours, only the firmware's way of writing a legend tells a page from any other list.
@@ -128,25 +130,9 @@ func (p *page) read() *Menu {
 		return x < len(r) && y != p.legend && r.ground(x) == p.ground && indexed && (n == 15 || n == 7 && r.style(x).Has(vt.Bold))
 	})
 	if y < 0 {
-		return p.scrolledPastItems()
+		return nil
 	}
 	return p.list(y, span{})
-}
-
-// scrolledPastItems reads a page that has scrolled on to the notes under its last item, where nothing is highlighted.
-func (p *page) scrolledPastItems() *Menu {
-	mark := slices.IndexFunc(p.Lines, func(l vt.Line) bool { return slices.Contains([]string{"^", "↑", "▲"}, strings.TrimSpace(l.Text)) })
-	if mark < 0 {
-		return nil
-	}
-	m := p.list(mark+1, span{})
-	if m == nil || !m.ShowsLast {
-		return nil
-	}
-	style := func(o Option) vt.Style { return p.row(o.Row).style(o.Col) }
-	first := style(m.Options[m.Selected])
-	m.Options, m.Selected = slices.DeleteFunc(m.Options, func(o Option) bool { return style(o) != first }), -1
-	return m
 }
 
 // innerFrame finds a pop-up that has the page's own background.

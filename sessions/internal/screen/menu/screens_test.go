@@ -96,9 +96,9 @@ var written = []struct{ name, screen, want string }{
 	{"pop-up question", setUp("   {lit}Mode{item}", "   Size {pop}┌───────────────────┐{item}", "   Fans {pop}│ Save? 'Y' or 'N'  │{item}", "        {pop}└───────────────────┘{item}"), "typed Y=Yes|N=No"},
 	{"pop-up message", setUp(" > {lit}Mode{item}", "   Size ┌────────┐", "   Fans │ Wait   │", "        └────────┘"), ""},
 	{"page between two highlights", setUp(" > Disks", "   Reset"), ""},
-	{"page scrolled past its items", setUp("              ^", "   Disks", "   Reset", "   {head}Press ESC to exit."), "Disks|Reset"},
+	{"page with its cursor on a note", setUp("   Disks", "   {lit}Reset{item}", "   {head}<Esc> leaves this page.          ‸"), "Disks|>Reset"},
 	{"side panel", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       a\n{blue}Age       {} b\nOwner      c", "Size|>Age|Owner"},
-	{"side panel without the focus", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       {blue}a x{}\n{blue}Age       {} b\nOwner      c", ""},
+	{"side panel without the focus", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       {blue}a x{}\n\x1b[47mAge       {} b\nOwner      c", ""},
 	{"test badge", "{hide}{blue} PASS {} a.test.js\n Tests: 1\n", ""},
 }
 
@@ -139,6 +139,7 @@ func TestBrowsers(t *testing.T) {
 		{"sizes", "{alt}{hide}" + lit("Files") + "--- /srv ---\n 8.0 KiB [##] /logs\n" + lit(" 4.0 KiB [# ]  a.txt") + status, "/logs|>a.txt"},
 		{"commits", "{alt}{hide}" + lit("2024-01-02 10:00 +0000 Ada o [main] Fix it") + "2024-01-01 09:00 +0000 Bob M─┐ Merge it" + status, ">Fix it|Merge it"},
 		{"two lists", "{alt}{hide}\na\n" + lit("b") + "\nc\n" + lit("d") + status, ""},
+		{"under a dialog", "{alt}{hide}\n" + lit("a.txt") + "b.txt ┌─── Delete? ───┐\nc.txt │  yes     no   │" + status, ""},
 		{"measurements", "{alt}{hide}\n" + lit("1 root 20 0 0.5 init") + "2 root 20 0 0.1 sshd" + status, ""},
 		{"cursor line", "{alt}one\n" + lit("‸two") + "three" + status, ""},
 	} {
