@@ -1,6 +1,7 @@
 package sessions_test
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"testing"
@@ -264,4 +265,42 @@ func TestRefusedAnswerIsToldWithStopOn(t *testing.T) {
 	_, err := ruled.Try(sessions.Input{Text: "write\nreload", StopOn: "Error", Wait: w})
 	termtest.Refused(t, fault.WriteFailed, err)
 	d.Received(t, "", "write", "reload")
+}
+
+func TestHelpIsNotAnswered(t *testing.T) {
+	testenv.Home(t)
+	d := &termtest.Device{Answer: func(*termtest.Device, string) string { return "\nsw# " }, Echo: func(d *termtest.Device, line string) {
+		key := line[len(line)-1:]
+		d.Say(cmp.Or(map[string]string{"?": "?\n  force  Don't confirm\nsw# reload ", "\x15": "\r\x1b[Ksw# "}[key], key))
+	}}
+	s := d.Start(t, sessions.Options{})
+	s.Line("").Is(sessions.AtPrompt)
+	s.Do(sessions.Input{Text: "reload ?", Wait: termtest.Answering(answer{When: "confirm", Keys: "y<Enter>"})}).Gave(0)
+	s.Line("end")
+	d.Received(t, "", "reload ?\x15end")
+}
+
+func TestNoAnswerAfterTheEndThatAFarShellMarks(t *testing.T) {
+	const prompt = "\x1b]133;A\afar$ \x1b]133;B\a"
+	d, s := scripted(t, map[string]string{"sh": prompt, "ask": "\x1b]133;C\aSure?\n\x1b]133;D;0\a" + prompt})
+	s.Line("sh").Is(sessions.AtPrompt)
+	s.Do(sessions.Input{Text: "ask", Wait: termtest.Answering(answer{When: "Sure", Keys: "y<Enter>"})}).Gave(0)
+	s.Line("end")
+	d.Received(t, "", "sh", "ask", "end")
+}
+
+func TestAPauseThatStopsAnswersIsTold(t *testing.T) {
+	d, s := scripted(t, nil)
+	d.Say("\nOne? ")
+	ctx := gate.With(t.Context(), func(ctx context.Context, e gate.Entry) error {
+		if e.Line == 2 {
+			defer func() { <-ctx.Done() }()
+			return brake.Engage()
+		}
+		return nil
+	})
+	seen := termtest.Must(s.Read(ctx, termtest.Answering(answer{When: "One", Keys: "a<Enter>b"}, answer{When: "Two", Keys: "c"})))(t)
+	if !strings.Contains(seen.Warning, "no more answers") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
 }

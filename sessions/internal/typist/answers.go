@@ -132,6 +132,9 @@ func (a *Answers) Await(ctx context.Context, w *wait.Waiter, deadline time.Time,
 			}
 			return monitor.Pause{Done: a.search.Passed(metAt)}
 		})
+		if a != nil && a.search != nil && !a.Unused() {
+			a.warn("no more answers were given after ctrl+c or a person stopped the typing")
+		}
 		if err != nil || !outcome.Done || !a.due() {
 			return outcome, err
 		}

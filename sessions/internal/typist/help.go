@@ -121,6 +121,9 @@ func (t *Typist) finishHelp(in *stream.Input, hadText, cutShort bool) error {
 	t.Keyboard.MarkLeftover(keyboard.Unwanted)
 	t.allow(eraseTime)
 	t.Deadline = t.limit
+	answers := t.Answers
+	t.Answers = nil // help asks nothing, and the line that it is about is still there
+	defer func() { t.Answers = answers }()
 	at, err := t.awaitGoal(true, func(d settle.Decision) monitor.Pause { return d.UntilReady(settle.DoubtfulQuiet, true) })
 	switch {
 	case err != nil:

@@ -107,7 +107,7 @@ func (r *reply) admit(at stream.Situation) {
 	case r.begun:
 	case last.LastKey >= r.found.End && last != r.earlier:
 		r.obstacle = errors.New("something else had been typed since")
-	case at.Own && r.Stream.ExitCodeSince(r.found.End, at) != nil:
+	case at.State != classify.Exited && r.Stream.ExitCodeSince(r.found.End, at) != nil:
 		r.obstacle = errors.New("the command had finished")
 	default:
 		r.obstacle = r.Keyboard.MayType(r.Source)
