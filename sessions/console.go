@@ -32,6 +32,9 @@ func (s *Session) unmetSettings(encoding string, wanted SerialOptions) string {
 		}
 	}
 	if target := s.link.Traits().Target; wanted.Device != "" && !wanted.IsAt(target) {
+		if wanted.OnNetwork() && strings.Contains(wanted.Device, "@") { // it may hold a password
+			wanted.Device = "the address given"
+		}
 		return fmt.Sprintf("this session is on %s, not on %.200s; check that it is the right one before you type", target, wanted.Device)
 	}
 	if s.restored {

@@ -1,6 +1,8 @@
 package sessions_test
 
 import (
+	"io"
+	"net"
 	"os/exec"
 	"strings"
 	"testing"
@@ -58,5 +60,23 @@ func TestAddressIsKnownInEverySpelling(t *testing.T) {
 		if line := (sessions.SerialOptions{Device: device}); line.IsAt("telnet://ts1:23") != same || line.IsAt("/dev/ttyS0") {
 			t.Errorf("%s is mistaken", device)
 		}
+	}
+}
+
+func TestConnectionThatDoesNotStayIsExplained(t *testing.T) {
+	listener := termtest.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer listener.Close()
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: "tcp://" + listener.Addr().String()})
+	_ = termtest.Must(listener.Accept())(t).Close()
+	go func() {
+		for _, words := range []string{"Oops\r\n", "Kernel panic\r\n"} {
+			if c, err := listener.Accept(); err == nil {
+				_, _ = io.WriteString(c, words)
+				_ = c.Close()
+			}
+		}
+	}()
+	if m := s.Find("Kernel panic"); strings.Count(m.Warning, "ended at once") != 1 {
+		t.Errorf("got %+v", m)
 	}
 }

@@ -57,7 +57,7 @@ func (p *pump) run() {
 		var n int
 		n, err = p.link.Read(buffer)
 		if errors.Is(err, link.ErrReopened) {
-			err = p.reopened()
+			err = p.reopened(errors.Is(err, link.ErrGoneAgain))
 		}
 		if n == 0 {
 			continue
@@ -85,7 +85,7 @@ func (p *pump) run() {
 }
 
 // reopened tells every part that the far end may be another one now.
-func (p *pump) reopened() error {
+func (p *pump) reopened(goneAgain bool) error {
 	p.endSetUp()
 	err := p.feed(nil, 0, time.Now(), true) // what the masker holds is the old one's
 	p.feeding.Lock()
@@ -95,6 +95,9 @@ func (p *pump) reopened() error {
 	p.stream.Reopened(time.Now(), p.reader.Pins())
 	if p.keyboard.Reopened() {
 		p.reader.Warn("the prepared secret was dropped, since the port may now be another device")
+	}
+	if goneAgain {
+		p.reader.Warn("a new connection to the console server ended at once; what the server said is in the output")
 	}
 	p.reader.Tell(reader.Events{Reconnected: true})
 	p.monitor.Signal(monitor.Rare)

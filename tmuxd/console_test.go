@@ -170,6 +170,7 @@ func TestReattachingTellsOfSettingsThatDiffer(t *testing.T) {
 		{"Big5", sessions.SerialOptions{Device: wire.Path, BaudRate: 9600, DataBits: 8, Parity: "N", StopBits: 1, FlowControl: "none", LineEnding: "\r\n"}, ""},
 		{"utf-8", sessions.SerialOptions{Parity: "even", DTROff: true, LineEnding: "lf"}, `own encoding big5, parity none, dtr true, line_ending "\r\n";`},
 		{"", sessions.SerialOptions{Device: "tcp://rack:7001"}, "is on " + home + "/board, not on tcp://rack:7001"},
+		{"", sessions.SerialOptions{Device: "tcp://me:secret@rack:7001"}, "not on the address given"},
 	} {
 		if got := a.console(sessions.Options{Encoding: c.encoding}, c.line, "s").Opened.Warning; !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s gives %q", termtest.Show(c.line), got)

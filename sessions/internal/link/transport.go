@@ -5,6 +5,7 @@ package link
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"pty-mcp/vt"
@@ -74,6 +75,9 @@ type Pace struct {
 
 // ErrReopened is how a Reconnecter's Read says that its far end is back. It takes no write until it is read again.
 var ErrReopened = errors.New("the far end is back")
+
+// ErrGoneAgain is the ErrReopened of a far end that has already left again. What it said is read next.
+var ErrGoneAgain = fmt.Errorf("%w, but did not stay", ErrReopened)
 
 // Reconnecter is a Transport that outlives the loss of its far end.
 type Reconnecter interface {

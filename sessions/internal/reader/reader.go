@@ -88,9 +88,9 @@ func (r *Reader) RefusesInput(arrived, now time.Time) bool {
 // SecretNotSent takes back that event, if it has not been told yet.
 func (r *Reader) SecretNotSent() { r.events.SecretSent = false }
 
-// Warn adds a warning for the next answer, unless it is empty.
+// Warn adds a warning for the next answer, unless it is empty or already waiting.
 func (r *Reader) Warn(text string) {
-	if text != "" && len(r.warnings) < maxWarnings {
+	if text != "" && len(r.warnings) < maxWarnings && !slices.Contains(r.warnings, text) {
 		r.warnings = append(r.warnings, text)
 	}
 }

@@ -188,22 +188,22 @@ func (p *Port) Read(buffer []byte) (int, error) {
 		if delay.For(p.life, p.backOff) != nil {
 			return 0, io.EOF
 		}
-		if p.reopen() {
+		if news := p.reopen(); news != nil {
 			p.openedAt = time.Now()
-			return 0, link.ErrReopened
+			return 0, news
 		}
 	}
 }
 
-// reopen reports whether there is something new to read. A server that hangs up at once may have passed on a panic, so its
+// reopen tries once, and returns nil if there is no news. A server that hangs up at once may have passed on a panic, so its
 // output is kept, unless it repeats that of the try before, as "Port already in use" does.
-func (p *Port) reopen() bool {
+func (p *Port) reopen() (news error) {
 	c, _, err := p.connect(p.life)
 	if err == nil {
 		p.lastWords = nil
 		p.setUnannounced(true)
 		p.replace(c)
-		return true
+		return link.ErrReopened
 	}
 	var words []byte
 	if failure, ok := errors.AsType[*telnet.OpeningError](err); ok {
@@ -212,13 +212,19 @@ func (p *Port) reopen() bool {
 	if !slices.Equal(words, p.lastWords) {
 		p.lastWords, p.unread = words, words
 	}
-	return len(p.unread) > 0
+	if len(p.unread) > 0 {
+		return link.ErrGoneAgain
+	}
+	return nil
 }
 
 // Disconnected reports whether the device is away.
 func (p *Port) Disconnected() bool { return p.connection() == nil && p.life.Err() == nil }
 
 func (p *Port) lost() error {
+	if p.life.Err() != nil {
+		return fault.New(fault.SessionClosed, "the session has been closed")
+	}
 	return fault.Passing(fault.WriteFailed, "%s is disconnected; it is reopened when it is back, so try again then", p.traits.Target)
 }
 

@@ -57,7 +57,7 @@ func TestSettingsAndSignalsReachThePort(t *testing.T) {
 	if gap, _ := port.Pace(); gap < 4*10*time.Second/300 {
 		t.Errorf("a gap of %v is less than four characters", gap)
 	}
-	if _, err := port.Write(t.Context(), []byte("x")); !fault.Is(err, fault.WriteFailed) {
+	if _, err := port.Write(t.Context(), []byte("x")); !fault.Is(err, fault.SessionClosed) {
 		t.Errorf("writing after Close gave %v", err)
 	}
 }

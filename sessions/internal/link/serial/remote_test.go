@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/link"
 )
 
@@ -53,6 +54,10 @@ func TestLastWordsOfAShortConnectionAreRead(t *testing.T) {
 			}
 			if got != "up\n|Kernel panic\n|end\n" {
 				t.Errorf("read %q", got)
+			}
+			p.Close()
+			if err := p.Signal(t.Context(), "break"); !fault.Is(err, fault.SessionClosed) {
+				t.Errorf("after Close: %v", err)
 			}
 		})
 	}
