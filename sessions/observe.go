@@ -207,7 +207,7 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 			seen.Warn(warning)
 		}
 	}
-	seen.PendingInput, seen.HumanInControl = s.pendingInput(at), s.personHasControl()
+	seen.PendingInput, seen.HumanInControl, seen.Disconnected = s.pendingInput(at), s.personHasControl(), s.link.Disconnected()
 	events := taken.TakeEvents(time.Now())
 	seen.SecretSent, seen.HumanIntervened, seen.Reconnected = events.SecretSent, events.HumanIntervened, events.Reconnected
 	seen.Display = s.displayOnce(at, o.Wait, &seen.Output, taken)

@@ -82,7 +82,7 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		at := s.waiter.AwaitQuickLook()
 		m.Status, m.IsTruncated, m.Reconnected = statusOf(at), truncated, s.reader.Reconnected()
 		m.ExitCode, m.Cursor = s.stream.Exit().Code, search.Searched() // more may have come since
-		m.HumanInControl = s.personHasControl()
+		m.HumanInControl, m.Disconnected = s.personHasControl(), s.link.Disconnected()
 		m.Warn(warning)
 		m.Answered = reportAnswers(answers, &m.Notes)
 		s.warn(&m.Notes, taken)

@@ -196,6 +196,7 @@ type Observation struct {
 	StoppedAt       *StoppedAt  `json:"stopped_at,omitempty"`
 	Answered        *[]Answered `json:"answered,omitempty"`
 	Reconnected     bool        `json:"reconnected,omitempty"`
+	Disconnected    bool        `json:"disconnected,omitempty"`
 	SecretSent      bool        `json:"secret_sent,omitempty"`
 	HumanIntervened bool        `json:"human_intervened,omitempty"`
 	HumanInControl  bool        `json:"human_in_control,omitempty"`
@@ -223,16 +224,17 @@ type Page struct {
 // Match is the result of a search.
 type Match struct {
 	// Output is all that the search passed, up to the end of the match.
-	Output      string `json:"output,omitempty"`
-	Omitted     *Span  `json:"omitted,omitempty"`
-	Matched     bool   `json:"matched"`
-	MatchLine   string `json:"match_line,omitempty"`
-	Context     string `json:"context,omitempty"`
-	TimedOut    bool   `json:"timed_out,omitempty"`
-	Tail        string `json:"tail,omitempty"`
-	Cursor      int64  `json:"cursor"`
-	IsTruncated bool   `json:"is_truncated,omitempty"`
-	Reconnected bool   `json:"reconnected,omitempty"`
+	Output       string `json:"output,omitempty"`
+	Omitted      *Span  `json:"omitted,omitempty"`
+	Matched      bool   `json:"matched"`
+	MatchLine    string `json:"match_line,omitempty"`
+	Context      string `json:"context,omitempty"`
+	TimedOut     bool   `json:"timed_out,omitempty"`
+	Tail         string `json:"tail,omitempty"`
+	Cursor       int64  `json:"cursor"`
+	IsTruncated  bool   `json:"is_truncated,omitempty"`
+	Reconnected  bool   `json:"reconnected,omitempty"`
+	Disconnected bool   `json:"disconnected,omitempty"`
 	Status
 	ExitCode       *int        `json:"exit_code,omitempty"`
 	HumanInControl bool        `json:"human_in_control,omitempty"`

@@ -86,6 +86,9 @@ func TestSerialPortIsReopened(t *testing.T) {
 	if e := termtest.Refused(t, fault.WriteFailed, err); !e.Retryable || !s.Now().IsAlive {
 		t.Errorf("got %+v", e)
 	}
+	if seen := termtest.Must(s.Read(t.Context(), sessions.Wait{Timeout: time.Millisecond}))(t); !seen.Disconnected {
+		t.Errorf("a read gave %s", termtest.Show(seen))
+	}
 	plug(second)
 	testenv.Eventually(t, "the return", func() bool { return !s.Now().Disconnected })
 	_, err = s.Try(sessions.Input{Text: "meant for the first"})
