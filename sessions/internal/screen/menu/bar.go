@@ -102,7 +102,9 @@ func (v *view) barList(y int, bar span) *Menu {
 		}
 		items = append(items, it)
 	}
-	if 2*records > len(items) || len(items) == 1 && (!framed || !v.hinted()) || !v.barIsLive(y, top, bottom, framed) {
+	// Text beside a lone item is the rest of a row of choices.
+	lone := len(items) == 1 && (!framed || !v.hinted() || rest < right && !r.is(rest, scrollBars))
+	if 2*records > len(items) || lone || !v.barIsLive(y, top, bottom, framed) {
 		return nil
 	}
 	m := newMenu(v.title(items[0].Row)).add(items)

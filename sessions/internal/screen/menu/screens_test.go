@@ -97,6 +97,7 @@ var written = []struct{ name, screen, want string }{
 	{"pop-up message", setUp(" > {lit}Mode{item}", "   Size ┌────────┐", "   Fans │ Wait   │", "        └────────┘"), ""},
 	{"page between two highlights", setUp(" > Disks", "   Reset"), ""},
 	{"page with its cursor on a note", setUp("   Disks", "   {lit}Reset{item}", "   {head}<Esc> leaves this page.          ‸"), "Disks|>Reset"},
+	{"row of choices in a frame", "{alt}{hide}Use the arrow keys\n┌──────────────┐\n│ Delete it?   │\n│              │\n│  ‸{bar}yes{}    no   │\n└──────────────┘", "across >yes|no"},
 	{"side panel", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       a\n{blue}Age       {} b\nOwner      c", "Size|>Age|Owner"},
 	{"side panel without the focus", "{alt}{hide}\x1b[42mSort by   {} NAME\nSize       {blue}a x{}\n\x1b[47mAge       {} b\nOwner      c", ""},
 	{"test badge", "{hide}{blue} PASS {} a.test.js\n Tests: 1\n", ""},
