@@ -15,6 +15,7 @@ import (
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
+	"pty-mcp/sessions/internal/rawline"
 	"pty-mcp/sessions/internal/reader"
 	"pty-mcp/sessions/internal/stream"
 )
@@ -40,6 +41,9 @@ type pump struct {
 	// feeding keeps the masker's timer, a resize and the pump's own goroutine from reordering output.
 	// It is taken before the monitor.
 	feeding sync.Mutex
+	// feeding guards these. raw takes all output while a file crosses the link, and linkLost is set while none can begin to.
+	raw      *rawline.Line
+	linkLost bool
 
 	// The monitor guards these. withheldAt is when the masker began to hold output back, or zero.
 	withheldAt  time.Time
@@ -62,11 +66,12 @@ func (p *pump) run() {
 		if n == 0 {
 			continue
 		}
-		if failure := p.feed(p.link.Codec.Decode(buffer[:n]), n, time.Now(), false); failure != nil {
+		if failure := p.receive(buffer[:n]); failure != nil {
 			err = failure
 			p.link.Close()
 		}
 	}
+	p.loseRaw()
 	p.endSetUp()
 	_ = p.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
 	clear(buffer)
@@ -86,12 +91,14 @@ func (p *pump) run() {
 
 // reopened tells every part that the far end may be another one now.
 func (p *pump) reopened(goneAgain bool) error {
+	p.loseRaw()
 	p.endSetUp()
 	err := p.feed(nil, 0, time.Now(), true) // what the masker holds is the old one's
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
 	p.monitor.Lock()
 	defer p.monitor.Unlock()
+	p.linkLost = false
 	p.stream.Reopened(time.Now(), p.reader.Pins())
 	if p.keyboard.Reopened() {
 		p.reader.Warn("the prepared secret was dropped, since the port may now be another device")
@@ -104,11 +111,29 @@ func (p *pump) reopened(goneAgain bool) error {
 	return err
 }
 
+// receive passes on what the transport gave.
+func (p *pump) receive(data []byte) error {
+	p.feeding.Lock()
+	line := p.raw
+	if line == nil {
+		defer p.feeding.Unlock()
+		return p.feedLocked(p.link.Codec.Decode(data), len(data), time.Now(), false)
+	}
+	line.Put(data)
+	p.feeding.Unlock()
+	line.AwaitRoom(p.life)
+	return nil
+}
+
 // feed masks output and passes it on. received is how many bytes the transport gave for it.
 // A bug in handling it is an error, which ends this session and no other.
 func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error {
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
+	return p.feedLocked(data, received, now, flush)
+}
+
+func (p *pump) feedLocked(data []byte, received int, now time.Time, flush bool) error {
 	return fault.Guard("reading output", func() error {
 		data, holding := p.masker.Filter(data, now, flush)
 		data = p.divert(data)

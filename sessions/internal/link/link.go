@@ -43,6 +43,14 @@ func (l *Link) Pace() Pace {
 	return Pace{Gap: LocalGap}
 }
 
+// WriteUnpaced implements Pauser.
+func (l *Link) WriteUnpaced(ctx context.Context, p []byte) (int, error) {
+	if pauser, ok := l.Transport.(Pauser); ok {
+		return pauser.WriteUnpaced(ctx, p)
+	}
+	return l.Write(ctx, p)
+}
+
 // Signal implements Signaller.
 func (l *Link) Signal(ctx context.Context, name string) error {
 	if signaller, ok := l.Transport.(Signaller); ok {

@@ -11,7 +11,7 @@ import (
 	"pty-mcp/vt"
 )
 
-// Transport moves bytes to and from a terminal's far end. It may also be a Kernel, Signaller, Pacer, Reconnecter or Configurer.
+// Transport moves bytes to and from a terminal's far end. It may also be a Kernel, Signaller, Pauser, Pacer, Reconnecter or Configurer.
 type Transport interface {
 	Traits() Traits
 	// Read blocks for output. It fails once the program has ended and its output has been read.
@@ -58,6 +58,12 @@ type Signaller interface {
 
 // ErrNoSuchSignal is the answer to a signal that belongs to another kind of transport.
 var ErrNoSuchSignal = errors.New("no such signal")
+
+// Pauser is a Transport whose Write may pause between characters, for a device that loses fast keys.
+type Pauser interface {
+	// WriteUnpaced is Write without those pauses.
+	WriteUnpaced(ctx context.Context, p []byte) (int, error)
+}
 
 // Pacer is a Transport on which output that belongs together may arrive with gaps.
 type Pacer interface {

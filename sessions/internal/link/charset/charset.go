@@ -59,7 +59,7 @@ func (e Encoding) DoubleByte() bool {
 }
 
 // Codec converts one session's streams. The zero value is for UTF-8, and changes nothing.
-// Only one goroutine may call Decode; the other methods are safe for concurrent use.
+// Only one goroutine at a time may call Decode; the other methods are safe for concurrent use.
 type Codec struct {
 	chosen atomic.Pointer[Encoding]
 

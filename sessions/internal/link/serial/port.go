@@ -230,13 +230,22 @@ func (p *Port) lost() error {
 
 // Write implements link.Transport.
 func (p *Port) Write(ctx context.Context, data []byte) (int, error) {
+	config, _ := p.settings()
+	return p.write(ctx, data, config.CharDelay)
+}
+
+// WriteUnpaced implements link.Pauser.
+func (p *Port) WriteUnpaced(ctx context.Context, data []byte) (int, error) {
+	return p.write(ctx, data, 0)
+}
+
+func (p *Port) write(ctx context.Context, data []byte, charDelay time.Duration) (int, error) {
 	c := p.connection()
 	if c == nil {
 		return 0, p.lost()
 	}
-	config, _ := p.settings()
 	step := len(data)
-	if config.CharDelay > 0 {
+	if charDelay > 0 {
 		step = 1
 	}
 	sent := 0
@@ -247,8 +256,8 @@ func (p *Port) Write(ctx context.Context, data []byte) (int, error) {
 		} else if err != nil {
 			return sent, cmp.Or(context.Cause(ctx), p.lost())
 		}
-		if config.CharDelay > 0 {
-			if err := delay.For(ctx, config.CharDelay); err != nil && sent < len(data) {
+		if charDelay > 0 {
+			if err := delay.For(ctx, charDelay); err != nil && sent < len(data) {
 				return sent, err
 			}
 		}
