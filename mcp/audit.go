@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"pty-mcp/internal/audit"
@@ -76,7 +77,7 @@ func (a *auditor) run(ctx context.Context, c *call) (_ any, err error) {
 		return nil, err
 	}
 	switch c.args.(type) {
-	case *sshArgs:
+	case *sshArgs, *transferArgs:
 		ctx = gate.With(ctx, a.recordSetUp)
 	case *readArgs:
 		a.lines = redact.NewLines("")
@@ -167,6 +168,10 @@ func (a *auditor) outcome(result any, err error) (outcome audit.Outcome) {
 		outcome = a.outcome(&r.Observation, nil)
 		if r.Reply != "" {
 			outcome.Output = "reply: " + r.Reply + "\n" + outcome.Output
+		}
+	case *transferred:
+		if err == nil {
+			outcome.Output = fmt.Sprintf("%d bytes by %s, sha256 %s, local %q, remote %q", r.Bytes, r.Method, r.SHA256, r.local, r.remote)
 		}
 	case *sessions.Opened:
 		outcome = audit.Outcome{SessionID: r.ID, State: string(r.State), ExitCode: r.ExitCode}

@@ -29,6 +29,10 @@ func (a *configureArgs) describe(c *audit.Command) {
 	c.Cmd = strings.Join(given, " ")
 }
 
+func (a *transferArgs) describe(c *audit.Command) {
+	c.Cmd = fmt.Sprintf("%s local_path=%q remote_path=%q method=%s overwrite=%t", a.Direction, a.LocalPath, a.RemotePath, cmp.Or(a.Method, "auto"), a.Overwrite)
+}
+
 func (a *injectArgs) describe(c *audit.Command) { c.SessionID = cmp.Or(a.PTYSessionID, a.SessionID) }
 
 func (a *localArgs) describe(c *audit.Command) {

@@ -46,7 +46,8 @@ func (conn *connection) prepare(t *tool, arguments json.RawMessage, m meta) *cal
 			c.session, err = c.service.manager.Get(namer.sessionName())
 		}
 		_, types := c.args.(typer)
-		if _, configures := c.args.(*configureArgs); (types || configures) && err == nil {
+		_, transfers := c.args.(*transferArgs)
+		if _, configures := c.args.(*configureArgs); (types || configures || transfers) && err == nil {
 			c.token, c.after = conn.inputs.add(c.session)
 		}
 		return err

@@ -24,6 +24,8 @@ type request struct {
 	// open holds the round that is waiting for an answer, and is empty while the request is parked.
 	// Whoever takes the round must answer it.
 	open chan round
+	// advance is how far the call has got.
+	advance advance
 }
 
 // round is one message that needs an answer.
@@ -37,7 +39,7 @@ type round struct {
 func (r *request) openRound(number int, e envelope, deliver func(outgoing)) {
 	next := round{number: number, id: e.ID, deliver: deliver}
 	if token := e.Params.Meta.ProgressToken; !absent(token) {
-		next.progress = startProgress(r.ctx, r.conn.out, token, r.conn.service.progressInterval)
+		next.progress = startProgress(r.ctx, r.conn.out, token, r.conn.service.progressInterval, &r.advance)
 	}
 	r.open <- next
 }

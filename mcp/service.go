@@ -73,7 +73,7 @@ func WithRules(set *rules.Set) Option { return func(s *service) { s.rules = set 
 func WithBriefAnswers() Option { return func(s *service) { s.brief = true } }
 
 func allTools() []*tool {
-	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools(), personTools())
+	return slices.Concat(lifecycleTools(), typingTools(), readingTools(), persistentTools(), secretTools(), personTools(), []*tool{transferTool()})
 }
 
 // service is what all connections share. It is safe for concurrent use.

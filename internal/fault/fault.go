@@ -38,6 +38,8 @@ const (
 	OptionNotFound  Code = "OPTION_NOT_FOUND"
 	OptionAmbiguous Code = "OPTION_AMBIGUOUS"
 
+	TransferFailed Code = "TRANSFER_FAILED"
+
 	NotAllowed          Code = "NOT_ALLOWED"
 	ApprovalUnavailable Code = "APPROVAL_UNAVAILABLE"
 

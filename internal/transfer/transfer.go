@@ -80,7 +80,8 @@ const UnknownSize = -1
 type File struct {
 	// Name is the last element of the first file's path. If that is a folder, later names are paths inside it, with slashes.
 	Name string `json:"name"`
-	Size int64  `json:"size"`
+	// Size, for a folder that comes first, is that of all the files that follow.
+	Size int64 `json:"size"`
 	// Mode holds the permissions and fs.ModeDir. It is zero if they aren't known.
 	Mode fs.FileMode `json:"mode"`
 }
@@ -98,7 +99,9 @@ type Sink interface {
 }
 
 // Failed returns a TRANSFER_FAILED.
-func Failed(format string, args ...any) error { return fault.New(fault.TransferFailed, format, args...) }
+func Failed(format string, args ...any) error {
+	return fault.New(fault.TransferFailed, format, args...)
+}
 
 // Exists is the refusal of a target that is already there.
 func Exists(path string) error {

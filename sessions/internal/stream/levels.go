@@ -106,6 +106,12 @@ func (s *Stream) InFish() bool { return s.shell.own.Editor.Redraws }
 // LoginShell returns the shell that an SSH server started for us, once it has proved to be a Unix shell. It may be nil.
 func (s *Stream) LoginShell() *link.LoginShell { return s.shell.login }
 
+// InLoginShell reports whether that is the innermost shell with hooks. One that has taken its place by exec doesn't count,
+// since it may have another root.
+func (s *Stream) InLoginShell() bool {
+	return s.shell.login != nil && s.shell.own.key == s.shell.loginKey
+}
+
 // muchOutput is more than a command prints before some of it may be queued on the way to us.
 const muchOutput = 16 << 10
 

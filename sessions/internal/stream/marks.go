@@ -15,6 +15,8 @@ type shellMarks struct {
 	levels
 	// login is nil unless the host at the link's far end has proved to be a Unix system.
 	login *link.LoginShell
+	// loginKey is the key of that shell's level.
+	loginKey string
 	// firstPromptDue is set while a shell that we started has not yet prompted.
 	firstPromptDue bool
 	// refusal is the submission that fish would not run, if any. It prompts again without ending a command.

@@ -148,7 +148,7 @@ func (u *SetUp) replacement() []byte {
 	s.shell.due, s.last.Submits = u.level, true
 	if u.isLogin && u.answer.TakesHooks() {
 		if h := shell.ReadHello(u.Hello()); h.LoginTTY != "" {
-			s.shell.login = &link.LoginShell{PID: h.PID, TTY: h.LoginTTY}
+			s.shell.login, s.shell.loginKey = &link.LoginShell{PID: h.PID, TTY: h.LoginTTY}, u.level.key
 		}
 	}
 	closing, out := u.at.ClosingPrompt(), "\r\n"
