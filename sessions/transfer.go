@@ -7,7 +7,6 @@ import (
 	"path"
 	"strings"
 	"time"
-	"unicode"
 
 	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
@@ -18,9 +17,6 @@ import (
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/typist"
 )
-
-// stallLimit is how long a transfer without a timeout may stand still.
-const stallLimit = time.Minute
 
 // transferring is one transfer, which has the input's turn.
 //
@@ -43,7 +39,7 @@ type transferring struct {
 
 // Transfer copies a file to or from where the shell is now. It takes its turn among the inputs.
 func (s *Session) Transfer(ctx context.Context, job transfer.Job) (transfer.Result, error) {
-	deadline, err := deadlineAfter(job.Timeout, stallLimit), checkTransfer(job.Request)
+	deadline, err := deadlineAfter(job.Timeout, transfer.StallLimit), job.Check()
 	unpaused, release := brake.Watch(ctx)
 	defer release()
 	// Even one that is refused joins the queue, since the next input may be waiting for it to arrive.
@@ -59,14 +55,14 @@ func (s *Session) Transfer(ctx context.Context, job transfer.Job) (transfer.Resu
 	defer stop(nil)
 	defer context.AfterFunc(s.life, func() { stop(transfer.Failed("the session ended before the %s did", job.Direction())) })()
 	t := &transferring{session: s, ctx: moving, result: transfer.Result{Method: job.Method}}
-	late := fault.New(fault.Timeout, "the %s was given up, as nothing moved for %v; check the link, or pass timeout_ms to wait longer", job.Direction(), stallLimit)
+	late := fault.New(fault.Timeout, "the %s was given up, as nothing moved for %v; check the link, or pass timeout_ms to wait longer", job.Direction(), transfer.StallLimit)
 	if job.Timeout > 0 {
 		t.deadline = deadline
 		late = fault.New(fault.Timeout, "the %s was given up at timeout_ms; leave that out, and it goes on for as long as it moves", job.Direction())
 	}
 	t.limit = time.AfterFunc(time.Until(deadline), func() { stop(late) })
 	defer t.limit.Stop()
-	t.Job = job.Watched(t.moved)
+	t.Job = job.Watched(moving, t.moved)
 	err = s.use(ctx, func() error {
 		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
 			return err
@@ -78,22 +74,6 @@ func (s *Session) Transfer(ctx context.Context, job transfer.Job) (transfer.Resu
 		return t.explain(t.run())
 	})
 	return t.result, err
-}
-
-func checkTransfer(r transfer.Request) error {
-	switch {
-	case !r.Method.IsModem() && r.Method != transfer.Auto && r.Method != transfer.SFTP && r.Method != transfer.Shell:
-		return fault.New(fault.InvalidParams, "method must be auto, sftp, shell, xmodem or ymodem, not %.40q", r.Method)
-	case r.Method.IsModem() && r.Path != "":
-		return fault.New(fault.InvalidParams, "%s takes no remote_path, since the program that you have started decides where the file is; leave it out", r.Method)
-	case !r.Method.IsModem() && r.Path == "":
-		return fault.New(fault.InvalidParams, "remote_path is required, except for xmodem and ymodem; . is the shell's folder")
-	case len(r.Path) > 4096 || strings.ContainsFunc(r.Path+r.Name, unicode.IsControl):
-		return fault.New(fault.InvalidParams, "a path can't have control characters, or over 4096 bytes; rename the file")
-	case strings.HasPrefix(r.Path, "~") && r.Path != "~" && !strings.HasPrefix(r.Path, "~/"):
-		return fault.New(fault.InvalidParams, "remote_path can't start at another user's ~; give the whole path, or ./ before a name that starts with ~")
-	}
-	return nil
 }
 
 // run chooses the method.
@@ -153,7 +133,7 @@ func (t *transferring) awaitLeave(remote string) error {
 // moved puts off the stall limit, and fails once the transfer must stop. Each use of the Source or the Sink calls it. It needs no lock.
 func (t *transferring) moved() error {
 	if t.Timeout <= 0 {
-		t.limit.Reset(stallLimit)
+		t.limit.Reset(transfer.StallLimit)
 	}
 	return context.Cause(t.ctx)
 }

@@ -7,10 +7,15 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
+	"unicode"
 
 	"pty-mcp/internal/fault"
 )
+
+// StallLimit is how long a transfer without a timeout may stand still.
+const StallLimit = time.Minute
 
 // Method is a way for a file to travel.
 type Method string
@@ -41,6 +46,23 @@ type Request struct {
 	// Token and After keep it in order with inputs. See sessions.Input.
 	Token string `json:"token,omitempty"`
 	After string `json:"after,omitempty"`
+}
+
+// Check refuses what no session could do.
+func (r Request) Check() error {
+	switch {
+	case !r.Method.IsModem() && r.Method != Auto && r.Method != SFTP && r.Method != Shell:
+		return fault.New(fault.InvalidParams, "method must be auto, sftp, shell, xmodem or ymodem, not %.40q", r.Method)
+	case r.Method.IsModem() && r.Path != "":
+		return fault.New(fault.InvalidParams, "%s takes no remote_path, since the program that you have started decides where the file is; leave it out", r.Method)
+	case !r.Method.IsModem() && r.Path == "":
+		return fault.New(fault.InvalidParams, "remote_path is required, except for xmodem and ymodem; . is the shell's folder")
+	case len(r.Path) > 4096 || strings.ContainsFunc(r.Path+r.Name, unicode.IsControl):
+		return fault.New(fault.InvalidParams, "a path can't have control characters, or over 4096 bytes; rename the file")
+	case strings.HasPrefix(r.Path, "~") && r.Path != "~" && !strings.HasPrefix(r.Path, "~/"):
+		return fault.New(fault.InvalidParams, "remote_path can't start at another user's ~; give the whole path, or ./ before a name that starts with ~")
+	}
+	return nil
 }
 
 // Direction is "upload" or "download".

@@ -1,9 +1,16 @@
 package transfer
 
-import "io"
+import (
+	"context"
+	"io"
+)
 
 // Watched returns the job with a Source and a Sink that call step at each use, and fail with its error.
-func (j Job) Watched(step func() error) Job {
+// Their waits for another process end with ctx.
+func (j Job) Watched(ctx context.Context, step func() error) Job {
+	if relay, ok := j.Source.(*Relay); ok {
+		relay.stopWith(ctx)
+	}
 	w := &watched{source: j.Source, sink: j.Sink, step: step}
 	if j.Upload {
 		j.Source = w

@@ -42,6 +42,7 @@ var script = []step{
 	{"inject_secret", `{"session_id":"sh","sealed_box":$BOX}`, `"success":true`},
 	{"read_output", `{"session_id":"sh","wait_for":"got \\d+"}`, passwordCame},
 	{"ask_person", `{"session_id":"sh","message":"Anybody there?","timeout":1}`, `"timed_out":true.*"warning":"no viewer was open`},
+	{"transfer_file", `{"session_id":"sh","direction":"upload","local_path":"~/.bashrc","remote_path":"~/copy","overwrite":true}`, `"sha256":"\w{64}","method":"shell"`},
 	{"close_session", `{"session_id":"sh"}`, `"success":true`},
 	{"send_input", `{"session_id":"nobody","input":"true"}`, `SESSION_NOT_FOUND`},
 

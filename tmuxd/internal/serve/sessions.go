@@ -30,6 +30,8 @@ type Service struct {
 	grants sync.Map
 	// levers maps an inputKey to the func() that stops its typing.
 	levers sync.Map
+	// relays maps the inputKey of a running transfer to its *transfer.Relay.
+	relays sync.Map
 }
 
 // Sessions gives a server the handlers of all operations on a host's sessions.
@@ -56,6 +58,9 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.SearchAnswering, method[wire.GateEvent]((*sessions.Session).Search))
 	handle(v, wire.Page, method[wire.None]((*sessions.Session).Page))
 	handle(v, wire.Screen, method[wire.None]((*sessions.Session).Screen))
+
+	handle(v, wire.Transfer, v.transfer)
+	handle(v, wire.TransferPart, v.transferPart)
 
 	handle(v, wire.AwaitsSecret, awaitsSecret)
 	handle(v, wire.SendSecret, sendSecret)

@@ -36,6 +36,8 @@ const (
 	FeatureKeep Feature = "keep"
 	// FeatureLines says that Send obeys StopOn and LineByLine, and that there is Report.
 	FeatureLines Feature = "lines"
+	// FeatureTransfer says that there are Transfer and TransferPart.
+	FeatureTransfer Feature = "transfer"
 )
 
 // Greeting is the server's first line.

@@ -1,6 +1,9 @@
 package wire
 
-import "pty-mcp/sessions"
+import (
+	"pty-mcp/internal/transfer"
+	"pty-mcp/sessions"
+)
 
 // The operations, as Op[params, result, event]. A server gives one a handler with rpc.Handle, and a client uses it
 // with rpc.Call or rpc.Follow. All else that either side does differently for an operation follows from its row.
@@ -25,6 +28,9 @@ var (
 	// A read that has answers types, so it needs an input's traits.
 	ReadAnswering   = define[sessions.Wait, sessions.Observation, GateEvent]("read_answering", Once|Consumes|TypesInput|Gated)
 	SearchAnswering = define[sessions.SearchRequest, sessions.Match, GateEvent]("search_answering", Once|Consumes|TypesInput|Gated)
+
+	Transfer     = define[TransferParams, Transferred, GateEvent]("transfer", Once|Gated)
+	TransferPart = define[PartParams, transfer.Batch, None]("transfer_part", 0)
 
 	Brake      = define[BrakeParams, None, None]("brake", 0)
 	AgentClose = define[None, None, None]("agent_close", Once)
