@@ -25,6 +25,9 @@ func (c *call) approve(ctx context.Context, a person.Approval) error {
 // count on getting SSH_HOST_KEY_UNKNOWN at once.
 func (c *call) loginAsker() sshconn.Asker {
 	secrets := c.service.person.ForLogin()
+	if c.logins != nil {
+		secrets = c.logins.ForLogin()
+	}
 	if c.request.form() == nil && !ask.HasConfirmProgram() {
 		return secrets
 	}

@@ -44,8 +44,10 @@ type timeoutArgs struct {
 	Timeout   float64 `arg:"timeout" help:"Seconds"`
 }
 
-func (a *timeoutArgs) timeout() time.Duration {
-	return cmp.Or(duration(a.TimeoutMs, time.Millisecond), duration(a.Timeout, time.Second), defaultTimeout)
+func (a *timeoutArgs) timeout() time.Duration { return a.timeoutOr(defaultTimeout) }
+
+func (a *timeoutArgs) timeoutOr(otherwise time.Duration) time.Duration {
+	return cmp.Or(duration(a.TimeoutMs, time.Millisecond), duration(a.Timeout, time.Second), otherwise)
 }
 
 // watchArgs bounds a call that only reads. Zero means to look without waiting.

@@ -11,6 +11,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/secret/ask"
 	"pty-mcp/sessions"
 )
 
@@ -26,6 +27,9 @@ type call struct {
 	session sessions.Handle
 	// token and after are an input's place in the order. See sessions.Input.
 	token, after string
+	// targets is set for run_command, and logins for its steps that log in.
+	targets []*target
+	logins  *ask.Shared
 	// refusal, when set, is the answer, and the tool does not run.
 	refusal error
 	// notes are added to the result's own warnings.
@@ -45,6 +49,9 @@ func (conn *connection) prepare(t *tool, arguments json.RawMessage, m meta) *cal
 		if namer, ok := c.args.(sessionNamer); ok && err == nil {
 			c.session, err = c.service.manager.Get(namer.sessionName())
 		}
+		if a, runs := c.args.(*runArgs); runs && err == nil {
+			return c.prepareTargets(a)
+		}
 		_, types := c.args.(typer)
 		_, transfers := c.args.(*transferArgs)
 		if _, configures := c.args.(*configureArgs); (types || configures || transfers) && err == nil {
@@ -58,6 +65,11 @@ func (conn *connection) prepare(t *tool, arguments json.RawMessage, m meta) *cal
 func (c *call) finish() {
 	if c.token != "" {
 		c.conn.inputs.remove(c.session, c.token)
+	}
+	for _, t := range c.targets {
+		if t.token != "" {
+			c.conn.inputs.remove(t.session, t.token)
+		}
 	}
 }
 

@@ -18,6 +18,7 @@ func lifecycleTools() []*tool {
 		}, createLocalSession),
 		sshTool(),
 		serialTool(),
+		runTool(),
 		declare(spec{
 			name:        "list_sessions",
 			title:       "List sessions",

@@ -142,6 +142,8 @@ type Input struct {
 	LineByLine bool `json:"line_by_line,omitempty"`
 	// StopOn is a pattern. The lines are typed one at a time, and none after one whose output matches it.
 	StopOn string `json:"stop_on,omitempty"`
+	// PromptToPrompt types Text only at an empty command prompt, which it waits for. No guess from silence ends its wait.
+	PromptToPrompt bool `json:"prompt_to_prompt,omitempty"`
 	// AutoPage answers a line pager until the output ends.
 	AutoPage bool `json:"auto_page,omitempty"`
 	// Action is what to do with an Option: "choose" (or empty), "toggle" or "highlight".

@@ -27,6 +27,7 @@ type observer struct {
 	notes   Notes
 	pattern *stream.Pattern
 	stopOn  *stream.Pattern
+	noGuess bool
 	search  *wait.Search    // nil without a pattern
 	typist  *typist.Typist  // nil for a Read
 	answers *typist.Answers // nil without any
@@ -108,6 +109,9 @@ func (o *observer) awaitAnswer(ctx context.Context, deadline time.Time) (wait.Ou
 		return o.awaitUnread(ctx, deadline)
 	}
 	waiter, goal := o.s.waiter, wait.Settled
+	if o.noGuess {
+		goal = settle.Decision.UntilSure
+	}
 	if o.search != nil {
 		deadline, goal = deadlineAfter(o.ForTimeout, defaultMatchTimeout), o.awaitMatchOrGiveUp
 	}

@@ -104,7 +104,7 @@ func (s *Session) checkInput(in Input) (*observer, error) {
 	case in.Kind == Text && escapeSpelling.MatchString(in.Text):
 		o.notes.Warn("backslashes and ^ are typed as they are; to press a key such as ctrl+c, use send_control")
 	}
-	if in.StopOn != "" {
+	if o.noGuess = in.PromptToPrompt; in.StopOn != "" {
 		if o.stopOn, err = compilePattern("stop_on", "", in.StopOn, &o.notes); err != nil {
 			return nil, err
 		}
@@ -116,7 +116,7 @@ func (s *Session) checkInput(in Input) (*observer, error) {
 func typeInput(t *typist.Typist, in Input, stopOn *stream.Pattern) error {
 	switch in.Kind {
 	case Text:
-		return t.Text(typist.Text{Text: in.Text, Raw: in.Raw, Paste: in.Paste, LineByLine: in.LineByLine, StopOn: stopOn, LastLineMayRunOn: in.For != ""})
+		return t.Text(typist.Text{Text: in.Text, Raw: in.Raw, Paste: in.Paste, LineByLine: in.LineByLine, StopOn: stopOn, LastLineMayRunOn: in.For != "", NeedsPrompt: in.PromptToPrompt})
 	case Key:
 		return t.Key(in.Text)
 	case Keys:

@@ -24,7 +24,7 @@ func (*secretForm) title() string { return "A secret is needed" }
 func (f *secretForm) details() []detail {
 	q := f.dialog.asked
 	return []detail{
-		{label: "Session", text: q.Session}, {label: "Target", text: q.Target}, {label: "Warning", text: q.Warning()},
+		{label: "Session", text: q.Session}, {label: "Target", text: q.Target}, {label: "Hosts", text: q.Hosts}, {label: "Warning", text: q.Warning()},
 		{label: "Program asks", text: q.Prompt}, {label: "Agent says", text: q.Reason},
 	}
 }

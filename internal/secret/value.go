@@ -74,6 +74,8 @@ type Question struct {
 	// Session and Target say where the secret will go. Session is empty while logging in over SSH.
 	Session string `json:"session,omitempty"`
 	Target  string `json:"target,omitempty"`
+	// Hosts names them all if a password is for several. It must never be shown in part.
+	Hosts string `json:"hosts,omitempty"`
 	// SessionID is for the notification, which says how to open the viewer.
 	SessionID string `json:"-"`
 	// Prompt is what the program itself asks, and is empty for a secret that is asked for in advance.

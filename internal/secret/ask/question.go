@@ -17,7 +17,7 @@ const maxField = 200
 // questionText is what the person is shown for a secret.
 func questionText(q secret.Question) string {
 	return strings.Join(slices.Concat([]string{"pty-mcp asks for a secret."},
-		labelled("Session", shortField(q.Session)), labelled("Target", shortField(q.Target)), labelled("Warning", q.Warning()),
+		labelled("Session", shortField(q.Session)), labelled("Target", shortField(q.Target)), labelled("Hosts", cli.Visible(q.Hosts)), labelled("Warning", q.Warning()),
 		labelled("The program asks", shortField(q.Prompt)), labelled("The agent says", shortField(q.Reason))), "\n")
 }
 

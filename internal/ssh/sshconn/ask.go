@@ -15,7 +15,23 @@ import (
 type Question struct {
 	Target, Prompt string
 	Echo           bool
+	For            Purpose
+	// Jump is set if Target is a jump host, and Again if this login has just asked the same.
+	Jump, Again bool
+	// Ended, for a Password, is where the asker may put a function. That is called once, when the login to Target has
+	// succeeded or failed.
+	Ended *func(accepted bool)
 }
+
+// Purpose says what a question is for.
+type Purpose int
+
+// The purposes. Other is for one-time codes and whatever else a host may ask.
+const (
+	Other Purpose = iota
+	Password
+	Passphrase
+)
 
 // Asker puts questions to a person. The answer is zeroed after use.
 // SECRET_UNAVAILABLE means that nobody is there; any other error stops the attempt to connect.
@@ -52,7 +68,7 @@ func (h *hop) offerHostKey(knownAs string, key ssh.PublicKey) (accepted bool, wh
 var errNobody = errors.New("nobody to ask")
 
 // ask stops the connect timer while it waits. The caller clears the answer.
-func (l *login) ask(prompt string, echo bool) ([]byte, error) {
+func (l *login) ask(purpose Purpose, prompt string, echo bool) ([]byte, error) {
 	h := l.hop
 	if h.host.BatchMode {
 		l.unanswered = true
@@ -62,8 +78,8 @@ func (l *login) ask(prompt string, echo bool) ([]byte, error) {
 	if asker := h.options.Asker; asker != nil {
 		h.deadline.pause()
 		defer h.deadline.resume()
-		answer, err := asker.Ask(h.conn.life, Question{Target: h.name, Prompt: plain(prompt), Echo: echo})
-		if err == nil {
+		answer, err := asker.Ask(h.conn.life, Question{Target: h.name, Prompt: plain(prompt), Echo: echo, For: purpose, Jump: h.jump, Again: prompt == l.asked, Ended: &l.ended})
+		if l.asked = prompt; err == nil {
 			return answer, nil
 		}
 		clear(answer)
@@ -78,8 +94,8 @@ func (l *login) ask(prompt string, echo bool) ([]byte, error) {
 }
 
 // askText is for the library's methods that take only strings, which can't be cleared.
-func (l *login) askText(prompt string, echo bool) (string, error) {
-	answer, err := l.ask(prompt, echo)
+func (l *login) askText(purpose Purpose, prompt string, echo bool) (string, error) {
+	answer, err := l.ask(purpose, prompt, echo)
 	defer clear(answer)
 	return string(answer), err
 }

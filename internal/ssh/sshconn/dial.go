@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
+	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -62,7 +65,7 @@ func dial(ctx context.Context, hosts []sshconfig.Host, o Options, l limits) (*Co
 	for i, host := range hosts {
 		last = &hop{conn: c, host: host, options: o, name: c.Target}
 		if i < len(hosts)-1 {
-			last.name = "jump host " + host.User + "@" + host.Alias
+			last.name, last.jump = "jump host "+host.User+"@"+host.Alias, true
 			last.options = Options{HostKeyFingerprint: o.HostKeyFingerprint, LegacyAlgorithms: o.LegacyAlgorithms, Asker: o.Asker}
 			for _, setting := range host.IgnoredForLogin {
 				if !slices.Contains(target.IgnoredForLogin, setting) {
@@ -99,6 +102,7 @@ type hop struct {
 	host    sshconfig.Host
 	options Options
 	name    string
+	jump    bool
 
 	deadline    *deadline
 	watchedConn *watchedConn
@@ -161,7 +165,7 @@ func (h *hop) handshake(via *ssh.Client, config *ssh.ClientConfig) (*ssh.Client,
 	c.closeAtEnd(raw)
 	h.watchedConn = &watchedConn{Conn: raw}
 	conn, channels, requests, err := ssh.NewClientConn(h.watchedConn, h.address(), config)
-	if err != nil {
+	if login.ended(err == nil); err != nil {
 		return nil, h.handshakeFault(err, login)
 	}
 	client := ssh.NewClient(conn, channels, requests)
@@ -196,8 +200,22 @@ func (h *hop) handshakeFault(err error, l *login) error {
 		l.note(plain(err.Error()))
 		return l.refusal()
 	}
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	if l.offered == nil && (hungUp || strings.Contains(err.Error(), tooManyConnections)) {
+		return turnedAway{h.unreachable(err)}
+	}
 	return h.unreachable(err)
 }
+
+// ErrTurnedAway matches the error of a server that hung up before any login was tried, as one does that has too many at once.
+var ErrTurnedAway = errors.New("turned away")
+
+// tooManyConnections is how the library words that disconnect, for which it has no public type.
+const tooManyConnections = "disconnect, reason 12:"
+
+type turnedAway struct{ error }
+
+func (e turnedAway) Unwrap() []error { return []error{e.error, ErrTurnedAway} }
 
 func (h *hop) unreachable(err error) error {
 	return fault.New(fault.SSHConnectFailed, "cannot connect to %s (%s): %s; check the address and port, and that an SSH server is running there", h.name, h.address(), plain(err.Error()))

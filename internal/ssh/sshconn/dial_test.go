@@ -113,7 +113,7 @@ func TestDeadlineStandsStillForAPerson(t *testing.T) {
 		h := &hop{conn: &Conn{life: t.Context()}, deadline: newDeadline(time.Minute, func() { expired <- time.Now() })}
 		h.options.Asker = askFunc(func(Question) ([]byte, error) { <-time.After(time.Hour); return nil, nil })
 		<-time.After(time.Second)
-		must((&login{hop: h}).ask("Code:", false))
+		must((&login{hop: h}).ask(Other, "Code:", false))
 		if got := (<-expired).Sub(start); got != time.Hour+time.Minute {
 			t.Errorf("expired after %v", got)
 		}

@@ -180,7 +180,7 @@ func (k *keyring) unlock(file string) (ssh.Signer, error) {
 		return nil, err
 	}
 	for range maxTries {
-		passphrase, askErr := k.login.ask("Passphrase for "+file+":", false)
+		passphrase, askErr := k.login.ask(Passphrase, "Passphrase for "+file+":", false)
 		if askErr != nil {
 			return nil, askErr
 		}

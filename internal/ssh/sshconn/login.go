@@ -46,10 +46,14 @@ type login struct {
 	offered    []string
 	notes      []string
 	unanswered bool
+	// asked is the latest prompt that was put to the Asker.
+	asked string
+	// ended is Question.Ended.
+	ended func(accepted bool)
 }
 
 func newLogin(h *hop) (*login, error) {
-	l := &login{hop: h, tries: map[string]int{byPassword: maxTries, byInteraction: maxTries}}
+	l := &login{hop: h, tries: map[string]int{byPassword: maxTries, byInteraction: maxTries}, ended: func(bool) {}}
 	var err error
 	l.keyring, err = newKeyring(l)
 	return l, err
@@ -91,7 +95,7 @@ func (l *login) password(left int) (string, error) {
 	if l.hop.options.Password != "" {
 		return l.givenPassword(), nil
 	}
-	answer, err := l.askText("Password:", false)
+	answer, err := l.askText(Password, "Password:", false)
 	if err == nil {
 		l.tries[byPassword] = left
 	}
@@ -117,8 +121,12 @@ func (l *login) interaction(left int) ssh.KeyboardInteractiveChallenge {
 				answers[i], given = l.givenPassword(), true
 				continue
 			}
+			purpose := Other
+			if asksForPassword(prompt) && !echoes[i] {
+				purpose = Password
+			}
 			var err error
-			if answers[i], err = l.askText(name+" "+instruction+" "+prompt, echoes[i]); err != nil {
+			if answers[i], err = l.askText(purpose, name+" "+instruction+" "+prompt, echoes[i]); err != nil {
 				return nil, err
 			}
 		}

@@ -46,6 +46,7 @@ var script = []step{
 	{"close_session", `{"session_id":"sh"}`, `"success":true`},
 	{"send_input", `{"session_id":"nobody","input":"true"}`, `SESSION_NOT_FOUND`},
 
+	{"run_command", `{"command":"echo $((6*7))","hosts":["lab"]}`, `"targets":\["lab"\],"output":"42"`},
 	{"create_ssh_session", `{"name":"far","host":"lab","persistent":true}`, `"session_id"`},
 	{"send_input", `{"session_id":"far","input":"echo $((6*7))"}`, `"output":"42"`},
 	{"detach_session", `{"session_id":"far"}`, `"success":true`},

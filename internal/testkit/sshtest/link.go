@@ -47,6 +47,11 @@ type Link struct {
 	Connections, Bytes atomic.Int64
 	// Channels counts the channels of any kind that clients have opened. Only Serve can see them.
 	Channels atomic.Int64
+	// WantsPassword makes a server of Serve take only Password, and Passwords counts those that it is given.
+	WantsPassword atomic.Bool
+	Passwords     atomic.Int64
+	// TurnAway is how many more connections are hung up on at once, as by a server with too many logins.
+	TurnAway atomic.Int64
 
 	delay atomic.Int64 // a time.Duration
 	mu    sync.Mutex
@@ -57,6 +62,9 @@ func (l *Link) start(t testing.TB, server string) {
 	l.open = map[net.Conn]bool{}
 	ctx := t.Context()
 	l.address = listen(t, func(near net.Conn) {
+		if l.TurnAway.Add(-1) >= 0 {
+			return
+		}
 		far, err := net.Dial("tcp", server)
 		if err != nil {
 			return

@@ -38,18 +38,33 @@ type Channel struct {
 // Handler serves a session and returns its exit status.
 type Handler func(Channel) int
 
+// Password is for a Link that WantsPassword.
+const Password = "correct-horse"
+
+// Alias gives a server further names.
+func Alias(t testing.TB, alias string, names ...string) {
+	path := os.Getenv("PTY_MCP_SSH_CONFIG")
+	testenv.Write(t, path, strings.Replace(testenv.Read(t, path), "Host "+alias+"\n", "Host "+alias+" "+strings.Join(names, " ")+"\n", 1))
+}
+
 // Serve starts an in-process server that the scratch home's SSH config knows by an alias.
 func Serve(t testing.TB, alias string, handle Handler) *Link {
 	t.Helper()
 	hostKey, userKey := newKey(t, alias+"_host"), newKey(t, alias+"_user")
+	link := new(Link)
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if !bytes.Equal(key.Marshal(), userKey.PublicKey().Marshal()) {
+		if link.WantsPassword.Load() || !bytes.Equal(key.Marshal(), userKey.PublicKey().Marshal()) {
 			return nil, errors.New("unknown key")
 		}
 		return nil, nil
 	}}
+	config.PasswordCallback = func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+		if link.Passwords.Add(1); !link.WantsPassword.Load() || string(password) != Password {
+			return nil, errors.New("wrong password")
+		}
+		return nil, nil
+	}
 	config.AddHostKey(hostKey)
-	link := new(Link)
 	address := listen(t, func(conn net.Conn) {
 		_, channels, requests, err := ssh.NewServerConn(conn, config)
 		if err != nil {

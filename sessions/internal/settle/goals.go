@@ -38,6 +38,18 @@ func (d Decision) UntilReady(silence time.Duration, patient bool) monitor.Pause 
 	return d.Within(silence - d.Quiet)
 }
 
+// UntilSure is the wait of a caller that takes a prompt for the end of its command, and may then hang up. So a guess
+// ends it only where that leaves the command unfinished: at a question, a second prompt or a full-screen program.
+func (d Decision) UntilSure() monitor.Pause {
+	switch at := d.At; {
+	case d.Ending != EndedQuiet:
+		return d.Pause
+	case !at.Asks() && !at.Continuation && at.State != classify.Fullscreen:
+		return monitor.Pause{Limit: LongQuiet}
+	}
+	return monitor.Pause{Done: d.Quiet >= questionPatience, Limit: LongQuiet}
+}
+
 // UntilAsked is the wait before a secret is typed. It soon gives up on a command that is plainly running.
 func (d Decision) UntilAsked(waited time.Duration) monitor.Pause {
 	if d.Done || d.At.State == classify.Running && waited > LongQuiet {

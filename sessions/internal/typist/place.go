@@ -42,6 +42,30 @@ func (t *Typist) awaitPlace() stream.Situation {
 	return outcome.At
 }
 
+// awaitPrompt waits for a login, or for a command that is running. That time doesn't count against the input's.
+func (t *Typist) awaitPrompt() {
+	start := time.Now()
+	_, _ = t.AwaitAnswer(t.ctx, t.Deadline, func(d settle.Decision) monitor.Pause { // the next write finds a cancellation
+		if d.Done && d.At.State == classify.AtPrompt && !d.At.Unproven {
+			return monitor.Done
+		}
+		return d.UntilSure()
+	})
+	t.extend(time.Since(start))
+}
+
+func (t *Typist) refuseUnlessAtPrompt(at stream.Situation) error {
+	switch {
+	case t.ctx.Err() != nil || t.Keyboard.Ended():
+		return t.stopped()
+	case at.State != classify.AtPrompt || at.Unproven:
+		return fault.New(fault.NotAtPrompt, "no command prompt is showing, so nothing was typed; get the session to one with send_input, and run it there")
+	case t.pending || at.Continuation || at.Typed != "":
+		return fault.New(fault.NotAtPrompt, "an unfinished command stands on the line, so nothing was typed; finish it, or send ctrl+c")
+	}
+	return nil
+}
+
 // awaitInsteadOfTypingAhead waits for a busy program if a line could come to harm on its way through it.
 func (t *Typist) awaitInsteadOfTypingAhead(line string, at stream.Situation) (stream.Situation, error) {
 	if at.State != classify.Running || line == "" {

@@ -35,13 +35,21 @@ type Text struct {
 	StopOn *stream.Pattern
 	// LastLineMayRunOn is set if the caller waits for a pattern, so that the last line's end is not waited for here.
 	LastLineMayRunOn bool
+	// NeedsPrompt refuses it anywhere but at an empty command prompt.
+	NeedsPrompt bool
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Text types text, and Enter unless it is raw.
 func (t *Typist) Text(in Text) error {
+	if in.NeedsPrompt {
+		t.awaitPrompt()
+	}
 	at, err := t.awaitOwnLine(!in.Raw)
+	if err == nil && in.NeedsPrompt {
+		err = t.refuseUnlessAtPrompt(at)
+	}
 	if err == nil && t.Keyboard.Line().PersonTyped {
 		at, err = t.refusePersonsText()
 	}

@@ -42,6 +42,9 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	case kindOf(in) == order.Interrupt: // no rule stops it
 		needs = nil
 	}
+	if in.PromptToPrompt {
+		needs = append(needs, wire.FeaturePrompts)
+	}
 	// An older daemon would paste the lines, and run them all.
 	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
 		needs = append(needs, wire.FeatureLines)

@@ -25,6 +25,8 @@ const (
 	FeatureConsoles Feature = "consoles"
 	// FeatureAnswers says that Send obeys Answers, and that there are ReadAnswering and SearchAnswering.
 	FeatureAnswers Feature = "answers"
+	// FeaturePrompts says that Send obeys PromptToPrompt.
+	FeaturePrompts Feature = "prompts"
 	// FeatureGate says that Request.Gate is obeyed.
 	FeatureGate Feature = "gate"
 	// FeatureBrake says that there are Brake and AgentClose, that the server obeys its own machine's pause, and that
