@@ -119,7 +119,7 @@ func runCommand(ctx context.Context, c *call, a *runArgs) (*tally.Answer, error)
 			for i := range next {
 				if ctx.Err() == nil {
 					done := results.Add(i, c.targets[i].name, r.at(ctx, c.targets[i]))
-					c.report(done, len(c.targets))
+					c.reportProgress(int64(done), int64(len(c.targets)), "targets")
 				}
 			}
 		})

@@ -53,20 +53,24 @@ func Serve(t testing.TB, alias string, handle Handler) *Link {
 	hostKey, userKey := newKey(t, alias+"_host"), newKey(t, alias+"_user")
 	link := new(Link)
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if link.WantsPassword.Load() || !bytes.Equal(key.Marshal(), userKey.PublicKey().Marshal()) {
+		if !bytes.Equal(key.Marshal(), userKey.PublicKey().Marshal()) {
 			return nil, errors.New("unknown key")
 		}
 		return nil, nil
 	}}
-	config.PasswordCallback = func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
-		if link.Passwords.Add(1); !link.WantsPassword.Load() || string(password) != Password {
+	checkPassword := func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+		if link.Passwords.Add(1); string(password) != Password {
 			return nil, errors.New("wrong password")
 		}
 		return nil, nil
 	}
 	config.AddHostKey(hostKey)
 	address := listen(t, func(conn net.Conn) {
-		_, channels, requests, err := ssh.NewServerConn(conn, config)
+		config := *config
+		if link.WantsPassword.Load() {
+			config.PublicKeyCallback, config.PasswordCallback = nil, checkPassword
+		}
+		_, channels, requests, err := ssh.NewServerConn(conn, &config)
 		if err != nil {
 			return
 		}
