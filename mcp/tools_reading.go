@@ -27,6 +27,7 @@ func readingTools() []*tool {
 			effect:      readsOnly,
 			unaudited:   true,
 		}, getScreen),
+		waitingTool(),
 	}
 }
 

@@ -100,6 +100,7 @@ func (o *observer) observe(ctx context.Context, deadline time.Time, taken *reade
 	}
 	seen.Answered = reportAnswers(o.answers, &seen.Notes)
 	o.report(&seen, outcome.At, taken)
+	o.s.tellState(outcome.At, cmp.Or(outcome.Ending, seen.WaitEnded), taken)
 	return seen, nil
 }
 

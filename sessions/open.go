@@ -169,6 +169,7 @@ func (s *Session) awaitStart(ctx context.Context, o Options, first firstStep) (O
 		if err == nil && first != nil {
 			outcome.At, err = first(outcome.At)
 		}
+		s.tellState(outcome.At, outcome.Ending, taken)
 		return s.opened(outcome.At, o, taken), err
 	})
 }

@@ -86,6 +86,11 @@ func (s *Session) Search(ctx context.Context, req SearchRequest) (Match, error) 
 		m.Warn(warning)
 		m.Answered = reportAnswers(answers, &m.Notes)
 		s.warn(&m.Notes, taken)
+		if found == nil && !over {
+			s.tellState(at, EndedTimeout, taken)
+		} else {
+			s.tellState(at, EndedMatch, taken)
+		}
 		if found == nil {
 			m.TimedOut, m.Tail = !over, s.stream.Tail(start, cmp.Or(min(req.TailLines, maxTailLines), defaultTailLines), budget(req.MaxBytes))
 			m.ExitCode = s.stream.ExitCodeSince(began, at)

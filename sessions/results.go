@@ -92,6 +92,8 @@ type Info struct {
 	Reconnected bool `json:"reconnected,omitempty"`
 	// PendingInput is text that stands on the command line, not entered.
 	PendingInput string `json:"pending_input,omitempty"`
+	// UnreadBytes counts raw output that no answer has returned. It is zero if that holds only prompts and echoes.
+	UnreadBytes int64 `json:"unread_bytes,omitempty"`
 	Notes
 }
 
@@ -105,11 +107,13 @@ type Summary struct {
 	IsAlive   bool      `json:"is_alive"`
 	CreatedAt time.Time `json:"created_at"`
 	LastUsed  time.Time `json:"last_used"`
+	// UnreadBytes is as in Info.
+	UnreadBytes int64 `json:"unread_bytes"`
 }
 
 // Summary returns the fields that a list shows.
 func (i Info) Summary() Summary {
-	return Summary{i.ID, i.Name, i.Type, i.Target, i.State, i.IsAlive, i.CreatedAt, i.LastUsed}
+	return Summary{i.ID, i.Name, i.Type, i.Target, i.State, i.IsAlive, i.CreatedAt, i.LastUsed, i.UnreadBytes}
 }
 
 // Opened is the answer to opening a session.

@@ -118,7 +118,11 @@ func (s *Session) keep(holder *receipt.Holder, taken *reader.Receipt) bool {
 			do()
 		}
 	}
-	return holder.Add(receipt.Receipt{Commit: underLock(taken.Commit), Undo: underLock(taken.Undo)})
+	undo := func() {
+		taken.Undo()
+		s.monitor.Signal(monitor.Output) // what it told is news again
+	}
+	return holder.Add(receipt.Receipt{Commit: underLock(taken.Commit), Undo: underLock(undo)})
 }
 
 // warn adds the warnings that the next answer must tell.
@@ -190,10 +194,11 @@ func (s *Session) pendingInput(at stream.Situation) string {
 func (s *Session) awaitInfo() Info {
 	var at stream.Situation
 	var pending string
+	var unread int64
 	at.State = Unknown
 	failure := fault.Guard("telling the state", func() error {
 		at = s.waiter.AwaitLook()
-		pending = s.pendingInput(at)
+		pending, unread = s.pendingInput(at), s.unreadBytes(at)
 		return nil
 	})
 	traits := s.link.Traits()
@@ -203,7 +208,7 @@ func (s *Session) awaitInfo() Info {
 		Cursor: s.stream.End(), Rows: rows, Cols: cols, CreatedAt: stamp(s.created), LastUsed: stamp(s.lastUsed),
 		ExitCode: s.stream.ExitCodeSince(0, at), Cwd: s.stream.Cwd(at), Where: s.stream.Where(), Foreground: at.Facts.Foreground,
 		SecretHalfTyped: s.keyboard.PasswordHalfTyped(at), Viewers: s.audience.viewers, HumanInControl: s.keyboard.PersonInControl(),
-		Disconnected: s.link.Disconnected(), Reconnected: s.reader.Reconnected(), PendingInput: pending,
+		Disconnected: s.link.Disconnected(), Reconnected: s.reader.Reconnected(), PendingInput: pending, UnreadBytes: unread,
 	}
 	if failure != nil {
 		info.Warn(failure.Error())

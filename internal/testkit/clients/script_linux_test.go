@@ -28,6 +28,8 @@ var script = []step{
 	{"get_screen", `{"session_id":"sh","format":"png"}`, `\[image\]`},
 	{"send_input", `{"session_id":"sh","input":"sleep 600","timeout_ms":200}`, `"timed_out":true`},
 	{"send_control", `{"session_id":"sh","key":"ctrl+c"}`, `"exit_code":130`},
+	{"send_input", `{"session_id":"sh","input":"sleep 2; echo built; (exit 2)","timeout_ms":200}`, `"timed_out":true`},
+	{"wait_for_sessions", `{"sessions":["sh"],"until":"all"}`, `"exit_code":2.*"tail":"built"`},
 	{"send_input", `{"session_id":"sh","input":"select f in apple pear plum; do echo took $f; break; done"}`, `"menu"`},
 	{"select_option", `{"session_id":"sh","option":"pear"}`, `took pear`},
 	{"send_input", `{"session_id":"sh","input":"seq 100000"}`, `100000.*"omitted"`},

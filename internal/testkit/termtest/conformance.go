@@ -18,13 +18,13 @@ import (
 // machine, in which bash stands at the prompt "box$ ".
 func Conformance(t *testing.T, open func(t *testing.T) Term) {
 	testenv.Need(t, "bash")
-	run(t, open, false, behaviours, answerBehaviours, shellBehaviours, ruleBehaviours)
+	run(t, open, false, behaviours, answerBehaviours, newsBehaviours, shellBehaviours, ruleBehaviours)
 }
 
 // ConformanceAtOnce is Conformance for sessions that spend their time waiting. They share one home.
 func ConformanceAtOnce(t *testing.T, open func(t *testing.T) Term) {
 	testenv.Need(t, "bash")
-	run(t, open, true, behaviours, answerBehaviours, shellBehaviours, ruleBehaviours)
+	run(t, open, true, behaviours, answerBehaviours, newsBehaviours, shellBehaviours, ruleBehaviours)
 }
 
 // ShellConformance is the part of Conformance that holds in any POSIX shell.

@@ -32,6 +32,9 @@ type Reader struct {
 	// refused is set once an input has been refused because of a reconnection, and toldAt is when that was last told.
 	refused bool
 	toldAt  time.Time
+	// rest and matches are what is no news any more.
+	rest    *toldRest
+	matches []*Match
 	// open holds the receipts that have taken output, until they are committed or undone.
 	open []*Receipt
 }
@@ -53,7 +56,7 @@ func (r *Reader) Pins() [2]int64 {
 
 // Rewind makes output unread again, and has every client's next screen sent whole.
 func (r *Reader) Rewind(offset int64) {
-	r.unread, r.where = min(r.unread, offset), ""
+	r.unread, r.where, r.rest = min(r.unread, offset), "", nil
 	r.screens.forget(func(string) bool { return true })
 }
 
@@ -120,6 +123,9 @@ type Receipt struct {
 	// shownTo is the client that was shown a screen, or empty.
 	shownTo   string
 	toldWhere bool
+	// rest and match are nil unless the answer tells of one.
+	rest, restBefore *toldRest
+	match            *Match
 }
 
 // Begin starts an answer. The caller must Commit or Undo its receipt, unless that stays Empty.
@@ -176,7 +182,7 @@ func (c *Receipt) Show(screen *vt.Screen, client string) (version int64) {
 
 // Empty reports whether the answer has taken nothing.
 func (c *Receipt) Empty() bool {
-	return !c.tookOutput && c.events == Events{} && len(c.warnings) == 0 && c.shownTo == "" && !c.toldWhere
+	return !c.tookOutput && c.events == Events{} && len(c.warnings) == 0 && c.shownTo == "" && !c.toldWhere && c.rest == nil && c.match == nil
 }
 
 // Commit says that the answer has been delivered.
@@ -193,6 +199,7 @@ func (c *Receipt) Undo() {
 	if c.toldWhere {
 		r.where = ""
 	}
+	c.undoNews()
 	r.Tell(c.events)
 	for _, text := range c.warnings {
 		r.Warn(text)

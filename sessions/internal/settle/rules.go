@@ -49,7 +49,11 @@ var rules = []rule{
 		applies: func(q *inquiry) bool { return q.activity() == link.Working && q.At.Facts.Local() && !q.fullScreen() },
 		decide: func(q *inquiry) Decision {
 			q.At.Verdict = classify.Verdict{State: classify.Running}
-			return Decision{Pause: monitor.Pause{Limit: q.poll().Limit, WakeOn: monitor.Urgent}}
+			pause := q.poll()
+			if pause.Limit <= briskPoll { // it may be printing a flood, and the next look is soon enough
+				pause.WakeOn = monitor.Urgent
+			}
+			return Decision{Pause: pause}
 		},
 	},
 	{

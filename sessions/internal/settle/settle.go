@@ -162,12 +162,17 @@ func (q *inquiry) fullScreen() bool {
 	return q.Modes.AltScreen || q.Input.OnDrawing || q.memory.at.Painted
 }
 
-const maxPollInterval = 40 * time.Millisecond
+// A kernel is asked at least every briskPoll at first. In a long silence it is asked after a tenth of that, up to slowestPoll.
+// Output wakes a wait at once, so this delays only a question that prints nothing.
+const (
+	briskPoll   = 40 * time.Millisecond
+	slowestPoll = 2 * time.Second
+)
 
 // poll goes on waiting. A kernel sends no events, so where there is one it is asked again, ever less often.
 func (q *inquiry) poll() monitor.Pause {
 	if !q.At.Facts.Local() {
 		return monitor.Pause{Limit: q.AskFarIn}
 	}
-	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), maxPollInterval)}
+	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), max(briskPoll, q.quiet/10), slowestPoll)}
 }

@@ -20,7 +20,7 @@ const (
 	// backlogQuiet takes its place after much output, since the answer comes on another channel than the rest of that.
 	backlogQuiet = time.Second
 	// While nothing changes, it is asked again after a quarter of the silence so far, within these bounds.
-	minRefresh, maxRefresh = 100 * time.Millisecond, 2 * time.Second
+	minRefresh, maxRefresh = 100 * time.Millisecond, 5 * time.Second
 	// askTimeout is when a question is given up, and the far kernel with it.
 	askTimeout = 30 * time.Second
 	// lookPatience is how much longer than a round trip a look outside a wait allows for an answer.

@@ -56,7 +56,7 @@ func Run(ctx context.Context, config Config) error {
 	defer unlock()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	server := rpc.NewServer(ctx, rpc.Config{Features: []wire.Feature{wire.FeatureSpec, wire.FeatureLines, wire.FeatureBrake, wire.FeatureConsoles, wire.FeatureAnswers, wire.FeatureTransfer, wire.FeaturePrompts}})
+	server := rpc.NewServer(ctx, rpc.Config{Features: []wire.Feature{wire.FeatureSpec, wire.FeatureLines, wire.FeatureBrake, wire.FeatureConsoles, wire.FeatureAnswers, wire.FeatureTransfer, wire.FeaturePrompts, wire.FeatureNews}})
 	d := &daemon{live: serve.ManagerHost{Manager: manager}, archive: openArchive(stateDir, time.Now())}
 	d.reaper = newReaper(d.archive, cmp.Or(config.IdleTimeout, DefaultIdleTimeout), server.CancelOrphans)
 	serve.Sessions(server, d)

@@ -56,6 +56,7 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.Search, method[wire.None]((*sessions.Session).Search))
 	handle(v, wire.ReadAnswering, method[wire.GateEvent]((*sessions.Session).Read))
 	handle(v, wire.SearchAnswering, method[wire.GateEvent]((*sessions.Session).Search))
+	handle(v, wire.News, method[wire.None]((*sessions.Session).AwaitNews))
 	handle(v, wire.Page, method[wire.None]((*sessions.Session).Page))
 	handle(v, wire.Screen, method[wire.None]((*sessions.Session).Screen))
 

@@ -34,6 +34,8 @@ const (
 	FeatureBrake Feature = "brake"
 	// FeatureJudge says that Request.Judge is obeyed.
 	FeatureJudge Feature = "judge"
+	// FeatureNews says that there is News.
+	FeatureNews Feature = "news"
 	// FeatureKeep says that Request.Keep is obeyed.
 	FeatureKeep Feature = "keep"
 	// FeatureLines says that Send obeys StopOn and LineByLine, and that there is Report.

@@ -23,6 +23,7 @@ var (
 	Search = define[sessions.SearchRequest, sessions.Match, None]("search", Once|Consumes)
 	Page   = define[sessions.PageRequest, sessions.Page, None]("page", Consumes)
 	Screen = define[sessions.ScreenRequest, sessions.ScreenView, None]("screen", Consumes)
+	News   = define[sessions.NewsRequest, sessions.NewsAnswer, None]("news", Once|Consumes)
 
 	Configure = define[sessions.Change, None, None]("configure", Once|TypesInput)
 	// A read that has answers types, so it needs an input's traits.

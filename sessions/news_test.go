@@ -1,0 +1,65 @@
+package sessions_test
+
+import (
+	"testing"
+	"time"
+
+	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/sessions"
+)
+
+func TestDevicesPromptIsNewsAfterACommandOnly(t *testing.T) {
+	device := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
+		if line == "copy" {
+			return "\nCopying\n"
+		}
+		return "\nRouter#"
+	}}
+	s := device.Start(t, sessions.Options{})
+	s.Line("").Is(sessions.AtPrompt)
+	device.Say("\n%LINK-3-UPDOWN: Interface Gi0/1, changed state to up\nRouter#")
+	s.Shows("state to up\nRouter#")
+	s.NoNews("")
+	s.Until("copy", "^Copying")
+	device.Say("50 percent")
+	s.Shows("50 percent")
+	if got := termtest.Must(s.Handle.(sessions.NewsSource).AwaitNews(t.Context(), sessions.NewsRequest{Timeout: 3 * time.Second}))(t); got.News != nil {
+		t.Fatalf("a pause was taken for news: %s", termtest.Show(got))
+	}
+	device.Say("\nDone\nRouter#")
+	s.News("", `"state":"at_prompt","last_prompt":"Router#"`, "Done")
+	s.NoNews("")
+}
+
+func TestNewsOfASilentQuestionAndAnExit(t *testing.T) {
+	s := bash(t)
+	gate, open := termtest.Gate(t)
+	s.Until("echo begun; "+gate+"; read -r answer; "+gate+"; exit 3", "^begun")
+	open()
+	s.News("", `"state":"input_prompt"`)
+	s.Do(sessions.Input{Text: "yes", Wait: sessions.Wait{For: "never", ForTimeout: time.Millisecond}})
+	open()
+	s.News("", `"state":"exited","exit_code":3`)
+	s.NoNews("")
+}
+
+func TestReadTellsTheNews(t *testing.T) {
+	s := bash(t)
+	s.NoNews("")
+	gate, open := termtest.Gate(t)
+	s.Until("echo begun; "+gate+"; echo built", "^begun")
+	open()
+	s.Unread().Prints("built")
+	s.NoNews("built")
+}
+
+func TestPersonsPromptsAreNoNewsUntilTheyHandBack(t *testing.T) {
+	s := bash(t)
+	gate, open := termtest.Gate(t)
+	s.Until("echo begun; "+gate+"; (exit 4)", "^begun")
+	handBack := takeOver(t, s)
+	open()
+	s.Await(sessions.AtPrompt).NoNews("")
+	handBack()
+	s.News("", `"exit_code":4`)
+}
