@@ -37,6 +37,7 @@ func (c *client) names(digest string) (names []string) {
 }
 
 func TestWaitForAnyGivesAllThatAreReadyOnce(t *testing.T) {
+	t.Setenv("PTY_MCP_MAX_SESSIONS", "10")
 	s := testService(t)
 	runDaemon(t)
 	c := connect(t, s)
@@ -60,6 +61,7 @@ func TestWaitForAnyGivesAllThatAreReadyOnce(t *testing.T) {
 }
 
 func TestNewsThatRacesIsToldExactlyOnce(t *testing.T) {
+	t.Setenv("PTY_MCP_MAX_SESSIONS", "10")
 	s := testService(t)
 	runDaemon(t)
 	c := connect(t, s)

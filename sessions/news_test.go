@@ -57,7 +57,7 @@ func TestPersonsPromptsAreNoNewsUntilTheyHandBack(t *testing.T) {
 	s := bash(t)
 	gate, open := termtest.Gate(t)
 	s.Until("echo begun; "+gate+"; (exit 4)", "^begun")
-	handBack := takeOver(t, s)
+	handBack := takeOver(t, s, "")
 	open()
 	s.Await(sessions.AtPrompt).NoNews("")
 	handBack()

@@ -198,6 +198,19 @@ func TestFarJobThatIsWorkingIsAskedAboutAgain(t *testing.T) {
 	}
 }
 
+func TestSilentJobIsAskedAboutEverLessOften(t *testing.T) {
+	for _, activity := range []link.Activity{link.Working, link.Sleeping} {
+		e := farPrompt()
+		e.At.Facts = local(activity)
+		for silence, want := range map[time.Duration]time.Duration{200 * time.Millisecond: briskPoll, 4 * time.Second: time.Second / 2, time.Hour: slowestPoll} {
+			d, _ := decide(*e, &Memory{}, silence)
+			if d.Done || d.Limit != want || want > briskPoll && d.WakeOn != monitor.Output {
+				t.Errorf("activity %v after %v: got %+v", activity, silence, d.Pause)
+			}
+		}
+	}
+}
+
 func TestWorkingJobSparesTheClassifier(t *testing.T) {
 	e := farPrompt()
 	e.At.Facts = local(link.Working)

@@ -162,11 +162,11 @@ func (q *inquiry) fullScreen() bool {
 	return q.Modes.AltScreen || q.Input.OnDrawing || q.memory.at.Painted
 }
 
-// A kernel is asked at least every briskPoll at first. In a long silence it is asked after a tenth of that, up to slowestPoll.
+// A kernel is asked at least every briskPoll at first. In a long silence it is asked after an eighth of that, up to slowestPoll.
 // Output wakes a wait at once, so this delays only a question that prints nothing.
 const (
 	briskPoll   = 40 * time.Millisecond
-	slowestPoll = 2 * time.Second
+	slowestPoll = 4 * time.Second
 )
 
 // poll goes on waiting. A kernel sends no events, so where there is one it is asked again, ever less often.
@@ -174,5 +174,5 @@ func (q *inquiry) poll() monitor.Pause {
 	if !q.At.Facts.Local() {
 		return monitor.Pause{Limit: q.AskFarIn}
 	}
-	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), max(briskPoll, q.quiet/10), slowestPoll)}
+	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), max(briskPoll, q.quiet/8), slowestPoll)}
 }
