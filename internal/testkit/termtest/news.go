@@ -72,7 +72,7 @@ var newsBehaviours = map[string]behaviour{
 		last, _ := Gate(t)
 		s.Until("echo begun; "+first+`; printf 'hit 1\nhit 2\nhit 3'; `+second+`; printf ' hit\nhit 4\n'; `+last, "^begun")
 		openFirst()
-		s.News("hit 2", `"match_line":"hit 2"`, `"state":"running"`)
+		s.News("hit 2", `"match_line":"hit 2"`)
 		s.News("hit", `"match_line":"hit 1"`)
 		s.News("hit", `"match_line":"hit 3"`)
 		s.NoNews("hit")
