@@ -27,6 +27,7 @@ type message struct {
 	Params struct {
 		ProgressToken string
 		Progress      float64
+		Total         int64
 		Message       string
 		RequestID     json.RawMessage
 	}

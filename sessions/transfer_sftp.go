@@ -3,6 +3,8 @@ package sessions
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"math"
 	"path"
 	"strings"
 	"time"
@@ -15,7 +17,7 @@ import (
 const (
 	// sftpPatience is how long a host has to start SFTP. One with a ForceCommand may start a program that says nothing.
 	sftpPatience = 10 * time.Second
-	// tidyTime is how long a stopped upload has to remove its temporary file.
+	// tidyTime is how long a host may be silent while a stopped upload removes its temporary files.
 	tidyTime = 3 * time.Second
 )
 
@@ -43,8 +45,10 @@ func (t *transferring) mayTrySFTP(onSSH bool) error {
 		return transfer.Failed("sftp needs a session from create_ssh_session that isn't persistent; leave method out, and the file goes through the shell")
 	case s.LoginShell() != nil && !s.InLoginShell():
 		return transfer.Failed("the shell (%s) is not the one that the login started, so sftp could reach another place; exit it first, or leave method out", s.Where())
-	case s.LoginShell() != nil:
-		t.result.Warning = "a command is running, so this went to the login's own host and user, wherever that command has led"
+	case s.Depth() > 0 && !isRooted(t.Path):
+		return fault.New(fault.NotAtPrompt, "for sftp the shell's folder is known only at the login shell's prompt; give remote_path from / or ~")
+	case s.Depth() > 0:
+		t.warn("the login shell is not at its prompt; sftp reaches the login's own host and user, wherever a command has led")
 	}
 	return nil
 }
@@ -55,21 +59,21 @@ func (t *transferring) bySFTP() (err error) {
 	if err := t.mayTrySFTP(onSSH); err != nil {
 		return err
 	}
-	folder, relative := s.stream.Cwd(t.at), !path.IsAbs(t.Path) && !strings.HasPrefix(t.Path, "~")
-	if relative && folder == "" && s.stream.LoginShell() != nil {
-		return fault.New(fault.NotAtPrompt, "the shell's folder is known only at its prompt; give remote_path from / or ~")
+	var folder string
+	if t.at.Own {
+		folder = s.stream.Cwd(t.at)
 	}
 	var tty string
 	if t.Method == transfer.Auto {
 		tty = s.stream.LoginShell().TTY
 	}
 	s.monitor.Unlocked(func() {
-		var disk *sftpdisk.Disk
-		if disk, err = t.openSFTP(host); err != nil {
+		var opened *sftpdisk.Disk
+		if opened, err = t.openSFTP(host); err != nil {
 			return
 		}
-		defer disk.Close()
-		defer t.closeOnceStopped(disk)()
+		disk, release := t.tie(opened)
+		defer release()
 		if tty != "" && !has(disk, tty) { // the server shows a tree of its own, as on many a NAS
 			err = errNoSFTP
 			return
@@ -79,6 +83,8 @@ func (t *transferring) bySFTP() (err error) {
 	})
 	return err
 }
+
+func isRooted(remote string) bool { return path.IsAbs(remote) || strings.HasPrefix(remote, "~") }
 
 func has(disk transfer.Disk, name string) bool {
 	_, err := disk.Lstat(name)
@@ -95,13 +101,52 @@ func (t *transferring) openSFTP(host sftpLink) (*sftpdisk.Disk, error) {
 	return disk, err
 }
 
-// closeOnceStopped ends a wait for a silent host. With one that answers, the copy fails by itself before that, and tidies up.
-func (t *transferring) closeOnceStopped(disk *sftpdisk.Disk) (release func() bool) {
-	return context.AfterFunc(t.ctx, func() { time.AfterFunc(tidyTime+4*t.session.link.Pace().RoundTrip, disk.Close) })
+// hostDisk ties a host's disk to the transfer. Once that has stopped, the copy fails by itself and tidies up,
+// and the disk is closed only if the host falls silent.
+type hostDisk struct {
+	*sftpdisk.Disk
+	t       *transferring
+	closing *time.Timer
+}
+
+func (t *transferring) tie(disk *sftpdisk.Disk) (_ hostDisk, release func()) {
+	d := hostDisk{disk, t, time.AfterFunc(math.MaxInt64, disk.Close)}
+	stop := context.AfterFunc(t.ctx, d.allowTidying)
+	return d, func() {
+		stop()
+		d.closing.Stop()
+		disk.Close()
+	}
+}
+
+func (d hostDisk) allowTidying() { d.closing.Reset(tidyTime + 4*d.t.session.link.Pace().RoundTrip) }
+
+// step counts work on a large folder as movement.
+func (d hostDisk) step() {
+	if d.t.moved() != nil {
+		d.allowTidying()
+	}
+}
+
+func (d hostDisk) List(name string) ([]fs.FileInfo, error) {
+	if err := d.t.moved(); err != nil {
+		return nil, err
+	}
+	return d.Disk.List(name)
+}
+
+func (d hostDisk) Remove(name string) error {
+	d.step()
+	return d.Disk.Remove(name)
+}
+
+func (d hostDisk) Replace(from, to string) error {
+	d.step()
+	return d.Disk.Replace(from, to)
 }
 
 // overSFTP runs with the monitor unlocked. folder is empty on a host without a shell.
-func (t *transferring) overSFTP(disk *sftpdisk.Disk, folder string) (err error) {
+func (t *transferring) overSFTP(disk hostDisk, folder string) (err error) {
 	var home string
 	if strings.HasPrefix(t.Path, "~") || folder == "" && !path.IsAbs(t.Path) {
 		if home, err = disk.Home(); err != nil {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
@@ -23,7 +22,7 @@ var ErrNone = errors.New("the host has no SFTP")
 // Disk implements transfer.Disk. A call blocks for as long as the host does, or until Close.
 type Disk struct {
 	client *sftp.Client
-	close  func()
+	line   *line
 }
 
 // Open starts SFTP on a new channel. The caller must Close it. If ctx ends first, a goroutine stays until the host answers or the link ends.
@@ -55,22 +54,26 @@ func open(ctx context.Context, newChannel func() (*ssh.Session, error)) *Disk {
 	if err != nil {
 		return nil
 	}
-	l := newLine(session)
+	l, err := newLine(session)
+	if err != nil {
+		_ = session.Close()
+		return nil
+	}
 	defer context.AfterFunc(ctx, l.cut)()
-	if l.err != nil || session.RequestSubsystem("sftp") != nil {
+	if session.RequestSubsystem("sftp") != nil {
 		l.cut()
 		return nil
 	}
-	client, err := sftp.NewClientPipe(l.from, l.to, sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(inFlight))
+	client, err := sftp.NewClientPipe(l.from, l, sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(inFlight))
 	if err != nil {
 		l.cut()
 		return nil
 	}
-	return &Disk{client: client, close: sync.OnceFunc(l.cut)}
+	return &Disk{client: client, line: l}
 }
 
 // Close makes all calls fail at once, even if the host is silent.
-func (d *Disk) Close() { d.close() }
+func (d *Disk) Close() { d.line.cut() }
 
 // Home returns the folder in which the server starts.
 func (d *Disk) Home() (string, error) { return d.client.Getwd() }
@@ -85,7 +88,13 @@ func (d *Disk) Lstat(path string) (fs.FileInfo, error) { return d.client.Lstat(p
 func (d *Disk) List(path string) ([]fs.FileInfo, error) { return d.client.ReadDir(path) }
 
 // Open implements transfer.Disk. Its reader is fast only as an io.WriterTo.
-func (d *Disk) Open(path string) (io.ReadCloser, error) { return d.client.Open(path) }
+func (d *Disk) Open(path string) (io.ReadCloser, error) {
+	file, err := d.client.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &download{file}, nil
+}
 
 // Create implements transfer.Disk. Its writer is fast only as an io.ReaderFrom.
 func (d *Disk) Create(path string, mode fs.FileMode) (io.WriteCloser, error) {
@@ -150,4 +159,20 @@ func (u *upload) ReadFrom(r io.Reader) (int64, error) {
 		return n, errors.New("the host's copy has another size than was sent")
 	}
 	return n, nil
+}
+
+// download is a file that is read once, from its start.
+type download struct{ *sftp.File }
+
+// largestPage is the most that a file under /sys gives as its size, whatever it holds.
+const largestPage = 64 << 10
+
+// WriteTo checks that nothing is missing, as it would be if the file shrank or the server gave short reads. A log may grow.
+func (d *download) WriteTo(w io.Writer) (int64, error) {
+	before, statErr := d.Stat()
+	n, err := d.File.WriteTo(w)
+	if err == nil && statErr == nil && n < before.Size() && (before.Size() > largestPage || before.Size()%4096 != 0) {
+		err = errors.New("less came than the file's size; if it is being rewritten, download a copy of it")
+	}
+	return n, err
 }
