@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"pty-mcp/internal/brake"
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/rules"
+	"pty-mcp/internal/rules/enforce"
 	"pty-mcp/internal/testkit/termtest"
 	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/internal/transfer"
@@ -85,6 +88,7 @@ func TestDeniedUploadSendsTheDaemonNoContent(t *testing.T) {
 	farHome(t)
 	writeBlob(t, 200_000)
 	s := newAgent(t, "lab").open(sessions.Options{}, "")
-	s = s.Under(termtest.RulesFile(termtest.Rule{Target: "lab", Command: "^upload /.*/x$", Action: "deny"}), nil)
-	termtest.Refused(t, fault.NotAllowed, move(s.Context(), s, true, "blob", "x", func() { t.Error("content was read") }))
+	file := termtest.RulesFile(termtest.Rule{Target: "lab", Command: "^upload /.*/x$", Action: "deny"})
+	judged := gate.WithJudge(t.Context(), (&enforce.Call{Rules: termtest.Must(rules.Parse("rules.toml", []byte(file)))(t)}).Judge())
+	termtest.Refused(t, fault.NotAllowed, move(judged, s, true, "blob", "x", func() { t.Error("content was read") }))
 }

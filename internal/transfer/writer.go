@@ -36,11 +36,11 @@ func NewWriter(disk Disk, target string, overwrite bool) (*Writer, error) {
 	if strings.HasSuffix(target, "/") {
 		return nil, Failed("there is no folder %.300q; make it first, or leave out the last slash", w.target)
 	}
+	if err == nil && !overwrite {
+		return nil, Exists(w.target)
+	}
 	if _, err := disk.Stat(path.Dir(w.target)); err != nil {
 		return nil, trouble("write into", path.Dir(w.target), err)
-	}
-	if _, err := disk.Lstat(w.target); err == nil && !overwrite {
-		return nil, Exists(w.target)
 	}
 	return w, nil
 }
