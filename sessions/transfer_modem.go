@@ -1,5 +1,85 @@
 package sessions
 
-import "pty-mcp/internal/transfer"
+import (
+	"context"
+	"io"
 
-func (t *transferring) byModem() error { return transfer.Failed("%s is not built yet", t.Method) }
+	"pty-mcp/internal/transfer"
+	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/modem"
+	"pty-mcp/sessions/internal/rawline"
+	"pty-mcp/sessions/internal/stream"
+)
+
+// requestReach is how much of the latest output is searched for a receiver's request.
+const requestReach = 64
+
+// byModem talks XMODEM or YMODEM to a program that an earlier input has started.
+func (t *transferring) byModem() (err error) {
+	s := t.session
+	if err := carriesEveryByte(s.line); err != nil {
+		return err
+	}
+	var file transfer.File
+	var content io.Reader
+	if t.Upload {
+		if s.monitor.Unlocked(func() { file, content, err = transfer.OneFile(t.Source) }); err != nil {
+			return err
+		}
+	}
+	t.at = s.waiter.AwaitLook()
+	if err := t.mayBeAtModem(); err != nil {
+		return err
+	}
+	o := modem.Options{Batch: t.Method == transfer.YMODEM, BaudRate: s.line.BaudRate, Pace: s.link.Pace()}
+	var warning string
+	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) (err error) {
+		if !t.Upload {
+			warning, err = modem.Receive(ctx, line, o, t.Sink)
+			return err
+		}
+		s.monitor.Lock()
+		earlier := t.latestOutput() // only now is it sure to join up with what the line brings
+		s.monitor.Unlock()
+		warning, err = modem.Send(ctx, line, o, earlier, file, content)
+		return err
+	})
+	if err == nil {
+		t.warn(warning)
+	}
+	return err
+}
+
+func carriesEveryByte(line SerialOptions) error {
+	switch {
+	case line.FlowControl == link.FlowXONXOFF:
+		return transfer.Failed("flow_control xonxoff takes two byte values for itself, and xmodem and ymodem need all, so nothing was typed; set it to none with configure_session")
+	case line.DataBits != 0 && line.DataBits < 8:
+		return transfer.Failed("xmodem and ymodem need 8 data bits and this line has %d, so nothing was typed; use method shell, or set both ends to 8", line.DataBits)
+	}
+	return nil
+}
+
+// mayBeAtModem refuses where something else is plainly reading the keys. A receiver's first words can look like a prompt.
+func (t *transferring) mayBeAtModem() error {
+	at, typed := t.at, t.session.keyboard.Line().Typed > 0
+	wantsKeys := at.State == AtPrompt || at.Asks() || at.Painted
+	switch {
+	case !t.Upload && (wantsKeys || typed):
+		return modem.ErrNoSender
+	case t.Upload && (typed || at.State == AtPrompt && at.Marked || wantsKeys && !modem.Asks(t.latestOutput())):
+		return modem.ErrNoReceiver
+	}
+	return nil
+}
+
+// latestOutput returns the end of what has answered the latest input. It is empty if the kernel says that no receiver printed it.
+func (t *transferring) latestOutput() []byte {
+	s := t.session.stream
+	if inLineMode(t.at) {
+		return nil
+	}
+	return s.RawPage(max(s.Start(), s.Last().LastKey, s.End()-requestReach), requestReach)
+}
+
+func inLineMode(at stream.Situation) bool { return at.Facts.Canonical && !at.Facts.Far() }

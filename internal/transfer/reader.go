@@ -45,7 +45,7 @@ func (r *Reader) add(name string, info fs.FileInfo, depth int) error {
 	case len(r.files) >= maxEntries || depth > maxDepth:
 		return Failed("%.300q has over %d entries or %d levels; pack it with tar, and send that", r.root, maxEntries, maxDepth)
 	case info.Mode().IsRegular():
-		r.files, r.total = append(r.files, File{name, info.Size(), info.Mode().Perm()}), r.total+info.Size()
+		r.files, r.total = append(r.files, File{name, info.Size(), info.Mode().Perm(), info.ModTime()}), r.total+info.Size()
 		return nil
 	case !info.IsDir():
 		r.skipped, r.example = r.skipped+1, cmp.Or(r.example, name)

@@ -106,6 +106,8 @@ type File struct {
 	Size int64 `json:"size"`
 	// Mode holds the permissions and fs.ModeDir. It is zero if they aren't known.
 	Mode fs.FileMode `json:"mode"`
+	// Modified is zero if it isn't known. Only YMODEM passes it on.
+	Modified time.Time `json:"modified,omitzero"`
 }
 
 // Source gives one file, or a folder and then all that is in it, each folder before its content.
