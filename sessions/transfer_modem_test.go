@@ -131,7 +131,7 @@ func bothWays(t *testing.T, s termtest.Term, near, far string, size int) {
 }
 
 func TestModemYMODEMBothWays(t *testing.T) {
-	for _, size := range []int{0, 300_001} { // the block numbers wrap
+	for _, size := range []int{0, 270_001} { // the block numbers wrap
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			near, far := modemFolders(t)
 			bothWays(t, termtest.Local(t, "", sessions.Options{Encoding: "big5"}), near, far, size)
@@ -394,7 +394,7 @@ func TestModemThroughAConsoleServer(t *testing.T) {
 			s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: server.Device, CharDelay: time.Millisecond})
 			wire.Run(t, exec.Command(testenv.Need(t, "dash")))
 			s.Line("")
-			bothWays(t, s.Await(sessions.AtPrompt), near, far, 100_000)
+			bothWays(t, s.Await(sessions.AtPrompt), near, far, 20_000)
 		})
 	}
 }

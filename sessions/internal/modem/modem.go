@@ -39,10 +39,13 @@ const (
 
 var (
 	errCancelled = transfer.Failed("the far side cancelled the transfer; read_output has what it said")
+	errLeft      = transfer.Failed("the far side quit in mid-transfer; read_output has what it said")
 	errQuit      = transfer.Failed("the far side quit in mid-transfer, and its prompt may have been sent part of a block; look at the screen")
 	errSilent    = transfer.Failed("the far side stopped answering; look at the screen, and start it again")
 	errNoisy     = transfer.Failed("one block failed %d times; the line may be noisy, too fast for the device, or unable to carry every byte value", maxTries)
 )
+
+func hasQuit(err error) bool { return errors.Is(err, errLeft) || errors.Is(err, errQuit) }
 
 // Options describe a transfer and its line.
 type Options struct {
@@ -146,7 +149,7 @@ func (c *conversation) disengage(ctx context.Context, why error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*(textPause+c.pause()))
 	defer cancel()
 	got := c.line.Waiting()
-	hasLeft := errors.Is(why, errCancelled) || errors.Is(why, errQuit)
+	hasLeft := errors.Is(why, errCancelled) || hasQuit(why)
 	// A receiver may empty its input just as the cancellation arrives, so that is repeated until there is an answer.
 	for try := 0; try < 3 && !hasLeft && c.line.Write(ctx, bytes.Repeat([]byte{can}, 8)) == nil; try++ {
 		_, _ = c.line.Peek(ctx, len(got)+1, textPause+c.pause()) // the burst says what came

@@ -199,7 +199,7 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 			return b, kind == endOfFile, nil
 		case heard != nil && (kind == silence || len(got) < shortBlock && isEcho(got)):
 			r.line.PutBack(append(heard, got...))
-			return b, false, errQuit
+			return b, false, errLeft
 		case !r.begun && bytes.Equal(got, []byte{wantCRC}): // a terminal's echo
 			r.said = append(r.said, got...)
 			r.engaged = false

@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -16,8 +17,15 @@ import (
 	"pty-mcp/sessions/internal/rawline"
 )
 
-// longTries is how often a long block is rejected before short ones are tried.
-const longTries = 3
+const (
+	// longTries is how often a long block is rejected before short ones are tried.
+	longTries = 3
+	// lrzsz empties its input just after each answer. On a fast link a block sent at once is lost there, which costs 6 s.
+	// So a block waits for firstTurnaround, and for longer after each answer that took lateAnswer.
+	firstTurnaround = 3 * time.Millisecond
+	maxTurnaround   = 48 * time.Millisecond
+	lateAnswer      = 4 * time.Second
+)
 
 // ErrNoReceiver is the refusal of an upload that nothing has asked for.
 var ErrNoReceiver = fault.New(fault.TransferFailed, "no receiver is asking for a file, so nothing was typed; start one with send_input first, such as loady, loadx, rb or rx FILE")
@@ -28,12 +36,15 @@ var request = regexp.MustCompile(`(\x15|(^|[\r\n.\x06\x15])C|CCC)C*$`)
 // Asks reports whether output ends as a receiver's does while it waits for a file.
 func Asks(output []byte) bool { return request.Match(output) }
 
-type sender struct{ *conversation }
+type sender struct {
+	*conversation
+	turnaround time.Duration
+}
 
 // Send gives a file to a receiver that has been started. earlier is the end of what that printed before the line was lent.
 func Send(ctx context.Context, line *rawline.Line, o Options, earlier []byte, file transfer.File, content io.Reader) (warning string, err error) {
 	return converse(ctx, line, o, func(c *conversation) (string, error) {
-		s := sender{c}
+		s := &sender{c, firstTurnaround}
 		if err := s.awaitReceiver(earlier); err != nil {
 			return "", err
 		}
@@ -45,7 +56,7 @@ func Send(ctx context.Context, line *rawline.Line, o Options, earlier []byte, fi
 }
 
 // awaitReceiver returns once the far side's latest word is a request, which also chooses the kind of check.
-func (s sender) awaitReceiver(earlier []byte) error {
+func (s *sender) awaitReceiver(earlier []byte) error {
 	ctx, cancel := context.WithTimeoutCause(s.call, startPatience, ErrNoReceiver)
 	defer cancel()
 	for {
@@ -69,7 +80,7 @@ func (s sender) awaitReceiver(earlier []byte) error {
 	}
 }
 
-func (s sender) single(content io.Reader) (warning string, err error) {
+func (s *sender) single(content io.Reader) (warning string, err error) {
 	size, err := s.data(content)
 	if err != nil {
 		return "", err
@@ -77,10 +88,15 @@ func (s sender) single(content io.Reader) (warning string, err error) {
 	if extra := -size & (shortBlock - 1); extra > 0 {
 		warning = fmt.Sprintf("xmodem has no file size, so the receiver also got %d bytes of padding (0x1A), which bytes and sha256 leave out", extra)
 	}
-	return warning, s.finish([]byte{eot})
+	// lrzsz empties its output as it exits, at times with its last answer in it.
+	if err = s.finish([]byte{eot}); errors.Is(err, errQuit) {
+		s.engaged = false
+		return strings.TrimPrefix(warning+"; the receiver took every block, but left without confirming the end, so read what it said", "; "), nil
+	}
+	return warning, err
 }
 
-func (s sender) batch(file transfer.File, content io.Reader) error {
+func (s *sender) batch(file transfer.File, content io.Reader) error {
 	first, err := header(file)
 	if err != nil {
 		return err
@@ -103,7 +119,7 @@ func (s sender) batch(file transfer.File, content io.Reader) error {
 	if err = s.awaitRequest(); err == nil {
 		err = s.finish(block{0, filled(nil, 0)}.encode(s.crc))
 	}
-	if errors.Is(err, errQuit) || errors.Is(err, rawline.ErrLost) {
+	if hasQuit(err) || errors.Is(err, rawline.ErrLost) {
 		s.engaged = false
 		return nil
 	}
@@ -111,7 +127,7 @@ func (s sender) batch(file transfer.File, content io.Reader) error {
 }
 
 // data sends all of the content, and returns its size.
-func (s sender) data(content io.Reader) (sent int64, err error) {
+func (s *sender) data(content io.Reader) (sent int64, err error) {
 	source := bufio.NewReaderSize(content, longBlock)
 	long := s.crc && s.blockSize() == longBlock // a receiver that has only checksums is older than long blocks
 	var previous block
@@ -146,7 +162,7 @@ func (s sender) data(content io.Reader) (sent int64, err error) {
 }
 
 // deliver sends something until it is acknowledged. With more, a request follows the acknowledgement, and is left on the line.
-func (s sender) deliver(data []byte, tries int, more bool) error {
+func (s *sender) deliver(data []byte, tries int, more bool) error {
 	for try := range tries {
 		if err := s.expectNothing(); err != nil {
 			return err
@@ -154,7 +170,11 @@ func (s sender) deliver(data []byte, tries int, more bool) error {
 		if err := s.send(data...); err != nil {
 			return err
 		}
+		sentAt := time.Now()
 		accepted, err := s.answer(more)
+		if !accepted && time.Since(sentAt) > lateAnswer+s.blockTime() {
+			s.turnaround = min(4*s.turnaround, maxTurnaround)
+		}
 		if err == nil && accepted && try > 0 && !more {
 			_, err = s.burst(s.exchange, s.pause()) // if both tries are acknowledged, the second must not count for the next block
 		}
@@ -166,19 +186,21 @@ func (s sender) deliver(data []byte, tries int, more bool) error {
 }
 
 // expectNothing deals with what has come unasked, since that may be a prompt.
-func (s sender) expectNothing() error {
-	if len(s.line.Waiting()) == 0 {
+func (s *sender) expectNothing() error {
+	if _, err := s.line.Peek(s.exchange, 1, s.turnaround); errors.Is(err, rawline.ErrSilent) {
 		return nil
 	}
 	got, err := s.hear()
-	if err == nil {
+	if errors.Is(err, errQuit) {
+		return errLeft
+	} else if err == nil {
 		s.keep(got)
 	}
 	return err
 }
 
 // hear waits for the end of what is arriving, and fails if that shows the receiver to be gone. It discards nothing.
-func (s sender) hear() ([]byte, error) {
+func (s *sender) hear() ([]byte, error) {
 	got, err := s.burst(s.exchange, s.pause())
 	if err == nil && !cancels(got) && isText(protocolBytes.ReplaceAll(got, nil)) {
 		got, err = s.burst(s.exchange, textPause)
@@ -193,7 +215,7 @@ func (s sender) hear() ([]byte, error) {
 }
 
 // next returns what the receiver has sent, as soon as there is anything.
-func (s sender) next(until time.Time) ([]byte, error) {
+func (s *sender) next(until time.Time) ([]byte, error) {
 	got, err := s.line.Peek(s.exchange, 1, time.Until(until))
 	if errors.Is(err, rawline.ErrSilent) || err == nil && time.Now().After(until) {
 		err = errSilent
@@ -202,7 +224,7 @@ func (s sender) next(until time.Time) ([]byte, error) {
 }
 
 // answer waits for the verdict on what was sent. Noise is none: a receiver whose answer was damaged asks again.
-func (s sender) answer(more bool) (accepted bool, err error) {
+func (s *sender) answer(more bool) (accepted bool, err error) {
 	for until := time.Now().Add(answerPatience + s.blockTime()); ; {
 		got, err := s.next(until)
 		if err != nil {
@@ -232,7 +254,7 @@ func (s sender) answer(more bool) (accepted bool, err error) {
 }
 
 // awaitRequest waits for a YMODEM receiver to ask for the file after its header, or for the next header.
-func (s sender) awaitRequest() error {
+func (s *sender) awaitRequest() error {
 	for until := time.Now().Add(answerPatience); ; {
 		if _, err := s.next(until); err != nil {
 			return err
@@ -249,7 +271,7 @@ func (s sender) awaitRequest() error {
 }
 
 // finish delivers the last of a transfer, after which the receiver's words are output.
-func (s sender) finish(last []byte) error {
+func (s *sender) finish(last []byte) error {
 	if err := s.deliver(last, maxTries, true); err != nil {
 		return err
 	}
