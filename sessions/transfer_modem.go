@@ -63,7 +63,9 @@ func carriesEveryByte(line SerialOptions) error {
 // mayBeAtModem refuses where something else is plainly reading the keys. A receiver's first words can look like a prompt.
 func (t *transferring) mayBeAtModem() error {
 	at, typed := t.at, t.session.keyboard.Line().Typed > 0
-	wantsKeys := at.State == AtPrompt || at.Asks() || at.Painted
+	// A kernel reports any program that reads as asking for input, and a sender or a receiver reads too.
+	onlyReads := at.State == InputPrompt && !inLineMode(at) && (t.Upload || at.Prompt == "")
+	wantsKeys := at.State == AtPrompt || at.Asks() && !onlyReads || at.Painted
 	switch {
 	case !t.Upload && (wantsKeys || typed):
 		return modem.ErrNoSender

@@ -93,6 +93,9 @@ func padded(data string) string { return data + strings.Repeat("\x1a", -len(data
 // backAtPrompt checks that the prompt is usable, and that no part of a transfer has become output.
 func backAtPrompt(t *testing.T, s termtest.Term) {
 	t.Helper()
+	if r := s.Unread(); r.State != sessions.AtPrompt {
+		t.Log(termtest.Show(r.Observation))
+	}
 	s.Await(sessions.AtPrompt).Unread()
 	s.Line("echo whole").Prints("whole")
 	if all := termtest.Must(s.Page(t.Context(), sessions.PageRequest{MaxBytes: 1 << 16}))(t).Output; strings.Contains(all, "CONTENT") || len(all) > 4000 {
@@ -190,7 +193,7 @@ func TestModemTypesNothingWithoutAPartner(t *testing.T) {
 	near, _ := modemFolders(t)
 	up, down := modemJob{method: transfer.YMODEM, path: testenv.Write(t, near+"/fw", firmware(500))}, modemJob{method: transfer.XMODEM, path: near + "/got"}
 	device := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
-		return map[string]string{"gone": "\nCCC\ntimed out\n=> ", "": "\n=> "}[line]
+		return map[string]string{"gone": "\nCCC\ntimed out"}[line] + "\n=> "
 	}}
 	s := device.Start(t, sessions.Options{})
 	s.Line("")

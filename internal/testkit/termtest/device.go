@@ -162,7 +162,7 @@ func (w *Wire) Run(t testing.TB, program *exec.Cmd) {
 // UBoot returns the command line of a board that has nothing to boot.
 func UBoot(t *testing.T) []string {
 	return []string{testenv.Need(t, "qemu-system-aarch64"), "-M", "virt", "-cpu", "cortex-a57", "-m", "256", "-display", "none", "-nic", "none",
-		"-monitor", "none", "-serial", "stdio", "-bios", testenv.NeedFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin")}
+		"-monitor", "none", "-chardev", "stdio,id=line,signal=off", "-serial", "chardev:line", "-bios", testenv.NeedFile(t, "/usr/lib/u-boot/qemu_arm64/u-boot.bin")}
 }
 
 // WhileStopped keeps a process from running while it does something.

@@ -2,6 +2,7 @@ package modem
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -179,11 +180,14 @@ func (r *receiver) request() byte {
 // obtain sends an answer, and asks again until a sound block or the end of the file has come.
 func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 	var heard []byte // words that no block has followed yet
-	silences, startedWith := 0, answer
+	silences, startedWith, askAgain := 0, answer, true
 	for range maxTries {
-		if err := r.send(answer); err != nil {
-			return b, false, err
+		if askAgain {
+			if err := r.send(answer); err != nil {
+				return b, false, err
+			}
 		}
+		askAgain = true
 		patience := blockPatience
 		if heard != nil {
 			patience = textPause
@@ -200,10 +204,14 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 		case heard != nil && (kind == silence || len(got) < shortBlock && isEcho(got)):
 			r.line.PutBack(append(heard, got...))
 			return b, false, errLeft
-		case !r.begun && bytes.Equal(got, []byte{wantCRC}): // a terminal's echo
-			r.said = append(r.said, got...)
-			r.engaged = false
-			return b, false, errors.Join(errUnanswered, r.line.Write(r.exchange, []byte{eraseLine}))
+		case !r.begun && bytes.Equal(got, []byte{wantCRC}): // a terminal's echo, though the sender may just be starting
+			if r.said = append(r.said, got...); bytes.HasSuffix(r.said, []byte("CC")) {
+				r.engaged = false
+				return b, false, cmp.Or(r.line.Write(r.exchange, []byte{eraseLine}), errUnanswered)
+			}
+			if _, err := r.line.Peek(r.exchange, 1, textPause); err == nil {
+				askAgain = false
+			}
 		case kind == words:
 			heard = got
 		case kind == damage:

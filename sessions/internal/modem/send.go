@@ -67,6 +67,9 @@ func (s *sender) awaitReceiver(earlier []byte) error {
 		all := slices.Concat(earlier, got)
 		if Asks(all) {
 			s.crc, s.said = all[len(all)-1] == wantCRC, bytes.Clone(bytes.TrimRight(got, "C\x15"))
+			if shown := bytes.TrimRight(slices.Concat(earlier, s.said), "\x15"); len(shown) > 0 && shown[len(shown)-1] != '\n' {
+				s.said = append(s.said, "\r\n"...) // or the next prompt would seem to start with the request
+			}
 			s.line.Discard(len(got))
 			s.engaged = true
 			return nil
