@@ -68,7 +68,7 @@ func (a *watchArgs) timeout() time.Duration {
 
 // observeArgs shapes an observation.
 type observeArgs struct {
-	MaxBytes int    `arg:"max_bytes" help:"Of output"`
+	MaxBytes int    `arg:"max_bytes"`
 	Screen   string `arg:"screen" enum:"auto,full,none" help:"auto: changed rows only"`
 }
 
@@ -125,11 +125,11 @@ func (a *typingArgs) wait(c *call) sessions.Wait {
 // openArgs is what every tool that opens a session takes.
 type openArgs struct {
 	timeoutArgs
-	Name             string  `arg:"name" help:"Works as session_id"`
+	Name             string  `arg:"name"`
 	Rows             *int    `arg:"rows"`
 	Cols             *int    `arg:"cols"`
 	Encoding         string  `arg:"encoding"`
-	ShellIntegration string  `arg:"shell_integration" enum:"auto,on,off" help:"Hooks for exit codes in far or nested shells; off by default on serial"`
+	ShellIntegration string  `arg:"shell_integration" enum:"auto,on,off" help:"Exit codes in far shells; default off on serial"`
 	LogFile          string  `arg:"log_file"`
 	LogMaxSize       float64 `arg:"log_max_size" help:"MB"`
 	LogMaxFiles      int     `arg:"log_max_files"`

@@ -27,17 +27,17 @@ import (
 
 // instructions describes the shared arguments, so that the schemas need not repeat them.
 // Claude Code cuts it at 2 KB.
-const instructions = `Real terminals that keep their state between calls. Open one with create_local_session, type with send_input, press keys with send_control, and close_session when done. session_id also takes a session's unique name.
+const instructions = `Real terminals that keep their state between calls. For a command that needs no dialogue, here or on many hosts, use run_command. Otherwise open one with a create_ tool, type with send_input, press keys with send_control, and close_session when done. Watch several with wait_for_sessions. Copy files with transfer_file, never by typing them. session_id also takes a name.
 
-Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. An unchanged last_prompt, cwd or highlights may be left out. Full-screen programs answer with screen, or changed_rows since the last screen you saw; get_screen shows it all. Never ask the user for a password or type one: use send_secret. For what only a person can do, call ask_person. After HUMAN_IN_CONTROL, wait for them.
+Typing returns as soon as the program wants input again, with its output and state (at_prompt, password_prompt, confirmation, input_prompt, menu, pager, fullscreen, running, exited, unknown), so never sleep or poll. timed_out is no error: the program goes on. Wait more with read_output, or stop it with ctrl+c. An unchanged last_prompt, cwd or highlights may be left out. Full-screen programs answer with screen, or changed_rows since your last; get_screen shows it all. Never ask the user for a password or type one: use send_secret. For what only a person can do, call ask_person. After HUMAN_IN_CONTROL, wait for them.
 
 Shared arguments:
-- timeout_ms, or timeout in seconds: longest wait, default 5 s, up to 600 s.
-- wait_for: Go regexp to wait for in new output, such as a server's ready line; wait_for_timeout is in seconds (10).
-- answers: [{when: regexp, keys: as in send_keys, times: 1}], typed within milliseconds while the call waits, as for a boot countdown. Never at a password prompt.
+- timeout_ms, or timeout in seconds: default 5 s (run_command: 30), up to 600 s.
+- wait_for: Go regexp to wait for in new output; wait_for_timeout is in seconds (10).
+- answers: [{when: regexp, keys: as in send_keys, times: 1}], typed at once while the call waits, as for a boot countdown.
 - max_bytes (8000): longer output loses its middle; page through "omitted" with read_output since_cursor.
-- screen: once you have seen a program's screen, pass auto to get only changes; full gives it whole, none not at all.
-- Opening: name, rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3) files; record_file is an asciicast.
+- screen: once you have seen one, auto gives only changes.
+- Opening: rows (40), cols (120), encoding (utf-8; big5, gbk, shift_jis, euc-kr, latin1, cp437); log_file gets the raw stream, rotated at log_max_size MB into log_max_files (3).
 - persistent: the session outlives this server and a lost link; pass its session_id to reattach.
 
 Errors are {code, message, retryable}; the message says what to try next.`

@@ -19,7 +19,7 @@ func TestToolSchemas(t *testing.T) {
 	const snapshot = "../testdata/tools.json"
 	c := connect(t, testService(t))
 	listed := c.reply(c.request("tools/list", "{}")).Result
-	if len(listed) >= 19500 {
+	if len(listed) >= 18000 {
 		t.Errorf("the list takes %d bytes of every conversation", len(listed))
 	}
 	for _, tool := range allTools() {

@@ -79,7 +79,7 @@ func TestEverySpellingGivesTheSameHost(t *testing.T) {
 			AuthMethods:           []string{"publickey", "keyboard-interactive", "password"},
 			UserKnownHostsFiles:   pathsIn(dir+"/.ssh", "known_hosts", "known_hosts2"),
 			GlobalKnownHostsFiles: pathsIn(dir+"/etc", "ssh_known_hosts", "ssh_known_hosts2"),
-			StrictHostKeyChecking: "ask", ConnectTimeout: 65 * time.Second,
+			StrictHostKeyChecking: "ask", ConnectTimeout: 65 * time.Second, RequiredRSASize: 1024,
 		}
 		c.want(&want)
 		c.target.Host = cmp.Or(c.target.Host, "lab")

@@ -1,6 +1,6 @@
 // Command bench measures pty-mcp beside tmux and a bare PTY, and prints Markdown. It needs Linux, bash and tmux.
 //
-//	go run ./internal/testkit/bench [echo|answers|floods|idle|crowd|sizes|interrupt|growth|upload]...
+//	go run ./internal/testkit/bench [echo|answers|floods|idle|crowd|sizes|interrupt|growth|hosts|upload]...
 package main
 
 import (
@@ -49,6 +49,7 @@ func run(names []string) (err error) {
 		{"sizes", compared, sizes},
 		{"interrupt", compared, interrupt},
 		{"growth", "Growth | 10 MB | 100 MB | Time | Peak RSS", growth},
+		{"hosts", "Work | Round trip | `run_command` | Rival | Ratio", hosts},
 		{"upload", "200 MB upload, with the login | pty-mcp | scp | Of its speed | Peak RSS", upload},
 	}
 	var known []string

@@ -38,7 +38,9 @@ func upload() {
 		defer s.Close()
 		times := medians(5,
 			checked(func() { s.upload(source, target) }),
-			checked(func() { check(exec.CommandContext(interrupted, "scp", "-q", "-F", lab.config, source, "lab:"+target).Run()) }))
+			checked(func() {
+				check(exec.CommandContext(interrupted, "scp", "-q", "-F", lab.config, source, "lab:"+target).Run())
+			}))
 		row(name, ms(times[0]), ms(times[1]), fmt.Sprintf("%.0f%%", 100*ratio(times[1], times[0])), peakRSS(s.PID()))
 	}
 	measure("On loopback", 0)

@@ -25,9 +25,10 @@ func TestMain(m *testing.M) {
 
 // agent is an MCP client that remembers its calls.
 type agent struct {
-	t      *testing.T
-	server *mcp.ClientSession
-	calls  []answer
+	t       *testing.T
+	server  *mcp.ClientSession
+	calls   []answer
+	mayWarn bool
 }
 
 // start runs pty-mcp in the environment as it is now, in place of any that the agent had.
@@ -67,7 +68,7 @@ func patient(tool, args string) json.RawMessage {
 	case strings.Contains(args, `"timeout`):
 	case tool == "read_output", tool == "get_screen":
 		extra = fmt.Sprintf(`"timeout":%d,`, seconds)
-	case strings.HasPrefix(tool, "create_"):
+	case strings.HasPrefix(tool, "create_"), tool == "run_command":
 		extra = fmt.Sprintf(`"timeout_ms":%d,`, seconds*1000)
 	case slices.Contains([]string{"send_input", "send_control", "send_keys", "select_option"}, tool):
 		extra = fmt.Sprintf(`"timeout_ms":%d,"wait_for_timeout":%d,`, seconds*1000, seconds)
@@ -91,7 +92,7 @@ func (a *agent) call(tool, args string) answer {
 	if strings.HasPrefix(r.text, "[") {
 		into = &r.sessions
 	}
-	r.check(json.Unmarshal([]byte(r.text), into) == nil && !result.IsError && r.Warning == "", "success")
+	r.check(json.Unmarshal([]byte(r.text), into) == nil && !result.IsError && (r.Warning == "" || a.mayWarn), "success")
 	a.calls = append(a.calls, r)
 	return r
 }

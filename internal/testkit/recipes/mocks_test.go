@@ -2,7 +2,6 @@ package recipes
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -70,18 +69,23 @@ func firewall(channel sshtest.Channel) int {
 }
 
 // accessPoint pauses after each row of its table.
-func accessPoint(name string) sshtest.Handler {
+func accessPoint(name, firmware string) sshtest.Handler {
+	replies := map[string][]string{
+		"show version": {"Firmware " + firmware}, "show radios": {"radio 1 up", "radio 2 up", "radio 3 up"}, "show alarms": {"No alarms"},
+	}
 	return func(channel sshtest.Channel) int {
 		for c := newConsole(channel); ; {
-			if line, _ := c.ask(name+"#", true); line != "show clients" {
+			line, _ := c.ask(name+"#", true)
+			if replies[line] == nil {
 				return 1
 			}
-			for n := 1; n <= 3; n++ {
-				if c.say(fmt.Sprintf("%s client %d\n", name, n)); n < 3 {
+			for i, row := range replies[line] {
+				if i > 0 {
 					c.say(" --More-- ")
 					_, _ = c.keys.ReadByte()
 					c.say("\r          \r")
 				}
+				c.say(row + "\n")
 			}
 		}
 	}

@@ -18,8 +18,8 @@ var recipes = []struct {
 }{
 	{"A firewall's numbered menu", "Choose by label with `select_option`, so that a menu renumbered by an upgrade can't send you to the wrong item.\n" +
 		"The firewall is a mock behind a real SSH connection.", numberedMenu},
-	{"A round of access points", "`auto_page` answers `--More--` and returns the whole table. Sessions are independent, so the calls for different\n" +
-		"devices may run at once. The access points are mocks over SSH that pause after each row.", accessPoints},
+	{"A round of access points", "One call logs in to each, answers `--More--`, and logs out. Those that agree share one result, so the odd one stands out.\n" +
+		"The access points are mocks over SSH that pause after each row.", accessPoints},
 	{"A long job over a bad link", "With `persistent`, `ai-tmux` on the far machine keeps the terminal. Here the link is cut after the second call, pty-mcp\n" +
 		"is restarted, and the job ends while nobody is attached. The host is a test SSH server on loopback; the job is a script.", longJob},
 	{"A serial login", "`prepare_secret` asks a person for the password before the device starts its login timer, and `send_secret` types it; the\n" +
@@ -41,17 +41,15 @@ func numberedMenu(t *testing.T, a *agent) {
 }
 
 func accessPoints(t *testing.T, a *agent) {
-	names := []string{"ap-1", "ap-2"}
-	for _, name := range names {
-		sshtest.Serve(t, name, accessPoint(name))
+	var names []string
+	for n := 1; n <= 30; n++ {
+		names = append(names, fmt.Sprint("ap-", n))
+		sshtest.Serve(t, names[n-1], accessPoint(names[n-1], map[bool]string{false: "4.2", true: "4.1"}[n == 17]))
 	}
 	a.start()
-	for _, name := range names {
-		a.call("create_ssh_session", fmt.Sprintf(`{"host":%q,"name":%[1]q}`, name)).at(name + "#")
-		a.call("send_input", fmt.Sprintf(`{"session_id":%q,"input":"show clients","auto_page":true}`, name)).
-			prints(fmt.Sprintf("%s client 1\n%[1]s client 2\n%[1]s client 3", name)).at(name + "#")
-		a.call("close_session", fmt.Sprintf(`{"session_id":%q}`, name)).succeeds()
-	}
+	r := a.call("run_command", `{"hosts":`+termtest.Show(names)+`,"command":"show version\nshow radios\nshow alarms"}`)
+	r.has(`"ap-30"],"output":"Firmware 4.2\nradio 1 up\nradio 2 up\nradio 3 up\nNo alarms"`).has(`["ap-17"],"output":"Firmware 4.1`)
+	r.check(len(r.text) < 2000, "under 2 KB")
 }
 
 func longJob(t *testing.T, a *agent) {

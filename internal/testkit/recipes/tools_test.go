@@ -38,6 +38,13 @@ func TestEveryTool(t *testing.T) {
 	r.check(ok, "an image")
 	termtest.Must(png.Decode(bytes.NewReader(picture.Data)))(t)
 	a.call("get_session_state", `{"session_id":"sh"}`).has(`"cols":100`)
+	a.call("run_command", `{"sessions":["sh"],"command":"echo hi >file; cat file"}`).has(`"output":"hi"`)
+	a.call("transfer_file", `{"session_id":"sh","direction":"download","remote_path":"file","local_path":"copy"}`).has(`"bytes":3`)
+	a.call("wait_for_sessions", `{"timeout":0.1}`).has(`"timed_out":true`)
+	a.call("configure_session", `{"session_id":"sh","encoding":"latin1"}`).succeeds()
+	a.mayWarn = true // that no viewer is open
+	a.call("ask_person", `{"session_id":"sh","message":"Anybody there?","timeout":0.1}`).has(`"timed_out":true`)
+	a.mayWarn = false
 	id := a.call("list_sessions", `{}`).only("sh")
 	a.call("detach_session", `{"session_id":"sh"}`).succeeds()
 	r = a.call("list_remote_sessions", `{}`)

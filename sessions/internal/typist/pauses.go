@@ -17,6 +17,8 @@ const (
 	escapePause = 150 * time.Millisecond
 	// sequencePause is for a key that does continue a sequence, for which vim and curses allow a second.
 	sequencePause = 1100 * time.Millisecond
+	// farShellStart is ample for a shell on a busy host to get from its prompt to reading.
+	farShellStart = 100 * time.Millisecond
 	// burstPause is longer than the 120 ms in which some programs take Enter for part of a paste.
 	burstPause = 150 * time.Millisecond
 )
@@ -101,6 +103,10 @@ func (t *Typist) awaitShellInterruptible() {
 		last := t.Stream.Last()
 		starting := last.Submits && now.Sub(last.At) < settle.LongQuiet && facts.LeaderInFront
 		inBetween := facts.Local() && facts.Activity == link.Working && (starting || t.Stream.ShellReady())
+		// A far shell gives no sign of that moment, so its prompt must have stood for a while.
+		if (!facts.Local() || facts.Relayed()) && t.Stream.ShellReady() {
+			inBetween = t.Stream.Quiet(now) < farShellStart
+		}
 		return monitor.Pause{Done: !inBetween, Limit: time.Millisecond, WakeOn: monitor.Urgent}
 	})
 	t.allowLeastTime()
