@@ -93,9 +93,6 @@ func padded(data string) string { return data + strings.Repeat("\x1a", -len(data
 // backAtPrompt checks that the prompt is usable, and that no part of a transfer has become output.
 func backAtPrompt(t *testing.T, s termtest.Term) {
 	t.Helper()
-	if r := s.Unread(); r.State != sessions.AtPrompt {
-		t.Log(termtest.Show(r.Observation))
-	}
 	s.Await(sessions.AtPrompt).Unread()
 	s.Line("echo whole").Prints("whole")
 	if all := termtest.Must(s.Page(t.Context(), sessions.PageRequest{MaxBytes: 1 << 16}))(t).Output; strings.Contains(all, "CONTENT") || len(all) > 4000 {
@@ -140,6 +137,13 @@ func TestModemYMODEMBothWays(t *testing.T) {
 			bothWays(t, termtest.Local(t, "", sessions.Options{Encoding: "big5"}), near, far, size)
 		})
 	}
+}
+
+func TestModemOverSSH(t *testing.T) {
+	near, far := modemFolders(t)
+	s := farBash(t, 5*time.Millisecond)
+	s.Line("cd " + far)
+	bothWays(t, s, near, far, 20_000)
 }
 
 func TestModemXMODEMPads(t *testing.T) {
@@ -351,6 +355,52 @@ func TestModemFallsBackToShortBlocks(t *testing.T) {
 	}
 }
 
+func TestModemFallsBackToChecksums(t *testing.T) {
+	near, far := modemFolders(t)
+	s, _ := throughFilters(t, func(data []byte) []byte {
+		if string(data) == "C" {
+			return nil
+		}
+		return data
+	}, clean)
+	data := firmware(1024)
+	startModem(s, "sx "+testenv.Write(t, far+"/fw", data))
+	termtest.Must(modemJob{method: transfer.XMODEM, path: near + "/got"}.download(t.Context(), s))(t)
+	sameFile(t, near+"/got", data)
+}
+
+func TestModemTakesNoAnswerFromAShellsComplaint(t *testing.T) {
+	near, _ := modemFolders(t)
+	var complained, sentMore atomic.Bool
+	s, _ := throughFilters(t, func(data []byte) []byte {
+		if complained.Load() && len(bytes.Trim(data, "\x18\x15")) > 0 {
+			sentMore.Store(true)
+		}
+		return data
+	}, func(data []byte) []byte {
+		if string(data) == "\x06" && !complained.Swap(true) {
+			return []byte("sh: \x06" + strings.Repeat("\xfe\x81", 40) + ": not found\r\n")
+		}
+		return data
+	})
+	s.Until("rx -c got", "ready to receive")
+	_, err := modemJob{method: transfer.XMODEM, path: testenv.Write(t, near+"/fw", firmware(4096))}.upload(t.Context(), s)
+	if failsWith(t, "garbage", err); sentMore.Load() {
+		t.Error("another block was sent")
+	}
+}
+
+func TestModemIgnoresCharDelay(t *testing.T) {
+	near, far := modemFolders(t)
+	wire, data := termtest.NewWire(t), firmware(4096)
+	s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: wire.Path, CharDelay: 10 * time.Second})
+	wire.Run(t, exec.Command("sh", "-c", `rx -c got; printf '$ '; exec cat`))
+	s.Shows("ready to receive")
+	termtest.Must(modemJob{method: transfer.XMODEM, path: testenv.Write(t, near+"/fw", data)}.upload(t.Context(), s))(t)
+	s.Shows(`\$`)
+	sameFile(t, far+"/got", data)
+}
+
 func TestModemCutLinkLeavesNoFile(t *testing.T) {
 	near, far := modemFolders(t)
 	s, wire := throughFilters(t, clean, clean)
@@ -394,7 +444,7 @@ func TestModemThroughAConsoleServer(t *testing.T) {
 			near, far := modemFolders(t)
 			wire := termtest.NewWire(t)
 			server := termtest.NewConsoleServer(t, scheme, wire.Path)
-			s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: server.Device, CharDelay: time.Millisecond})
+			s := termtest.Serial(t, sessions.Options{}, sessions.SerialOptions{Device: server.Device})
 			wire.Run(t, exec.Command(testenv.Need(t, "dash")))
 			s.Line("")
 			bothWays(t, s.Await(sessions.AtPrompt), near, far, 20_000)

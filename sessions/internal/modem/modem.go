@@ -41,6 +41,7 @@ var (
 	errCancelled = transfer.Failed("the far side cancelled the transfer; read_output has what it said")
 	errLeft      = transfer.Failed("the far side quit in mid-transfer; read_output has what it said")
 	errQuit      = transfer.Failed("the far side quit in mid-transfer, and its prompt may have been sent part of a block; look at the screen")
+	errGarbled   = transfer.Failed("the far side answered with garbage, so it may have quit, or changed its baud rate; look at the screen")
 	errSilent    = transfer.Failed("the far side stopped answering; look at the screen, and start it again")
 	errNoisy     = transfer.Failed("one block failed %d times; the line may be noisy, too fast for the device, or unable to carry every byte value", maxTries)
 )

@@ -39,7 +39,7 @@ type arrival int
 const (
 	silence arrival = iota
 	damage
-	// words look like text. They are either a prompt, or a block of a text file that has lost its start.
+	// words look like text. They are a message or a prompt, or else a block of a text file that has lost its start.
 	words
 	endOfFile
 	soundBlock
@@ -180,6 +180,11 @@ func (r *receiver) request() byte {
 // obtain sends an answer, and asks again until a sound block or the end of the file has come.
 func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 	var heard []byte // words that no block has followed yet
+	defer func() {
+		if hasQuit(err) || errors.Is(err, errCancelled) || errors.Is(err, errUnanswered) {
+			r.line.PutBack(heard)
+		}
+	}()
 	silences, startedWith, askAgain := 0, answer, true
 	for range maxTries {
 		if askAgain {
@@ -189,7 +194,7 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 		}
 		askAgain = true
 		patience := blockPatience
-		if heard != nil {
+		if endsInPrompt(heard) {
 			patience = textPause
 		} else if !r.begun {
 			patience = askEvery
@@ -201,8 +206,8 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 		case kind == soundBlock, kind == endOfFile:
 			r.begun = true
 			return b, kind == endOfFile, nil
-		case heard != nil && (kind == silence || len(got) < shortBlock && isEcho(got)):
-			r.line.PutBack(append(heard, got...))
+		case endsInPrompt(heard) && (kind == silence || len(got) < shortBlock && isEcho(got)):
+			heard = append(heard, got...)
 			return b, false, errLeft
 		case !r.begun && bytes.Equal(got, []byte{wantCRC}): // a terminal's echo, though the sender may just be starting
 			if r.said = append(r.said, got...); bytes.HasSuffix(r.said, []byte("CC")) {
@@ -213,7 +218,7 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 				askAgain = false
 			}
 		case kind == words:
-			heard = got
+			heard = append(heard, got...)
 		case kind == damage:
 			heard, silences = nil, 0
 		case r.begun:
@@ -247,7 +252,8 @@ func (r *receiver) await(patience time.Duration) (b block, kind arrival, got []b
 		want, quiet := len(got)+1, r.pause()
 		if start := bytes.IndexAny(got, blockStarts); start >= 0 {
 			if b, length := parseBlock(got[start:], r.crc); length > 0 {
-				r.line.Discard(start + length)
+				r.keep(got[:start])
+				r.line.Discard(length)
 				return b, soundBlock, nil, nil
 			}
 			if end := start + encodedLength(got[start], r.crc); end > len(got) {
@@ -268,7 +274,7 @@ func (r *receiver) await(patience time.Duration) (b block, kind arrival, got []b
 		return b, damage, nil, err
 	case bytes.Equal(bytes.TrimLeft(got, "\r\n"), []byte{eot}):
 		return b, endOfFile, nil, nil
-	case endsInPrompt(got) && !bytes.ContainsAny(got, blockStarts):
+	case isText(got) && !bytes.ContainsAny(got, blockStarts):
 		return b, words, got, nil
 	}
 	return b, damage, got, nil

@@ -20,6 +20,8 @@ import (
 const (
 	// longTries is how often a long block is rejected before short ones are tried.
 	longTries = 3
+	// maxNoise is the most bytes that are not text among which an answer is believed.
+	maxNoise = 16
 	// lrzsz empties its input just after each answer. On a fast link a block sent at once is lost there, which costs 6 s.
 	// So a block waits for firstTurnaround, and for longer after each answer that took lateAnswer.
 	firstTurnaround = 3 * time.Millisecond
@@ -211,6 +213,8 @@ func (s *sender) hear() ([]byte, error) {
 	switch {
 	case cancels(got):
 		return got, errCancelled
+	case err == nil && len(bytes.Trim(got, "C\x06\x15")) > maxNoise && !isText(got): // a shell may repeat a block, with any byte in it
+		return got, errGarbled
 	case err == nil && endsInPrompt(protocolBytes.ReplaceAll(got, nil)) && !Asks(got) && got[len(got)-1] != ack:
 		return got, errQuit
 	}
@@ -243,7 +247,7 @@ func (s *sender) answer(more bool) (accepted bool, err error) {
 		}
 		at := bytes.IndexByte(got, ack)
 		switch {
-		case at >= 0 && (err == nil || more && !errors.Is(err, errCancelled)):
+		case at >= 0 && (err == nil || more && !errors.Is(err, errCancelled) && !errors.Is(err, errGarbled)):
 			s.keep(got[:at+1])
 			return true, nil
 		case err != nil:
