@@ -1,0 +1,26 @@
+# The far side of a transfer, for any POSIX sh. Its lines are joined with spaces, so each command ends in a semicolon.
+# The typed line has defined s, which sends a reply, and g, which reads so many bytes or gives up after a silence.
+# p is the path. start runs once, and serve for each request; both come from the file of the direction.
+set -f; export LC_ALL=C; trap '' TSTP;
+fail() { s "fail $(printf %s "${1##*: }"|tr -cd ' -~')"; };
+need() { for c; do command -v $c >/dev/null || { s "lacks $c"; return 1; }; done; };
+# Reads until the line is silent, so that the next byte starts a request.
+drain() { while [ -n "$(head -c 9999|wc -c|tr -d ' 0')" ]; do :; done; };
+for sum in sha256sum shasum sha256 md5sum md5 sha256sum; do command -v $sum >/dev/null && break; done;
+[ $sum = shasum ] && sum='shasum -a256';
+# The work is in a subshell, so that this shell can tidy up however that ends.
+(
+	o=0 i=0;
+	need head tr wc base64 $tools ${sum% *} && s "script $(printf %s "$__pm"|$sum)";
+	while [ $i -lt 20 ]; do
+		h=$(g 32); i=$((i+1));
+		[ -n "$h" ] || continue;
+		i=0; set -- $h;
+		case $1 in
+		'#quit') exit 0;;
+		'#start') start;;
+		*) serve "$@" || { drain; s "at $o"; };;
+		esac;
+	done;
+) 2>/dev/null || drain;
+for t in "$p/$part" "${p%/*}/$part"; do [ -n "$part" ] && rm -f "$t"; done 2>/dev/null

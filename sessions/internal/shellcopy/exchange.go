@@ -1,0 +1,240 @@
+package shellcopy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"pty-mcp/internal/transfer"
+	"pty-mcp/sessions/internal/rawline"
+)
+
+const (
+	// farSilence is how long the far side waits for the rest of a request.
+	farSilence = 3 * time.Second
+	// patience is how long a reply may take. The far side needs two of its silences to recover from a loss.
+	patience = 3*farSilence + time.Second
+	// silences is how often that may pass while a request is still going out, or a slow step is at work.
+	silences = 30
+	// grace is how long the step in progress may go on after a cancellation.
+	grace = 3 * time.Second
+	// closingTime bounds the way back to the prompt.
+	closingTime = 20 * time.Second
+	// echoQuiet is the silence that ends a shell's echo of what was not meant for it.
+	echoQuiet = 500 * time.Millisecond
+	// maxForeign bounds what others may print during a transfer.
+	maxForeign = rawline.Capacity / 2
+
+	// killLine ends all that is sent after the script, and Enter is never sent. So whatever shell or device gets
+	// some of it, because the far side or an ssh on the way has died, runs nothing and is left with an empty line.
+	killLine  = "\x15"
+	interrupt = "\x03"
+	// requestSize is that of every request, without the block that may follow.
+	requestSize = 32
+)
+
+var (
+	errEnded   = errors.New("the far side's script has ended")
+	errDamaged = transfer.Failed("bytes were lost or changed on the line, so the file was not kept; try again, or at a lower speed")
+	errChatter = transfer.Failed("too much else was printed during the transfer, so the file was not kept; stop the job or the log that prints, and try again")
+)
+
+// exchange is the talk with the far script. One request is out at a time, which is all the flow control that it needs.
+type exchange struct {
+	line *rawline.Line
+	// ctx stops new requests. lingering, which ends a little later, stops the one that is out.
+	ctx, lingering context.Context
+
+	// Aside collects what the session's output is to have.
+	Aside
+	// started is set once the script has spoken, and ended once it has said that it is over or a prompt has.
+	started, ended bool
+	// unanswered is set while something that was sent may not have been read by the script.
+	unanswered bool
+	// due is how many characters of the file are yet to come, and data takes each frame of them.
+	due  int64
+	data func(text []byte)
+}
+
+func request(words ...any) []byte {
+	return fmt.Appendf(nil, "#%-*s%s", requestSize-2, strings.TrimSpace(fmt.Sprintln(words...)), killLine)
+}
+
+// ask sends a message, and returns the words of the reply. It waits through so many silences after the message has gone out.
+func (x *exchange) ask(message []byte, waits int) ([]string, error) {
+	if x.ctx.Err() != nil {
+		return nil, context.Cause(x.ctx)
+	}
+	if len(x.Foreign) > maxForeign {
+		return nil, errChatter
+	}
+	// A shell that got the message instead would echo it, so reading must go on meanwhile.
+	ctx, stop := context.WithCancelCause(x.lingering)
+	written := make(chan struct{})
+	defer func() { stop(nil); <-written }()
+	x.unanswered = true
+	go func() {
+		defer close(written)
+		if err := x.line.Type(ctx, message); err != nil {
+			stop(err)
+		}
+	}()
+	for range silences {
+		wasOut := isClosed(written)
+		reply, err := x.reply(ctx, patience/2)
+		if !errors.Is(err, rawline.ErrSilent) {
+			x.unanswered = err != nil
+			return reply, err
+		}
+		if wasOut {
+			if waits--; waits == 0 {
+				break
+			}
+		}
+	}
+	return nil, rawline.ErrSilent
+}
+
+func isClosed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// reply reads up to the next reply, which has at least one word.
+func (x *exchange) reply(ctx context.Context, patience time.Duration) ([]string, error) {
+	for seen := 0; ; {
+		output, err := x.line.Peek(ctx, seen+1, patience)
+		reply, used := x.take(output)
+		x.line.Discard(used)
+		seen = len(output) - used
+		switch {
+		case len(reply) > 0 && reply[0] == "end", reply == nil && commandEnd.Match(output[used:]):
+			x.ended = true
+			return nil, errEnded
+		case len(reply) > 0:
+			return reply, nil
+		case err != nil:
+			return nil, err
+		case seen > maxForeign:
+			x.keep(output[used:])
+			x.line.Discard(seen)
+			return nil, errChatter
+		}
+	}
+}
+
+// take uses frames up to the first reply.
+func (x *exchange) take(output []byte) (reply []string, used int) {
+	for len(reply) == 0 {
+		f, end := cutFrame(output[used:], int(min(x.due, frameWidth)))
+		if end == 0 {
+			return nil, used
+		}
+		used += end
+		x.keep(f.foreign)
+		switch {
+		case f.opener == opensReply:
+			x.started, reply = true, strings.Fields(string(f.text))
+		case f.opener == opensData && x.data != nil:
+			x.data(f.text)
+		}
+	}
+	return reply, used
+}
+
+// keep sets output aside that is not the script's. There is room for what comes before errChatter takes effect.
+func (x *exchange) keep(output []byte) {
+	kept := &x.Foreign
+	if !x.started {
+		kept = &x.Echo
+	}
+	*kept = append(*kept, output[:min(len(output), 16*maxForeign-len(*kept))]...)
+}
+
+// leave ends the script, and takes all up to the shell's next prompt off the line.
+func (x *exchange) leave(failed bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.ctx), closingTime)
+	defer cancel()
+	x.data = nil
+	x.quit(ctx)
+	if x.unanswered {
+		_ = x.line.Type(ctx, []byte(killLine)) // a line that is lost needs no clearing
+	}
+	output := x.awaitPrompt(ctx)
+	if !x.unanswered && x.ended {
+		x.line.Discard(len(output))
+		x.Prompt, x.Orderly = output, true
+	} else {
+		x.dropEcho(ctx, output)
+	}
+	if failed {
+		x.Foreign = ours.ReplaceAll(x.Foreign, nil)
+	}
+}
+
+func (x *exchange) quit(ctx context.Context) {
+	message := request("quit")
+	if x.unanswered {
+		message = []byte(interrupt)
+	}
+	for tries := 0; !x.ended && tries < 3; tries++ {
+		if x.line.Type(ctx, message) != nil {
+			x.unanswered = true
+			return
+		}
+		// Any other reply is to an earlier request, or says that this one was damaged.
+		_, err := x.reply(ctx, patience/2)
+		x.unanswered = x.unanswered || !errors.Is(err, errEnded)
+		if message = request("quit"); !x.started && errors.Is(err, rawline.ErrSilent) {
+			return
+		}
+	}
+}
+
+// awaitPrompt returns what is on the line once that holds a prompt, or none is to be expected.
+func (x *exchange) awaitPrompt(ctx context.Context) []byte {
+	output := x.line.Waiting()
+	for x.ended && !promptEnd.Match(afterCommand(output)) && !query.Match(afterCommand(output)) && len(output) < maxForeign {
+		var err error
+		if output, err = x.line.Peek(ctx, len(output)+1, farSilence); err != nil {
+			break
+		}
+	}
+	return output
+}
+
+func afterCommand(output []byte) []byte {
+	if at := commandEnd.FindIndex(output); at != nil {
+		return output[at[0]:]
+	}
+	return nil
+}
+
+// dropEcho keeps output up to the first prompt's end. What follows is a shell's echo of our messages.
+func (x *exchange) dropEcho(ctx context.Context, output []byte) {
+	x.line.Discard(len(output))
+	prompt := afterCommand(output)
+	x.keep(output[:len(output)-len(prompt)])
+	var echo []byte
+	if at := promptEnd.FindIndex(prompt); at != nil {
+		prompt, echo = prompt[:at[1]], prompt[at[1]:]
+	}
+	x.Prompt = bytes.Clone(prompt)
+	for err := error(nil); ; {
+		if len(x.Prompt) < maxForeign {
+			x.Prompt = append(x.Prompt, bytes.Join(editorSetting.FindAll(echo, -1), nil)...)
+		}
+		if err != nil {
+			return
+		}
+		echo, err = x.line.Peek(ctx, 1, echoQuiet)
+		x.line.Discard(len(echo))
+	}
+}

@@ -1,0 +1,172 @@
+// Package shellcopy moves a file through a shell's terminal, with the tools that busybox, GNU, macOS and the BSDs share.
+//
+// One typed line starts an sh, which reads a script and then serves requests. Only printable ASCII, ctrl+u and three
+// separators cross the line, so seven bits are enough, and neither XON/XOFF nor ssh's escape is ever met.
+package shellcopy
+
+import (
+	"context"
+	"crypto/md5" //nolint:gosec // it finds damage, where the far side has nothing better
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"strings"
+	"time"
+
+	"pty-mcp/internal/fault"
+	"pty-mcp/internal/transfer"
+	"pty-mcp/sessions/internal/rawline"
+)
+
+// maxPath is what Linux takes.
+const maxPath = 4095
+
+// Far describes the shell.
+type Far struct {
+	Fish bool
+	// Console is set on a serial line, whose buffers are small and may overflow.
+	Console bool
+}
+
+// Aside is what the terminal printed during a transfer that was not the transfer's own.
+type Aside struct {
+	// Echo came before the script spoke, so it has the echo of the line. Foreign came after that.
+	Echo, Foreign []byte
+	// Prompt is from the script's end on.
+	Prompt []byte
+	// Orderly is set if the script ended when it was told to.
+	Orderly bool
+}
+
+// Copy is one transfer.
+type Copy struct {
+	job    transfer.Job
+	far    Far
+	script string
+	// file and content are an upload's.
+	file    transfer.File
+	content io.Reader
+
+	exchange
+	// hash is of the kind that the far side has.
+	hash   hash.Hash
+	result transfer.Result
+}
+
+// New prepares a transfer.
+func New(job transfer.Job) (_ *Copy, err error) {
+	if len(job.Path) > maxPath || strings.Contains(job.Path, "\x00") {
+		return nil, fault.New(fault.InvalidParams, "remote_path can have at most %d bytes, and no NUL", maxPath)
+	}
+	c := &Copy{job: job, result: transfer.Result{Method: transfer.Shell, Path: job.Path}}
+	if !job.Upload {
+		c.script = farScript(pathSetting(job.Path), downloadScript)
+		return c, nil
+	}
+	if c.file, c.content, err = transfer.OneFile(job.Source); err != nil {
+		return nil, err
+	}
+	c.script = farScript(pathSetting(job.Path)+uploadSettings(c.file.Name, c.file.Mode, job.Overwrite), uploadScript)
+	return c, nil
+}
+
+// For says which shell it is, before Line is asked for.
+func (c *Copy) For(far Far) { c.far = far }
+
+// Run types keys, which must enter Line, and moves the file. However it ends, it then tries to bring the prompt back.
+// The caller is to put what it has set aside into the session's output.
+func (c *Copy) Run(ctx context.Context, line *rawline.Line, keys string) (transfer.Result, Aside, error) {
+	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			stop(context.Cause(ctx))
+		case <-lingering.Done():
+		}
+	})()
+	// A script that is half loaded can't be told to quit, so that step is not cancelled at once.
+	c.exchange = exchange{line: line, ctx: lingering, lingering: lingering}
+	err := c.load(keys)
+	if c.ctx = ctx; err == nil && c.job.Upload {
+		err = c.upload()
+	} else if err == nil {
+		err = c.download()
+	}
+	c.leave(err != nil)
+	return c.result, c.Aside, c.explain(err)
+}
+
+// load starts the script. Its checksum shows that it and the path have arrived whole, and which kind of checksum the far side has.
+func (c *Copy) load(keys string) error {
+	reply, err := c.ask([]byte(keys), 2)
+	for _, piece := range c.pieces() {
+		if err != nil {
+			return err
+		}
+		reply, err = c.ask(piece, 2)
+	}
+	if err != nil {
+		return err
+	}
+	for _, c.hash = range []hash.Hash{sha256.New(), md5.New()} { //nolint:gosec // see the import
+		_, _ = io.WriteString(c.hash, c.script)
+		if c.agrees(reply, "script") {
+			c.hash.Reset()
+			return nil
+		}
+	}
+	return c.refusal(reply)
+}
+
+func (c *Copy) agrees(reply []string, word string) bool {
+	return len(reply) > 1 && reply[0] == word && reply[1] == hex.EncodeToString(c.hash.Sum(nil))
+}
+
+// verify compares checksums of the whole file.
+func (c *Copy) verify() error {
+	reply, err := c.ask(request("sum"), silences)
+	if err == nil && !c.agrees(reply, "sum") {
+		return transfer.Failed("the checksums differ, so the file was not kept: it changed meanwhile, or the line damaged it; try again")
+	}
+	return err
+}
+
+// refusal is the error for a reply that is not the one hoped for.
+func (c *Copy) refusal(reply []string) error {
+	path, detail := c.result.Path, strings.Join(reply[1:], " ")
+	switch reply[0] {
+	case "lacks":
+		return transfer.Failed("the shell method needs %s, which the far side lacks; install it, or try another method", detail)
+	case "exists":
+		return transfer.Exists(path)
+	case "missing":
+		return transfer.Failed("%.300q does not exist on the far side, or its folder can't be entered; a relative path starts at the shell's folder", path)
+	case "folder":
+		return transfer.Failed("%.300q is a folder, and only sftp carries those; pack it with tar, and fetch that", path)
+	case "special":
+		return transfer.Failed("%.300q is not a regular file; name one, and use cp or dd between the two", path)
+	case "fail":
+		if c.job.Upload {
+			return transfer.Failed("the far side could not write %.300q (%s); check its folder, the rights and the free space", path, detail)
+		}
+		return transfer.Failed("the far side could not read %.300q (%s); check the rights", path, detail)
+	}
+	return errDamaged
+}
+
+func (c *Copy) explain(err error) error {
+	switch {
+	case errors.Is(err, errEnded) && c.hash == nil:
+		return transfer.Failed("the far side's script did not start; it needs sh, stty and dd, and read_output shows what the shell said")
+	case errors.Is(err, errEnded):
+		return transfer.Failed("the far side's script was ended in mid-transfer, or a connection on the way was; read_output shows where the terminal is now")
+	case errors.Is(err, rawline.ErrSilent):
+		return transfer.Failed("the far side stopped answering in mid-transfer; look at the screen before trying again")
+	case errors.Is(err, rawline.ErrLost):
+		return transfer.Failed("%v in mid-transfer; connect again, and repeat it", err)
+	}
+	return err
+}
