@@ -42,6 +42,13 @@ __pm_wrap() {
 	builtin printf -v "$1" %s "$__pm_t" || :
 }
 
+# Runs a command of ours, and takes its line out of the history, unless the leading space has kept it out.
+__pm_unlisted() {
+	local __pm_h=$(HISTTIMEFORMAT= builtin history 1)
+	if [[ $__pm_h == *__pm_unlisted* ]]; then builtin history -d ${__pm_h%%\{*}; fi
+	"$@"
+}
+
 __pm_writable() { local "$1"; }
 
 # Marks the prompts, and keeps __pm_done first and __pm_ready last, whatever has been done to PROMPT_COMMAND.

@@ -18,8 +18,9 @@ const Probe = ` echo '\' pm=$?=$-=${BASH_VERSION+b}${ZSH_VERSION+z}${KSH_VERSION
 // fishLines is how many lines fish reads. Its own read would start a line editor.
 const fishLines = 4
 
-// ProbePattern is a glob for Probe. zsh writes a line to its history file before running it, unless HISTORY_IGNORE matches.
-const ProbePattern = "*read -r __pm;eval*"
+// ProbePattern is a glob for Probe, and for the line that starts a transfer.
+// zsh writes a line to its history file before running it, unless HISTORY_IGNORE matches.
+const ProbePattern = "*__pm*eval*__pm*"
 
 // RestorePrompts undoes the hooks in an sh that turns out not to expand its prompts.
 const RestorePrompts = ` PS1=$__pm_ps1 PS2=$__pm_ps2`

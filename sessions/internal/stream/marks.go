@@ -25,6 +25,8 @@ type shellMarks struct {
 	typedAhead bool
 	// entered is set once the command that our shell is running has shown a command prompt of its own.
 	entered bool
+	// asideEnds is set if the next command to end is an Aside, which leaves the record of the last real one as it is.
+	asideEnds bool
 	// ended counts the commands that have.
 	ended int64
 	// verbose is set once a shell has said that it prints what it reads.
@@ -173,6 +175,12 @@ func (s *Stream) printedByCommand(mark vt.Mark, from *level) bool {
 // endCommand takes a mark with a new number, which shows its shell to be the innermost.
 func (s *Stream) endCommand(mark vt.Mark, fields shell.Fields, from *level) {
 	m := &s.shell
+	asideEnds := m.asideEnds && from == m.own
+	if m.asideEnds = false; asideEnds {
+		from.sequence = fields.Number("n")
+		s.cuts.add(cut{offset: mark.Start, kind: betweenPiece})
+		return
+	}
 	if returned := m.enter(from); returned || m.typedAhead && !from.MarksStart && m.submitted.prompts > 0 {
 		m.submitted.hasCommand = true
 	}

@@ -151,14 +151,19 @@ func (u *SetUp) replacement() []byte {
 			s.shell.login, s.shell.loginKey = &link.LoginShell{PID: h.PID, TTY: h.LoginTTY}, u.level.key
 		}
 	}
-	closing, out := u.at.ClosingPrompt(), "\r\n"
+	return u.redraw(u.linesFromElsewhere(), fresh)
+}
+
+// redraw returns what puts some lines, and then the fresh prompt, in the old prompt's place.
+func (u *SetUp) redraw(lines []string, fresh []byte) []byte {
+	s, closing, out := u.stream, u.at.ClosingPrompt(), "\r\n"
 	if before, _ := classify.CursorLine(s.term.Screen()); s.End() == u.offset && strings.TrimSpace(before) == u.at.Prompt {
 		var rows int
 		rows, closing.above = u.rowsAbove(fresh)
 		out = "\r" + strings.Repeat("\x1b[K\x1b[A", rows) + "\x1b[K"
 	}
 	s.cuts.add(cut{offset: s.End(), kind: betweenPiece, input: &Input{Prompt: closing}})
-	for _, line := range u.linesFromElsewhere() {
+	for _, line := range lines {
 		out += line + "\r\n"
 	}
 	return append([]byte(out), fresh...)
@@ -214,10 +219,10 @@ func (u *SetUp) withoutEcho(line string) string {
 	return line
 }
 
-// linesFromElsewhere returns what a job or a console's log has printed during the set-up.
-func (u *SetUp) linesFromElsewhere() (kept []string) {
-	probe, screen := Squeeze(u.start.Probe()), Squeeze(u.stream.term.Screen().Text())
-	for _, line := range u.render(u.held[:u.answerEnd]) {
+// besideEcho returns the lines of output that are not the echo of what was typed at the prompt.
+func (u *SetUp) besideEcho(typed string, output []byte) (kept []string) {
+	probe, screen := Squeeze(typed), Squeeze(u.stream.term.Screen().Text())
+	for _, line := range u.render(output) {
 		// An editor may draw the line in any way, and the prompt again.
 		shown := Squeeze(line)
 		ours := strings.Contains(probe, shown) || ourTrace.MatchString(line) ||
@@ -229,6 +234,12 @@ func (u *SetUp) linesFromElsewhere() (kept []string) {
 			kept = append(kept, line)
 		}
 	}
+	return kept
+}
+
+// linesFromElsewhere returns what a job or a console's log has printed during the set-up.
+func (u *SetUp) linesFromElsewhere() []string {
+	kept := u.besideEcho(u.start.Probe(), u.held[:u.answerEnd])
 	for _, line := range u.render(u.held[u.answerEnd:u.helloAt]) {
 		if line = u.withoutEcho(line); strings.TrimSpace(line) != "" && !ourTrace.MatchString(line) {
 			kept = append(kept, line)
