@@ -1,5 +1,72 @@
 package sessions
 
-import "pty-mcp/internal/transfer"
+import (
+	"context"
+	"path"
+	"strings"
+	"time"
 
-func (t *transferring) byShell() error { return transfer.Failed("the shell method is not built yet") }
+	"pty-mcp/internal/fault"
+	"pty-mcp/sessions/internal/rawline"
+	"pty-mcp/sessions/internal/shellcopy"
+)
+
+func (t *transferring) byShell() error {
+	s, job := t.session, t.Job
+	if err := t.typist.RefuseAside(t.at); err != nil {
+		return err
+	}
+	atHome := strings.HasPrefix(t.Path, "~") // only the far side knows where that is
+	if !atHome {
+		if job.Path = t.resolve(s.stream.Cwd(t.at), ""); !path.IsAbs(job.Path) {
+			return fault.New(fault.NotAtPrompt, "the shell has not said what its folder is; give remote_path from / or ~")
+		}
+	}
+	far := shellcopy.Far{Fish: s.stream.InFish(), Console: s.link.Traits().Console}
+	var file *shellcopy.Copy
+	var err error
+	if s.monitor.Unlocked(func() { file, err = shellcopy.New(job, far) }); err != nil {
+		return err
+	}
+	// A person may take longer to answer than the far side waits, so the rules are asked between two runs.
+	if t.typist.Judge != nil && (t.Upload || atHome) {
+		if err := t.runAside(file.Line(), file.Locate); err != nil {
+			return err
+		}
+	}
+	if err := t.awaitLeave(path.Clean(file.Result().Path)); err != nil {
+		return err
+	}
+	err = t.runAside(file.Line(), file.Move)
+	if t.result.Path = file.Result().Path; file.Result().Warning != "" {
+		t.warn(file.Result().Warning)
+	}
+	return err
+}
+
+// runAside enters a line at the shell's prompt, and lends the link to a step until the next.
+func (t *transferring) runAside(command string, step shellcopy.Step) error {
+	s := t.session
+	keys, at, err := t.typist.PassAside(command)
+	if err != nil {
+		return err
+	}
+	aside, inputs, typed := s.stream.Aside(command, at), s.stream.Inputs(), false
+	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) error {
+		s.monitor.Lock()
+		typed = inputs == s.stream.Inputs()
+		s.monitor.Unlock()
+		if !typed {
+			return fault.Passing(fault.NotAtPrompt, "a key was pressed just as the transfer was to start, so it was not; try again")
+		}
+		rest, err := step(ctx, line, keys)
+		s.monitor.Lock()
+		defer s.monitor.Unlock()
+		line.PutBack(aside.End(rest.Echo, rest.Foreign, rest.Prompt, rest.Orderly, time.Now()))
+		return err
+	})
+	if typed {
+		t.typist.SettleAside()
+	}
+	return err
+}

@@ -2,7 +2,6 @@ package shellcopy
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -69,9 +68,7 @@ func (c *Copy) upload() error {
 	switch {
 	case err != nil:
 		return err
-	case reply[0] == "folder":
-		c.result.Path = path.Join(c.job.Path, c.file.Name)
-	case reply[0] != "file":
+	case reply[0] != "ready":
 		return c.refusal(reply)
 	}
 	if err := c.sendBlocks(); err != nil {
@@ -152,7 +149,7 @@ func (c *Copy) download() error {
 	if err != nil {
 		return errDamaged
 	}
-	file := transfer.File{Name: path.Base(c.job.Path), Size: int64(size), Mode: listedMode(reply[2])}
+	file := transfer.File{Name: path.Base(c.result.Path), Size: int64(size), Mode: listedMode(reply[2])}
 	w, err := c.job.Sink.Create(file)
 	if err != nil {
 		return err
@@ -164,28 +161,17 @@ func (c *Copy) download() error {
 }
 
 func (c *Copy) receiveBlocks(w io.Writer, left int64) error {
-	var block []byte
-	var damage error
 	pace := c.newPacing()
-	c.data = func(text []byte) {
-		var err error
-		if c.due -= int64(len(text)); c.due < 0 {
-			c.due, damage = 0, errDamaged
-		} else if block, err = base64.StdEncoding.AppendDecode(block, text); err != nil {
-			damage = errDamaged
-		}
-	}
 	for left > 0 {
 		size, began := int(min(left, int64(pace.size))), time.Now()
-		block, c.due = block[:0], int64(base64.StdEncoding.EncodedLen(size))
-		reply, err := c.ask(request("get", size), 6)
+		block, reply, err := c.fetch(request("get", size), size)
 		switch {
-		case err != nil || damage != nil:
-			return cmp.Or(err, damage)
+		case err != nil:
+			return err
 		case reply[0] != "sent" || len(block) > size:
 			return errDamaged
 		case len(block) == 0:
-			return transfer.Failed("%.300q ended %d bytes early, so it was not kept: it has shrunk, can't be read, or the line lost some; try again", c.job.Path, left)
+			return transfer.Failed("%.300q ended %d bytes early, so it was not kept: it has shrunk, can't be read, or the line lost some; try again", c.result.Path, left)
 		}
 		pace.took(time.Since(began))
 		if _, err := w.Write(block); err != nil {

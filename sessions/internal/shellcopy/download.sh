@@ -1,4 +1,4 @@
-tools='awk ls' part=;
+tools=ls t=;
 start() {
 	if [ -d "$p" ]; then s folder;
 	elif [ ! -e "$p" ]; then s missing;
@@ -9,9 +9,7 @@ start() {
 # The sum is of the bytes that were there at first, so that a log which grows meanwhile can be fetched.
 serve() {
 	case $1 in
-	'#get')
-		dd bs="$2" count=1 <&3|base64|awk '{for(i=1;i<=length($0);i+=76)printf "\034%s\037",substr($0,i,76)}';
-		s sent;;
+	'#get') dd bs="$2" count=1 <&3|send; s sent;;
 	'#sum') s "sum $(head -c $n <"$p"|$sum)";;
 	*) return 1;;
 	esac;

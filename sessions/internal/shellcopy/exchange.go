@@ -3,6 +3,7 @@ package shellcopy
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -54,9 +55,9 @@ type exchange struct {
 	started, ended bool
 	// unanswered is set while something that was sent may not have been read by the script.
 	unanswered bool
-	// due is how many characters of the file are yet to come, and data takes each frame of them.
-	due  int64
-	data func(text []byte)
+	// due is how many characters of base64 may yet come, and block is those that have.
+	due   int
+	block []byte
 }
 
 func request(words ...any) []byte {
@@ -98,6 +99,18 @@ func (x *exchange) ask(message []byte, waits int) ([]string, error) {
 	return nil, rawline.ErrSilent
 }
 
+// fetch is ask for a reply that follows up to size bytes of data. What it lacks of them is for a checksum to find.
+func (x *exchange) fetch(message []byte, size int) (data []byte, reply []string, err error) {
+	x.block, x.due = x.block[:0], base64.StdEncoding.EncodedLen(size)
+	if reply, err = x.ask(message, 6); err != nil {
+		return nil, nil, err
+	}
+	if data, err = base64.StdEncoding.AppendDecode(nil, x.block); err != nil {
+		return nil, nil, errDamaged
+	}
+	return data, reply, nil
+}
+
 func isClosed(c chan struct{}) bool {
 	select {
 	case <-c:
@@ -133,7 +146,7 @@ func (x *exchange) reply(ctx context.Context, patience time.Duration) ([]string,
 // take uses frames up to the first reply.
 func (x *exchange) take(output []byte) (reply []string, used int) {
 	for len(reply) == 0 {
-		f, end := cutFrame(output[used:], int(min(x.due, frameWidth)))
+		f, end := cutFrame(output[used:], min(x.due, frameWidth))
 		if end == 0 {
 			return nil, used
 		}
@@ -142,8 +155,8 @@ func (x *exchange) take(output []byte) (reply []string, used int) {
 		switch {
 		case f.opener == opensReply:
 			x.started, reply = true, strings.Fields(string(f.text))
-		case f.opener == opensData && x.data != nil:
-			x.data(f.text)
+		case f.opener == opensData && len(f.text) <= x.due:
+			x.block, x.due = append(x.block, f.text...), x.due-len(f.text)
 		}
 	}
 	return reply, used
@@ -162,7 +175,6 @@ func (x *exchange) keep(output []byte) {
 func (x *exchange) leave(failed bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.ctx), closingTime)
 	defer cancel()
-	x.data = nil
 	x.quit(ctx)
 	if x.unanswered {
 		_ = x.line.Type(ctx, []byte(killLine)) // a line that is lost needs no clearing

@@ -60,5 +60,5 @@ var (
 	// editorSetting is what a line editor sends besides the echo.
 	editorSetting = regexp.MustCompile(`\x1b\[(?:\?[\d;]*[hl]|0?c)`)
 	// ours is what may be left of the file or of a request, once something has gone wrong.
-	ours = regexp.MustCompile(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|\^U`)
+	ours = regexp.MustCompile(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|where|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|\^U`)
 )

@@ -32,15 +32,12 @@ func farScript(settings, direction string) string {
 	return script
 }
 
-// pathSetting sets p. It always has a slash and never starts with a dash, so that no tool takes it for an option.
+// pathSetting sets p to a path that starts with / or ~, so that no tool takes it for an option.
 func pathSetting(path string) string {
-	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		return assign("p", path[1:]) + `p=${HOME:-/nonexistent}$p;`
-	case strings.HasPrefix(path, "/"):
-		return assign("p", path)
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		return assign("p", rest) + `p=${HOME:-/nonexistent}$p;`
 	}
-	return assign("p", "./"+path)
+	return assign("p", path)
 }
 
 func uploadSettings(name string, mode fs.FileMode, overwrite bool) string {

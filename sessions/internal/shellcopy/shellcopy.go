@@ -12,16 +12,16 @@ import (
 	"errors"
 	"hash"
 	"io"
+	"path"
 	"strings"
 	"time"
 
-	"pty-mcp/internal/fault"
 	"pty-mcp/internal/transfer"
 	"pty-mcp/sessions/internal/rawline"
 )
 
-// maxPath is what Linux takes.
-const maxPath = 4095
+// maxPath is more than a path can have, with a home before it and a name after it.
+const maxPath = 16 << 10
 
 // Far describes the shell.
 type Far struct {
@@ -53,14 +53,13 @@ type Copy struct {
 	// hash is of the kind that the far side has.
 	hash   hash.Hash
 	result transfer.Result
+	// located is set once the far side has given the result's path.
+	located bool
 }
 
-// New prepares a transfer.
-func New(job transfer.Job) (_ *Copy, err error) {
-	if len(job.Path) > maxPath || strings.Contains(job.Path, "\x00") {
-		return nil, fault.New(fault.InvalidParams, "remote_path can have at most %d bytes, and no NUL", maxPath)
-	}
-	c := &Copy{job: job, result: transfer.Result{Method: transfer.Shell, Path: job.Path}}
+// New prepares a transfer. The job's path must start with / or ~.
+func New(job transfer.Job, far Far) (_ *Copy, err error) {
+	c := &Copy{job: job, far: far, result: transfer.Result{Method: transfer.Shell, Path: job.Path}}
 	if !job.Upload {
 		c.script = farScript(pathSetting(job.Path), downloadScript)
 		return c, nil
@@ -72,12 +71,27 @@ func New(job transfer.Job) (_ *Copy, err error) {
 	return c, nil
 }
 
-// For says which shell it is, before Line is asked for.
-func (c *Copy) For(far Far) { c.far = far }
+// Result has the file's absolute path, once a step has found that.
+func (c *Copy) Result() transfer.Result { return c.result }
 
-// Run types keys, which must enter Line, and moves the file. However it ends, it then tries to bring the prompt back.
+// Step types keys, which must enter Line. However it ends, it then tries to bring the prompt back.
 // The caller is to put what it has set aside into the session's output.
-func (c *Copy) Run(ctx context.Context, line *rawline.Line, keys string) (transfer.Result, Aside, error) {
+type Step func(ctx context.Context, line *rawline.Line, keys string) (Aside, error)
+
+// Locate is a Step that only finds the file's path.
+func (c *Copy) Locate(ctx context.Context, line *rawline.Line, keys string) (Aside, error) {
+	return c.run(ctx, line, keys, func() error { return nil })
+}
+
+// Move is the Step that moves the file. After Locate, it insists on the same path.
+func (c *Copy) Move(ctx context.Context, line *rawline.Line, keys string) (Aside, error) {
+	if c.job.Upload {
+		return c.run(ctx, line, keys, c.upload)
+	}
+	return c.run(ctx, line, keys, c.download)
+}
+
+func (c *Copy) run(ctx context.Context, line *rawline.Line, keys string, work func() error) (Aside, error) {
 	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() {
@@ -88,15 +102,33 @@ func (c *Copy) Run(ctx context.Context, line *rawline.Line, keys string) (transf
 		}
 	})()
 	// A script that is half loaded can't be told to quit, so that step is not cancelled at once.
-	c.exchange = exchange{line: line, ctx: lingering, lingering: lingering}
+	c.exchange, c.hash = exchange{line: line, ctx: lingering, lingering: lingering}, nil
 	err := c.load(keys)
-	if c.ctx = ctx; err == nil && c.job.Upload {
-		err = c.upload()
-	} else if err == nil {
-		err = c.download()
+	if c.ctx = ctx; err == nil {
+		err = c.findPath()
+	}
+	if err == nil {
+		err = work()
 	}
 	c.leave(err != nil)
-	return c.result, c.Aside, c.explain(err)
+	return c.Aside, c.explain(err)
+}
+
+func (c *Copy) findPath() error {
+	whole, reply, err := c.fetch(request("where"), maxPath)
+	if err != nil {
+		return err
+	}
+	defer c.hash.Reset()
+	if _, _ = c.hash.Write(whole); !c.agrees(reply, "path") {
+		return errDamaged
+	}
+	found := path.Clean(string(whole))
+	if c.located && found != c.result.Path {
+		return transfer.Failed("%.300q changed while the rules were being asked; try again", c.job.Path)
+	}
+	c.result.Path, c.located = found, true
+	return nil
 }
 
 // load starts the script. Its checksum shows that it and the path have arrived whole, and which kind of checksum the far side has.
@@ -136,23 +168,23 @@ func (c *Copy) verify() error {
 
 // refusal is the error for a reply that is not the one hoped for.
 func (c *Copy) refusal(reply []string) error {
-	path, detail := c.result.Path, strings.Join(reply[1:], " ")
+	name, detail := c.result.Path, strings.Join(reply[1:], " ")
 	switch reply[0] {
 	case "lacks":
 		return transfer.Failed("the shell method needs %s, which the far side lacks; install it, or try another method", detail)
 	case "exists":
-		return transfer.Exists(path)
+		return transfer.Exists(name)
 	case "missing":
-		return transfer.Failed("%.300q does not exist on the far side, or its folder can't be entered; a relative path starts at the shell's folder", path)
+		return transfer.Failed("%.300q does not exist on the far side, or its folder can't be entered; a relative path starts at the shell's folder", name)
 	case "folder":
-		return transfer.Failed("%.300q is a folder, and only sftp carries those; pack it with tar, and fetch that", path)
+		return transfer.Failed("%.300q is a folder, and only sftp carries those; pack it with tar, and fetch that", name)
 	case "special":
-		return transfer.Failed("%.300q is not a regular file; name one, and use cp or dd between the two", path)
+		return transfer.Failed("%.300q is not a regular file; name one, and use cp or dd between the two", name)
 	case "fail":
 		if c.job.Upload {
-			return transfer.Failed("the far side could not write %.300q (%s); check its folder, the rights and the free space", path, detail)
+			return transfer.Failed("the far side could not write %.300q (%s); check its folder, the rights and the free space", name, detail)
 		}
-		return transfer.Failed("the far side could not read %.300q (%s); check the rights", path, detail)
+		return transfer.Failed("the far side could not read %.300q (%s); check the rights", name, detail)
 	}
 	return errDamaged
 }

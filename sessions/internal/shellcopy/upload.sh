@@ -1,5 +1,7 @@
 # name is the file's if p is a folder, and part is its temporary name. force is empty unless it may replace another.
 tools='chmod mv rm';
+[ -d "$p" ] && p=${p%/}/$name;
+t=${p%/*}/$part;
 # Says why the target can't be written, if it can't.
 taken() {
 	if [ -e "$p" ] && [ ! -f "$p" ]; then s special;
@@ -7,10 +9,9 @@ taken() {
 	else return 1; fi;
 };
 start() {
-	r=file; [ -d "$p" ] && p=$p/$name r=folder;
-	t=${p%/*}/$part; umask 77;
+	umask 77;
 	d=-d; echo QQ==|base64 -d >/dev/null || d=-D;
-	taken || if e=$( (set -C; :>"$t") 2>&1); then s $r; else fail "$e"; fi;
+	taken || if e=$( (set -C; :>"$t") 2>&1); then s ready; else fail "$e"; fi;
 };
 # o counts the characters of base64 that have been taken. A block that is not the next, or not whole, is asked for again.
 serve() {

@@ -8,28 +8,12 @@ import (
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/screen/classify"
-	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/sessions/internal/wait"
 )
 
-// AwaitHookedPrompt makes sure that the terminal is at the empty prompt of a shell with our hooks, for a transfer.
-// It sets a shell up where a command would, and types no text anywhere else.
-func (t *Typist) AwaitHookedPrompt() (stream.Situation, error) {
-	at, err := t.awaitOwnLine(true)
-	if err == nil && t.maySetUp(at) {
-		at, err = t.judgeHooks(at)
-		if err == nil && t.maySetUp(at) {
-			at, _, err = t.setUp(shell.Start{}, at)
-		}
-	}
-	if err != nil {
-		return at, err
-	}
-	return at, t.refuseAside(at)
-}
-
-func (t *Typist) refuseAside(at stream.Situation) error {
+// RefuseAside says why a line of our own can't be typed here, if it can't.
+func (t *Typist) RefuseAside(at stream.Situation) error {
 	const lead = "the shell method needs the empty prompt of a shell with our hooks, so the transfer was not started: "
 	line := t.Keyboard.Line()
 	switch {
@@ -48,10 +32,17 @@ func (t *Typist) refuseAside(at stream.Situation) error {
 	return nil
 }
 
-// PassAside asks the gate about a line of our own, and returns the keys that enter it. The caller types them.
-func (t *Typist) PassAside(line string, at stream.Situation) (keys string, _ stream.Situation, err error) {
+// PassAside asks the gate about a line of our own for the empty prompt of a shell with hooks,
+// and returns the keys that enter it. The caller types them.
+func (t *Typist) PassAside(line string) (keys string, at stream.Situation, err error) {
+	if at, err = t.awaitOwnLine(true); err == nil {
+		err = t.RefuseAside(at)
+	}
+	if err != nil {
+		return "", at, err
+	}
 	if at, err = t.passEntry(gate.Entry{Text: line, SetUp: true}, at); err == nil {
-		err = t.refuseAside(at)
+		err = t.RefuseAside(at)
 	}
 	k := t.lineKeys(line, at)
 	return k.Bytes + cmp.Or(k.Enter, t.Link.Enter()), at, err
