@@ -160,10 +160,10 @@ func TestShellTransferInEveryShell(t *testing.T) {
 		dir := emptyFolder(t)
 		f.roundTrip("~/there/first", dir+"/first", 100_000) // which puts the hooks in
 		f.leftNoTrace()
-		status, modes := "$?", f.Line("cd there; stty -g").Output
+		status, modes := "$?", f.Line("cd ~/there; stty -g").Output
 		if shell == "fish" {
 			status = "$status"
-			f.Line("alias sh=false; alias stty2=stty")
+			f.Line("alias sh=false")
 		} else {
 			f.Line("alias sh=false dd=false; m=mine; set -euC")
 		}
@@ -182,7 +182,7 @@ func TestShellTransferInEveryShell(t *testing.T) {
 func TestShellTransferSizesAndNames(t *testing.T) {
 	f := throughShell(bash(t))
 	dir := emptyFolder(t)
-	f.Line("cd there")
+	f.Line("cd ~/there")
 	sizes := []int{0, 1, 2, 56, 57, 58, 683, 684, 685, 3419, 3420, 3421, 2_000_000}
 	for _, size := range sizes {
 		f.roundTrip(fmt.Sprint(size), fmt.Sprint(dir, "/", size), size)
@@ -221,7 +221,8 @@ func TestShellTransferFailsClearly(t *testing.T) {
 	f.leftNoTrace()
 
 	if os.Geteuid() == 0 {
-		f.Line("cd /; " + testenv.Need(t, "su") + " -s /bin/sh nobody")
+		testenv.Need(t, "su")
+		f.Line("cd /; su -s /bin/sh nobody")
 	}
 	locked := termtest.Must(os.CreateTemp("/tmp", "locked"))(t)
 	t.Cleanup(func() { _ = os.Remove(locked.Name()) })
@@ -292,12 +293,10 @@ func TestShellTransferIsAuditedAndLeavesNoRecord(t *testing.T) {
 	f.Await(sessions.AtPrompt)
 	var lines []gate.Entry
 	f.ctx = gate.With(f.ctx, func(_ context.Context, e gate.Entry) error { lines = append(lines, e); return nil })
-	f.roundTrip("file", f.Now().Cwd+"/file", 0)
-	_ = os.Remove(f.Now().Cwd + "/file")
+	f.roundTrip("~/file", home+"/file", 50_000)
 	if len(lines) != 2 || !lines[0].SetUp || !strings.Contains(lines[0].Text, "sh -c") {
 		t.Errorf("the gate saw %+v", lines)
 	}
-	f.roundTrip("~/file", home+"/file", 50_000)
 	f.Unread().Prints("unread").Exits(4)
 	f.Line("history | wc -l | tr -d ' '").Prints("2")
 	if log := testenv.Read(t, home+"/log"); len(log) > 3000 || strings.Contains(log, "stty") {
@@ -378,7 +377,8 @@ func TestShellTransferToAFullDisk(t *testing.T) {
 func TestShellTransferRunsNothingWhenAnSSHOnTheWayDies(t *testing.T) {
 	inEveryShell(t, func(t *testing.T, f shellFiles, _ string) {
 		dir, link := emptyFolder(t), sshtest.Serve(t, "lab", sshtest.Shell)
-		f.Line(testenv.Need(t, "ssh") + " -F ~/.ssh/config -o UserKnownHostsFile=$HOME/.ssh/known_hosts lab").Is(sessions.AtPrompt)
+		testenv.Need(t, "ssh")
+		f.Line("ssh -F ~/ssh_config lab").Is(sessions.AtPrompt).NoCode()
 		f.roundTrip(dir+"/whole", dir+"/whole", 20_000)
 		f.midway = link.Cut
 		f.fails(f.put(dir+"/file", noisyBytes(60_000)), "mid-transfer")
@@ -410,6 +410,7 @@ func TestShellTransferToDropbearWithBusybox(t *testing.T) {
 	testenv.Write(t, home+"/.profile", "PS1='root@ap:\\w# '; PATH="+busyboxWithout(t)+"\n")
 	link := sshtest.Dropbear(t, "ap", sshtest.Ash(t))
 	f := throughShell(overSSH(t, termtest.Manager(t), "ap", "").Await(sessions.AtPrompt))
+	f.Unread()
 	f.roundTrip("there/image", dir+"/image", 1_000_000)
 	f.leftNoTrace()
 	f.midway = link.Cut
@@ -464,7 +465,7 @@ func TestShellTransferOnAPoorSerialLine(t *testing.T) {
 		wire.Unplug()
 		relaying.Wait()
 	})
-	f.Await(sessions.AtPrompt)
+	f.Await(sessions.AtPrompt).Unread()
 	data := noisyBytes(30_000)
 	f.roundTrip(dir+"/plain", dir+"/plain", len(data))
 	f.leftNoTrace()

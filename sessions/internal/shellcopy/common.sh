@@ -2,7 +2,7 @@
 # The typed line has defined s, which sends a reply, and g, which reads so many bytes or gives up after a silence.
 # p is the path. start runs once, and serve for each request; both come from the file of the direction.
 set -f; export LC_ALL=C; trap '' TSTP;
-fail() { s "fail $(printf %s "${1##*: }"|tr -cd ' -~')"; };
+fail() { e=$(printf %s "$1"|head -n1|tr -cd ' -~'); s "fail ${e##*: }"; };
 need() { for c; do command -v $c >/dev/null || { s "lacks $c"; return 1; }; done; };
 # Sends its input in frames.
 send() { base64|awk '{for(i=1;i<=length($0);i+=76)printf "\034%s\037",substr($0,i,76)}'; };

@@ -2,10 +2,12 @@ package shellcopy
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -176,15 +178,12 @@ func (x *exchange) leave(failed bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.ctx), closingTime)
 	defer cancel()
 	x.quit(ctx)
-	if x.unanswered {
-		_ = x.line.Type(ctx, []byte(killLine)) // a line that is lost needs no clearing
-	}
 	output := x.awaitPrompt(ctx)
 	if !x.unanswered && x.ended {
 		x.line.Discard(len(output))
 		x.Prompt, x.Orderly = output, true
 	} else {
-		x.dropEcho(ctx, output)
+		x.salvage(ctx, output)
 	}
 	if failed {
 		x.Foreign = ours.ReplaceAll(x.Foreign, nil)
@@ -229,22 +228,43 @@ func afterCommand(output []byte) []byte {
 	return nil
 }
 
-// dropEcho keeps output up to the first prompt's end. What follows is a shell's echo of our messages.
-func (x *exchange) dropEcho(ctx context.Context, output []byte) {
+// salvage keeps output up to the first prompt's end, and clears the line of any of our messages that have landed there.
+func (x *exchange) salvage(ctx context.Context, output []byte) {
 	x.line.Discard(len(output))
 	prompt := afterCommand(output)
-	x.keep(output[:len(output)-len(prompt)])
-	var echo []byte
-	if at := promptEnd.FindIndex(prompt); at != nil {
-		prompt, echo = prompt[:at[1]], prompt[at[1]:]
+	if prompt == nil { // the shell has no hooks, if there is one
+		lastLine := bytes.LastIndexByte(output, '\n') + 1
+		x.keep(output[:lastLine])
+		x.Prompt = ours.ReplaceAll(output[lastLine:], nil)
+		_ = x.line.Type(ctx, []byte(killLine)) // a line that is lost needs no clearing
+		x.dropEcho(ctx, nil)
+		return
 	}
-	x.Prompt = bytes.Clone(prompt)
-	for err := error(nil); ; {
+	x.keep(output[:len(output)-len(prompt)])
+	end := len(prompt)
+	if at := cmp.Or(firstEnd(promptEnd, prompt), firstEnd(query, prompt)); at > 0 {
+		end = at
+	}
+	x.Prompt = bytes.Clone(prompt[:end])
+	x.dropEcho(ctx, prompt[end:])
+	// What was queued while the terminal was raw is beyond the reach of killLine in a shell without a line editor.
+	if x.line.Type(ctx, []byte(killLine+interrupt)) == nil {
+		x.dropEcho(ctx, nil)
+	}
+}
+
+func firstEnd(pattern *regexp.Regexp, output []byte) int {
+	if at := pattern.FindIndex(output); at != nil {
+		return at[1]
+	}
+	return 0
+}
+
+// dropEcho drops echo, and all that follows it until the line is quiet, except for what the emulator must know.
+func (x *exchange) dropEcho(ctx context.Context, echo []byte) {
+	for err := error(nil); err == nil; {
 		if len(x.Prompt) < maxForeign {
 			x.Prompt = append(x.Prompt, bytes.Join(editorSetting.FindAll(echo, -1), nil)...)
-		}
-		if err != nil {
-			return
 		}
 		echo, err = x.line.Peek(ctx, 1, echoQuiet)
 		x.line.Discard(len(echo))

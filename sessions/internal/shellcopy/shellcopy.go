@@ -134,6 +134,7 @@ func (c *Copy) findPath() error {
 // load starts the script. Its checksum shows that it and the path have arrived whole, and which kind of checksum the far side has.
 func (c *Copy) load(keys string) error {
 	reply, err := c.ask([]byte(keys), 2)
+	c.unanswered = c.unanswered && !c.ended // the line was the shell's to read
 	for _, piece := range c.pieces() {
 		if err != nil {
 			return err
