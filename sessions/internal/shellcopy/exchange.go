@@ -2,12 +2,10 @@ package shellcopy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -241,29 +239,38 @@ func (x *exchange) salvage(ctx context.Context, output []byte) {
 		return
 	}
 	x.keep(output[:len(output)-len(prompt)])
-	end := len(prompt)
-	if at := cmp.Or(firstEnd(promptEnd, prompt), firstEnd(query, prompt)); at > 0 {
-		end = at
+	prompt = x.answerQueries(ctx, prompt)
+	for !promptEnd.Match(prompt) && len(prompt) < maxForeign {
+		more, err := x.line.Peek(ctx, 1, farSilence)
+		x.line.Discard(len(more))
+		if prompt = x.answerQueries(ctx, append(prompt, more...)); err != nil {
+			break
+		}
 	}
-	x.Prompt = bytes.Clone(prompt[:end])
-	x.dropEcho(ctx, prompt[end:])
+	if at := promptEnd.FindIndex(prompt); at != nil {
+		x.Prompt = bytes.Clone(prompt[:at[1]])
+		x.dropEcho(ctx, prompt[at[1]:])
+	} else {
+		x.Prompt = ours.ReplaceAll(prompt, nil)
+	}
 	// What was queued while the terminal was raw is beyond the reach of killLine in a shell without a line editor.
 	if x.line.Type(ctx, []byte(killLine+interrupt)) == nil {
 		x.dropEcho(ctx, nil)
 	}
 }
 
-func firstEnd(pattern *regexp.Regexp, output []byte) int {
-	if at := pattern.FindIndex(output); at != nil {
-		return at[1]
+// answerQueries returns output without its queries. fish waits for the answer to one, and would only then echo what it has been sent.
+func (x *exchange) answerQueries(ctx context.Context, output []byte) []byte {
+	if bytes.Contains(output, []byte("\x1b[0c")) {
+		_ = x.line.Type(ctx, []byte("\x1b[?1;2c")) // the next read finds a line that is lost
 	}
-	return 0
+	return query.ReplaceAll(output, nil)
 }
 
 // dropEcho drops echo, and all that follows it until the line is quiet, except for what the emulator must know.
 func (x *exchange) dropEcho(ctx context.Context, echo []byte) {
 	for err := error(nil); err == nil; {
-		if len(x.Prompt) < maxForeign {
+		if echo = x.answerQueries(ctx, echo); len(x.Prompt) < maxForeign {
 			x.Prompt = append(x.Prompt, bytes.Join(editorSetting.FindAll(echo, -1), nil)...)
 		}
 		echo, err = x.line.Peek(ctx, 1, echoQuiet)

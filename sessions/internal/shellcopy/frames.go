@@ -58,7 +58,7 @@ var (
 	promptEnd = regexp.MustCompile(`\x1b\]133;B;key=[^\a]*\a`)
 	query     = regexp.MustCompile(`\x1b\[(?:6n|0?c)`)
 	// editorSetting is what a line editor sends besides the echo.
-	editorSetting = regexp.MustCompile(`\x1b\[(?:\?[\d;]*[hl]|0?c)`)
+	editorSetting = regexp.MustCompile(`\x1b\[\?[\d;]*[hl]`)
 	// ours is what may be left of the file or of a request, once something has gone wrong.
-	ours = regexp.MustCompile(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|where|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|\^U`)
+	ours = regexp.MustCompile(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|where|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|[A-Za-z0-9+/=]*(?:\x08 ?\x08?)+|\^U`)
 )
