@@ -44,6 +44,8 @@ type pump struct {
 	// feeding guards these. raw takes all output while a file crosses the link, and linkLost is set while none can begin to.
 	raw      *rawline.Line
 	linkLost bool
+	// rawBytes counts what raw has taken. The stream is told, since a wait compares its count with the transport's.
+	rawBytes int
 
 	// The monitor guards these. withheldAt is when the masker began to hold output back, or zero.
 	withheldAt  time.Time
@@ -120,6 +122,7 @@ func (p *pump) receive(data []byte) error {
 		return p.feedLocked(p.link.Codec.Decode(data), len(data), time.Now(), false)
 	}
 	line.Put(data)
+	p.rawBytes += len(data)
 	p.feeding.Unlock()
 	line.AwaitRoom(p.life)
 	return nil

@@ -60,9 +60,8 @@ func (p *pump) endRaw(line *rawline.Line) {
 	if p.raw != line {
 		return
 	}
-	if p.raw = nil; len(rest) > 0 {
-		_ = p.feedLocked(p.link.Codec.Decode(rest), len(rest), time.Now(), false) // a bug has been logged
-	}
+	_ = p.feedLocked(p.link.Codec.Decode(rest), p.rawBytes, time.Now(), false) // a bug has been logged
+	p.raw, p.rawBytes = nil, 0
 }
 
 // loseRaw ends a transfer whose link has gone. What a slow one has yet to take is dropped, since it may be a file's content.

@@ -222,7 +222,8 @@ func TestShellTransferFailsClearly(t *testing.T) {
 
 	if os.Geteuid() == 0 {
 		testenv.Need(t, "su")
-		f.Line("cd /; su -s /bin/sh nobody")
+		r := f.Line("cd /; su -s /bin/sh nobody")
+		r.Check(!r.TimedOut, "a wait that the kernel can still end")
 	}
 	locked := termtest.Must(os.CreateTemp("/tmp", "locked"))(t)
 	t.Cleanup(func() { _ = os.Remove(locked.Name()) })
@@ -304,6 +305,27 @@ func TestShellTransferIsAuditedAndLeavesNoRecord(t *testing.T) {
 	}
 }
 
+func TestShellTransferStaysOutOfAFarHistoryAndATrace(t *testing.T) {
+	for shell, rc := range map[string][2]string{
+		"bash": {".bashrc", "PS1='box$ '; HISTFILE=~/history; PROMPT_COMMAND='history -a'"},
+		"zsh":  {".zshrc", "PS1='box%% '; HISTFILE=~/history; SAVEHIST=9; HISTSIZE=9"},
+	} {
+		t.Run(shell, func(t *testing.T) {
+			home := testenv.Home(t)
+			testenv.Write(t, filepath.Join(home, rc[0]), rc[1]+"\n")
+			sshtest.Serve(t, "lab", sshtest.Shell)
+			f := throughShell(overSSH(t, termtest.Manager(t), "lab", testenv.Need(t, shell)).Await(sessions.AtPrompt))
+			f.Line("set -x")
+			f.roundTrip("~/file", home+"/file", 100)
+			f.showsNothingOfIt()
+			f.Line("exit").Is(sessions.Exited)
+			if got := testenv.Read(t, home+"/history"); got != "set -x\nexit\n" {
+				t.Errorf("the history is %q", got)
+			}
+		})
+	}
+}
+
 func TestShellTransferAsksTheRulesAboutTheRealPath(t *testing.T) {
 	f := throughShell(bash(t))
 	dir := emptyFolder(t)
@@ -359,6 +381,21 @@ func TestShellTransferCanBeCancelled(t *testing.T) {
 		f.leftNoTrace()
 		f.Line("stty -g").Prints(modes)
 	})
+}
+
+// The far side is then in the middle of a step, which only ctrl+c ends.
+func TestShellTransferTimesOutInAStuckTool(t *testing.T) {
+	f := throughShell(bash(t))
+	dir, tools := emptyFolder(t), t.TempDir()
+	if err := os.WriteFile(tools+"/chmod", []byte("#!/bin/sh\nexec sleep 600\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	modes := f.Line("PATH=" + tools + ":$PATH; stty -g").Output
+	job := transfer.Job{Request: transfer.Request{Upload: true, Path: dir, Timeout: 2 * time.Second}, Source: &memoryFile{File: transfer.File{Name: "file"}}}
+	termtest.Refused(t, fault.Timeout, f.run(job))
+	mustHoldFiles(t, dir, 0)
+	f.leftNoTrace()
+	f.Line("stty -g").Prints(modes)
 }
 
 func TestShellTransferToAFullDisk(t *testing.T) {

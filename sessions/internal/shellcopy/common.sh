@@ -15,7 +15,7 @@ for sum in sha256sum shasum sha256 md5sum md5 sha256sum; do command -v $sum >/de
 	o=0 i=0;
 	need head tr wc awk base64 $tools ${sum% *} && s "script $(printf %s "$__pm"|$sum)";
 	while [ $i -lt 20 ]; do
-		h=$(g 32); i=$((i+1));
+		h=$(g 48); i=$((i+1));
 		[ -n "$h" ] || continue;
 		i=0; set -- $h;
 		case $1 in

@@ -34,7 +34,7 @@ const (
 	killLine  = "\x15"
 	interrupt = "\x03"
 	// requestSize is that of every request, without the block that may follow.
-	requestSize = 32
+	requestSize = 48
 )
 
 var (
