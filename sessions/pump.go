@@ -75,7 +75,7 @@ func (p *pump) run() {
 	}
 	p.loseRaw()
 	p.endSetUp()
-	_ = p.feed(nil, 0, time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
+	_ = p.release(time.Now().Add(secret.MaskFor), true) // releases what is held, and zeroes the secrets
 	clear(buffer)
 	var exit stream.Exit
 	if code, known := p.link.ExitCode(); known {
@@ -95,7 +95,7 @@ func (p *pump) run() {
 func (p *pump) reopened(goneAgain bool) error {
 	p.loseRaw()
 	p.endSetUp()
-	err := p.feed(nil, 0, time.Now(), true) // what the masker holds is the old one's
+	err := p.release(time.Now(), true) // what the masker holds is the old one's
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
 	p.monitor.Lock()
@@ -119,7 +119,7 @@ func (p *pump) receive(data []byte) error {
 	line := p.raw
 	if line == nil {
 		defer p.feeding.Unlock()
-		return p.feedLocked(p.link.Codec.Decode(data), len(data), time.Now(), false)
+		return p.feed(p.link.Codec.Decode(data), len(data), time.Now(), false)
 	}
 	line.Put(data)
 	p.rawBytes += len(data)
@@ -128,15 +128,16 @@ func (p *pump) receive(data []byte) error {
 	return nil
 }
 
-// feed masks output and passes it on. received is how many bytes the transport gave for it.
-// A bug in handling it is an error, which ends this session and no other.
-func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error {
+// release passes on what has been held back, although nothing has arrived.
+func (p *pump) release(now time.Time, flush bool) error {
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
-	return p.feedLocked(data, received, now, flush)
+	return p.feed(nil, 0, now, flush)
 }
 
-func (p *pump) feedLocked(data []byte, received int, now time.Time, flush bool) error {
+// feed masks output and passes it on, with feeding locked. received is how many bytes the transport gave for it.
+// A bug in handling it is an error, which ends this session and no other.
+func (p *pump) feed(data []byte, received int, now time.Time, flush bool) error {
 	return fault.Guard("reading output", func() error {
 		data, holding := p.masker.Filter(data, now, flush)
 		data = p.divert(data)
@@ -171,7 +172,7 @@ func (p *pump) endSetUp() {
 }
 
 // flush passes on what was held back for a set-up that has ended.
-func (p *pump) flush() { _ = p.feed(nil, 0, time.Now(), false) } // a bug has been logged
+func (p *pump) flush() { _ = p.release(time.Now(), false) } // a bug has been logged
 
 // awaitWrite gives the stream output, once that would overwrite nothing that a tap or a search has yet to take.
 func (p *pump) awaitWrite(data []byte, received int) {
@@ -220,6 +221,6 @@ func (p *pump) scheduleMasker() {
 		due = release
 	}
 	if masking {
-		p.maskerTimer = time.AfterFunc(time.Until(due), func() { _ = p.feed(nil, 0, time.Now(), true) }) // a bug has been logged
+		p.maskerTimer = time.AfterFunc(time.Until(due), func() { _ = p.release(time.Now(), true) }) // a bug has been logged
 	}
 }

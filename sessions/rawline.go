@@ -60,7 +60,7 @@ func (p *pump) endRaw(line *rawline.Line) {
 	if p.raw != line {
 		return
 	}
-	_ = p.feedLocked(p.link.Codec.Decode(rest), p.rawBytes, time.Now(), false) // a bug has been logged
+	_ = p.feed(p.link.Codec.Decode(rest), p.rawBytes, time.Now(), false) // a bug has been logged
 	p.raw, p.rawBytes = nil, 0
 }
 

@@ -115,10 +115,8 @@ func (l *Line) send(ctx context.Context, data []byte, write func(context.Context
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case l.isLost():
-		return ErrLost
 	}
-	return err
+	return ErrLost // a write may find that out before the reader does
 }
 
 func (l *Line) isLost() bool {
