@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -42,7 +43,7 @@ func (t *transferring) mayTrySFTP(onSSH bool) error {
 	case t.Method == transfer.Auto:
 		return errNoSFTP
 	case !onSSH:
-		return transfer.Failed("sftp needs a session from create_ssh_session that isn't persistent; leave method out, and the file goes through the shell")
+		return transfer.Failed("sftp needs a session from create_ssh_session, and a persistent one at the prompt of its first shell; leave method out, and the file goes through the shell")
 	case s.LoginShell() != nil && !s.InLoginShell():
 		return transfer.Failed("the shell (%s) is not the one that the login started, so sftp could reach another place; exit it first, or leave method out", s.Where())
 	case s.Depth() > 0 && !isRooted(t.Path):
@@ -55,6 +56,12 @@ func (t *transferring) mayTrySFTP(onSSH bool) error {
 
 func (t *transferring) bySFTP() (err error) {
 	s := t.session
+	if t.OverSSH && t.at.Own && s.stream.InStartedShell() {
+		t.result.Method = transfer.SFTP
+		folder := s.stream.Cwd(t.at)
+		s.monitor.Unlocked(func() { err = t.copyOn(daemonDisk{}, folder) })
+		return err
+	}
 	host, onSSH := s.link.Transport.(sftpLink)
 	if err := t.mayTrySFTP(onSSH); err != nil {
 		return err
@@ -79,7 +86,7 @@ func (t *transferring) bySFTP() (err error) {
 			return
 		}
 		t.result.Method = transfer.SFTP
-		err = t.overSFTP(disk, folder)
+		err = t.copyOn(disk, folder)
 	})
 	return err
 }
@@ -145,8 +152,19 @@ func (d hostDisk) Replace(from, to string) error {
 	return d.Disk.Replace(from, to)
 }
 
-// overSFTP runs with the monitor unlocked. folder is empty on a host without a shell.
-func (t *transferring) overSFTP(disk hostDisk, folder string) (err error) {
+// farDisk is the file system at the session's end.
+type farDisk interface {
+	transfer.Disk
+	Home() (string, error)
+}
+
+// daemonDisk lets a daemon do the work of its host's SFTP server. It is the login user's, and has the client's SSH connection.
+type daemonDisk struct{ transfer.Local }
+
+func (daemonDisk) Home() (string, error) { return os.UserHomeDir() }
+
+// copyOn runs with the monitor unlocked. folder is empty on a host without a shell.
+func (t *transferring) copyOn(disk farDisk, folder string) (err error) {
 	var home string
 	if strings.HasPrefix(t.Path, "~") || folder == "" && !path.IsAbs(t.Path) {
 		if home, err = disk.Home(); err != nil {

@@ -61,12 +61,26 @@ func TestTransferGoesOnAfterACut(t *testing.T) {
 	link := farHome(t)
 	content := writeBlob(t, 1_500_001)
 	s := newAgent(t, "lab").open(sessions.Options{}, "")
-	termtest.Must(0, move(t.Context(), s, true, "blob", "up", link.Cut))(t)
-	termtest.Must(0, move(t.Context(), s, false, "up", "down", link.Cut))(t)
-	if testenv.Read(t, filepath.Join(os.Getenv("HOME"), "down")) != content || link.Connections.Load() != 3 {
-		t.Errorf("the copy differs, or there were %d connections", link.Connections.Load())
+	for i := range int64(2) { // by the daemon itself, and then through a shell inside the first
+		termtest.Must(0, move(t.Context(), s, true, "blob", "up", link.Cut))(t)
+		termtest.Must(0, move(t.Context(), s, false, "up", "down", link.Cut))(t)
+		if testenv.Read(t, filepath.Join(os.Getenv("HOME"), "down")) != content || link.Connections.Load() != 3+2*i {
+			t.Errorf("the copy differs, or there were %d connections", link.Connections.Load())
+		}
+		s.Line("rm ~/up ~/down; echo after").Prints("after")
+		s.Line("bash")
 	}
-	s.Line("echo after").Prints("after")
+}
+
+func TestFarDaemonCarriesFoldersOnlyForItsOwnShell(t *testing.T) {
+	farHome(t)
+	testenv.Write(t, filepath.Join(os.Getenv("HOME"), "top/sub/f"), "hi")
+	s := newAgent(t, "lab").open(sessions.Options{}, "")
+	termtest.Must(0, move(t.Context(), s, true, "top", "up", nil))(t)
+	termtest.Must(0, move(t.Context(), s, false, "up", "down", nil))(t)
+	s.Line("cat ~/down/sub/f; echo").Prints("hi")
+	s.Line("exec bash") // it may as well be chroot
+	termtest.Refused(t, fault.TransferFailed, move(t.Context(), s, true, "top", "again", nil))
 }
 
 func TestStoppedTransferLeavesTheDaemonsShellUsable(t *testing.T) {

@@ -41,6 +41,8 @@ type Request struct {
 	Overwrite bool   `json:"overwrite,omitempty"`
 	// Name is the last element of an upload's source. It is the file's name if Path is a folder.
 	Name string `json:"name,omitempty"`
+	// OverSSH tells a daemon that it has been reached by SSH.
+	OverSSH bool `json:"over_ssh,omitempty"`
 	// Timeout bounds the whole transfer. With zero, it goes on for as long as it moves.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Token and After keep it in order with inputs. See sessions.Input.

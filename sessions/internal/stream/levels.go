@@ -112,6 +112,11 @@ func (s *Stream) InLoginShell() bool {
 	return s.shell.login != nil && s.shell.own.key == s.shell.loginKey
 }
 
+// InStartedShell is InLoginShell for a shell that we started on this machine, with our hooks.
+func (s *Stream) InStartedShell() bool {
+	return s.shell.own.leader && s.shell.own.key == s.setUps.family
+}
+
 // muchOutput is more than a command prints before some of it may be queued on the way to us.
 const muchOutput = 16 << 10
 

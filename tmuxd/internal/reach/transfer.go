@@ -49,7 +49,7 @@ func (x *proxy) Transfer(ctx context.Context, job transfer.Job) (transfer.Result
 	if err != nil {
 		return transfer.Result{}, x.orDetached(err)
 	}
-	job.After = place.Follows()
+	job.After, job.OverSSH = place.Follows(), x.host != ""
 	result, err := x.transfer(rpc.RetryWhile(unpaused, x.retries.allowed()), job)
 	return result, x.orDetached(err)
 }
