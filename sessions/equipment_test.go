@@ -122,3 +122,11 @@ func TestUBootCountdown(t *testing.T) {
 		t.Errorf("part of a command ran:\n%s", page.Output)
 	}
 }
+
+func TestBoardInALocalEmulator(t *testing.T) {
+	board := strings.Join(termtest.UBoot(t), " ")
+	s := bash(t)
+	// U-Boot polls for keys, so its emulator is never off the processor.
+	s.Do(sessions.Input{Text: board, Wait: termtest.Answering(sessions.Answer{When: "stop autoboot", Keys: "<Space>"})}).Gave(1).Is(sessions.AtPrompt)
+	s.Line("echo whole").Prints("whole").Is(sessions.AtPrompt)
+}

@@ -1,6 +1,9 @@
 package link
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Member is one process of a foreground job.
 type Member struct {
@@ -12,13 +15,18 @@ type Member struct {
 // lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
 var lenders = regexp.MustCompile(`^(ssh$|tmux|screen|emacsclient)`)
 
+// isMachine reports whether a program runs a virtual machine, which is at work even while its console waits for a key.
+func isMachine(name string) bool {
+	return strings.HasPrefix(name, "qemu-system") || name == "qemu-kvm" || name == "kvm" || name == "firecracker"
+}
+
 // SetJob fills in Activity, Foreground and PID from the members of a process group. Canonical must be set first.
 func (f *Facts) SetJob(group int, members []Member) {
 	var seen [Reading + 1]bool
 	best := Unknown
 	for _, m := range members {
 		activity := m.Activity
-		if activity == Sleeping && !f.Canonical && lenders.MatchString(m.Name) {
+		if !f.Canonical && (activity == Sleeping && lenders.MatchString(m.Name) || isMachine(m.Name)) {
 			activity = Listening
 		}
 		seen[activity] = true

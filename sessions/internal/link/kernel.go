@@ -101,7 +101,7 @@ var relays = map[string]bool{
 
 // Relayed reports whether the foreground program stands between us and the one that takes the keys,
 // so that the facts say little about that one.
-func (f Facts) Relayed() bool { return relays[f.Foreground] }
+func (f Facts) Relayed() bool { return relays[f.Foreground] || isMachine(f.Foreground) }
 
 // Local reports whether this machine's kernel gave the facts.
 func (f Facts) Local() bool { return f.Known && !f.Remote }
