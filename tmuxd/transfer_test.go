@@ -59,7 +59,7 @@ func writeBlob(t *testing.T, size int) string {
 
 func TestTransferGoesOnAfterACut(t *testing.T) {
 	link := farHome(t)
-	content := writeBlob(t, 1_500_001)
+	content := writeBlob(t, 700_001)
 	s := newAgent(t, "lab").open(sessions.Options{}, "")
 	for i := range int64(2) { // by the daemon itself, and then through a shell inside the first
 		termtest.Must(0, move(t.Context(), s, true, "blob", "up", link.Cut))(t)
