@@ -148,13 +148,20 @@ func (r *run) inSession(ctx context.Context, t *target, session sessions.Handle,
 	if !t.opens { // otherwise it is the login's banner
 		result.Earlier = seen.EarlierOutput
 	}
+	if seen.HumanIntervened {
+		result.Warn("a person has had control of the session, and may have stopped the command or run others")
+	}
+	if err == nil && seen.State == sessions.Exited && seen.ExitCode == nil {
+		result.Fail(fault.New(fault.SessionClosed, "the command was typed, but the terminal ended with no exit code, so it may not have finished; check before running it again"))
+	}
 	if finished := seen.IsComplete && !seen.Continuation && (seen.State == sessions.AtPrompt || seen.State == sessions.Exited); finished && err == nil {
 		return
 	}
 	info, _ := session.Info(ctx) // a session that can't be reached says so in its Info
 	if err != nil {
 		result.State, result.ExitCode = info.State, nil
-		if info.State == sessions.Exited || info.State == sessions.AtPrompt && t.opens {
+		// After a failed write a line may still be running, whatever the screen looks like.
+		if info.State == sessions.Exited || info.State == sessions.AtPrompt && t.opens && !fault.Is(err, fault.WriteFailed) {
 			return
 		}
 		seen.LastPrompt = info.LastPrompt

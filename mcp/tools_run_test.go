@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,6 +148,73 @@ func TestRunTakesNoGuessForTheEnd(t *testing.T) {
 	defer close(finish)
 	c := connect(t, s)
 	if r := c.run(`"command":"dir","hosts":["lab"],"timeout_ms":3000`).Results[0]; !r.TimedOut || r.SessionID == "" {
+		t.Errorf("got %s", termtest.Show(r))
+	}
+}
+
+// stallingDevice answers its first line with a text and then nothing. typed returns all that it was sent, once it is closed.
+func stallingDevice(t *testing.T, text string) (link *sshtest.Link, typed func() string) {
+	all := make(chan string, 1)
+	link = sshtest.Serve(t, "lab", func(ch sshtest.Channel) int {
+		_, _ = fmt.Fprint(ch, "sw#")
+		keys := bufio.NewReader(ch)
+		first, _ := keys.ReadString('\r')
+		_, _ = fmt.Fprint(ch, first, "\n", text)
+		rest, _ := io.ReadAll(keys)
+		all <- first + string(rest)
+		return 0
+	})
+	return link, func() string { return receive(t, all) }
+}
+
+func TestRunTypesALaterLineOnlyWhereItIsMeant(t *testing.T) {
+	for _, text := range []string{"<rpc-reply>", "Proceed with reload? [confirm]"} {
+		t.Run(text, func(t *testing.T) {
+			s := testService(t)
+			_, typed := stallingDevice(t, text)
+			c := connect(t, s)
+			r := c.run(`"command":"go\nend","hosts":["lab"],"timeout_ms":4000`).Results[0]
+			c.call("close_session", `{"session_id":"`+r.SessionID+`"}`)
+			if got := typed(); got != "go\r" || r.Error == nil || r.Error.Code != fault.WriteFailed {
+				t.Errorf("it typed %q, and gave %s", got, termtest.Show(r))
+			}
+		})
+	}
+}
+
+func TestRunFailsWhereTheLinkIsCut(t *testing.T) {
+	s := testService(t)
+	link, _ := stallingDevice(t, "half\r\n")
+	c := connect(t, s)
+	c.call("create_ssh_session", `{"host":"lab","name":"s","timeout":60}`)
+	id := c.start("run_command", `{"command":"go","sessions":["s"],"timeout":60}`)
+	c.call("get_screen", `{"session_id":"s","wait_for":"half","timeout":60}`, `"matched":true`)
+	link.Cut()
+	c.expect(id, `"output":"half"`, `"code":"SESSION_CLOSED"`)
+}
+
+func TestRunTellsOfATakeover(t *testing.T) {
+	d := newHelpDesk(t, testService(t))
+	wait, open := termtest.Gate(t)
+	id := d.start("run_command", `{"command":"echo begun$?; `+wait+`","sessions":["s"],"timeout":60}`)
+	d.call("get_screen", `{"session_id":"s","wait_for":"begun0","timeout":60}`, `"matched":true`)
+	handBack := d.takeOver()
+	d.personRuns("# noted", "noted")
+	handBack()
+	open()
+	d.expect(id, "a person has had control")
+}
+
+func TestRunGivesADaemonTimeForPromptAndCommand(t *testing.T) {
+	testenv.Need(t, "bash")
+	s := testService(t)
+	runDaemon(t)
+	t.Cleanup(s.manager.Shutdown)
+	c := connect(t, s)
+	c.call("create_local_session", `{"name":"kept","persistent":true,"timeout":60}`)
+	// The wait for the prompt must outlast the slack that any call to a daemon gets.
+	c.call("send_input", `{"session_id":"kept","input":"echo begun; sleep 6","wait_for":"^begun","timeout":60}`)
+	if r := c.run(`"command":"sleep 600","sessions":["kept"],"timeout_ms":7000`).Results[0]; r.Error != nil && r.Error.Code != fault.NotAtPrompt {
 		t.Errorf("got %s", termtest.Show(r))
 	}
 }

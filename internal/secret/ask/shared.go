@@ -122,7 +122,7 @@ func (l *sharedLogin) Ask(ctx context.Context, q sshconn.Question) ([]byte, erro
 func (l *sharedLogin) reject() {
 	if l.password.failure == nil {
 		l.password.value.Zero()
-		l.password.failure = fault.New(fault.SSHAuthFailed, "%s did not accept the password, so it was tried nowhere after that; ask the person, and run again for the hosts that failed", l.target)
+		l.password.failure = fault.New(fault.SSHAuthFailed, "the login to %s failed with the password, so it was tried nowhere after that; ask the person, and run again for the hosts that failed", l.target)
 	}
 }
 

@@ -74,9 +74,9 @@ func (t *Tally) answer(groups []*group, share int, warning string) *Answer {
 		r := g.Result
 		r.Targets = g.names()
 		r.Output, r.Omitted = g.output.within(share)
-		r.Warning, cut = shortened(r.Warning, share), cut || r.Omitted > 0
+		r.Warning, cut = runes.First(r.Warning, share), cut || r.Omitted > 0
 		if r.Error != nil {
-			r.Error = &Failure{r.Error.Code, shortened(r.Error.Message, share)}
+			r.Error = &Failure{r.Error.Code, runes.First(r.Error.Message, share)}
 		}
 		a.Results = append(a.Results, r)
 	}
@@ -88,13 +88,6 @@ func (t *Tally) answer(groups []*group, share int, warning string) *Answer {
 		a.Warn(cutWarning)
 	}
 	return a
-}
-
-func shortened(message string, limit int) string {
-	if len(message) <= limit {
-		return message
-	}
-	return runes.First(message, limit) + "…"
 }
 
 func (g *group) names() (names []string) {

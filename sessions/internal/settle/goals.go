@@ -38,10 +38,22 @@ func (d Decision) UntilReady(silence time.Duration, patient bool) monitor.Pause 
 	return d.Within(silence - d.Quiet)
 }
 
+// UntilPrompt is the wait before a command that may be typed only at a prompt. Some prompts are never more than a
+// guess, but so is a banner that has paused, so such a one must stand for a while.
+func (d Decision) UntilPrompt() monitor.Pause {
+	if at := d.At; d.Done && at.State == classify.AtPrompt && !at.Unproven {
+		return monitor.Pause{Done: d.Ending != EndedQuiet || at.Buried || d.Quiet >= DoubtfulQuiet, Limit: LongQuiet}
+	}
+	return d.UntilSure()
+}
+
 // UntilSure is the wait of a caller that takes a prompt for the end of its command, and may then hang up. So a guess
 // ends it only where that leaves the command unfinished: at a question, a second prompt or a full-screen program.
+// A prompt that is new, and has only its form to vouch for it, must stand for longer than usual.
 func (d Decision) UntilSure() monitor.Pause {
 	switch at := d.At; {
+	case d.Ending == EndedPrompt && d.unseen && !at.Buried:
+		return monitor.Pause{Done: d.Quiet >= DoubtfulQuiet, Limit: LongQuiet}
 	case d.Ending != EndedQuiet:
 		return d.Pause
 	case !at.Asks() && !at.Continuation && at.State != classify.Fullscreen:

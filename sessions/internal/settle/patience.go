@@ -66,7 +66,9 @@ func standing(q *inquiry) Decision {
 	if q.At.Confidence == classify.Weak {
 		return guessAfter(q.patience())(q)
 	}
-	return after(q.patience())(q)
+	d := after(q.patience())(q)
+	d.unseen = true
+	return d
 }
 
 // buriedSince is when a prompt was first seen under log lines. They don't break the quiet.

@@ -107,6 +107,8 @@ type Decision struct {
 	// At is the latest situation that was looked at, and Quiet the time since the latest output or input.
 	At    stream.Situation
 	Quiet time.Duration
+	// unseen is set if it rests on the form of a prompt or a question that nobody has answered in this session.
+	unseen bool
 }
 
 // inquiry is one decision in the making.

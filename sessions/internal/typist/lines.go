@@ -107,7 +107,7 @@ func (b *block) checkLaterLine(i int, at stream.Situation) error {
 	if i == 0 {
 		return nil
 	}
-	if !answers(b.lines[i], at) {
+	if !answers(b.lines[i], at) || b.in.NeedsPrompt && mayBeCommand(b.lines[i], at) {
 		return b.failure(fmt.Errorf("the terminal stopped at %q (%s), which that line doesn't answer, so it and the rest were not sent", at.LastPrompt(), at.State))
 	}
 	if err := b.Keyboard.CheckLineLengths(b.lines[i], at); err != nil {
@@ -131,7 +131,7 @@ func (b *block) awaitNext(i int, typedAt stream.Situation) (stream.Situation, er
 	}
 	typed := b.Stream.Last()
 	at, err := b.awaitGoal(b.AutoPage, func(d settle.Decision) monitor.Pause {
-		pause := d.UntilReady(silence, b.patient)
+		pause := b.untilReady(d, silence, b.patient)
 		kernelKnows := !d.At.Facts.Relayed() && d.At.Facts.Activity != link.Unknown && (d.At.Facts.Local() || d.At.Facts.Busy())
 		switch {
 		case pause.Done || kernelKnows || typedAt.State != classify.AtPrompt:
@@ -148,6 +148,14 @@ func (b *block) awaitNext(i int, typedAt stream.Situation) (stream.Situation, er
 		b.reader = &silentReader{}
 	}
 	return at, err
+}
+
+// untilReady takes no guess for the end of a line's command, if the input is to run from prompt to prompt.
+func (b *block) untilReady(d settle.Decision, silence time.Duration, patient bool) monitor.Pause {
+	if b.in.NeedsPrompt && d.Done && !d.At.Continuation {
+		return d.UntilSure()
+	}
+	return d.UntilReady(silence, patient)
 }
 
 // awaitEcho paces lines for a far program that gives no sign of being ready, and reports whether it still gives none.
@@ -199,7 +207,7 @@ func (b *block) stopsAfter(i int, at stream.Situation) (bool, error) {
 // checkLastLine lets stopped_at tell of the last line too. Nothing follows it, so a wait that runs out is no failure.
 func (b *block) checkLastLine(i int) {
 	if b.search != nil && !b.in.LastLineMayRunOn {
-		at, _ := b.awaitReady(forever, false)
+		at, _ := b.awaitGoal(b.AutoPage, func(d settle.Decision) monitor.Pause { return b.untilReady(d, forever, false) })
 		_, _ = b.stopsAfter(i, at)
 	}
 }

@@ -45,12 +45,7 @@ func (t *Typist) awaitPlace() stream.Situation {
 // awaitPrompt waits for a login, or for a command that is running. That time doesn't count against the input's.
 func (t *Typist) awaitPrompt() {
 	start := time.Now()
-	_, _ = t.AwaitAnswer(t.ctx, t.Deadline, func(d settle.Decision) monitor.Pause { // the next write finds a cancellation
-		if d.Done && d.At.State == classify.AtPrompt && !d.At.Unproven {
-			return monitor.Done
-		}
-		return d.UntilSure()
-	})
+	_, _ = t.AwaitAnswer(t.ctx, t.Deadline, settle.Decision.UntilPrompt) // the next write finds a cancellation
 	t.extend(time.Since(start))
 }
 
@@ -166,6 +161,13 @@ func answers(line string, at stream.Situation) bool {
 		return !strings.Contains(line, " ")
 	}
 	return true
+}
+
+var plainAnswer = regexp.MustCompile(`^(?i:.?|yes|no|all|confirm|quit)$`)
+
+// mayBeCommand reports whether a line at a yes-or-no question is more likely a short command, such as "end" or "ls".
+func mayBeCommand(line string, at stream.Situation) bool {
+	return at.State == classify.Confirmation && !at.Pause && !plainAnswer.MatchString(strings.TrimSpace(line))
 }
 
 var (

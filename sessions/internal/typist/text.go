@@ -35,7 +35,7 @@ type Text struct {
 	StopOn *stream.Pattern
 	// LastLineMayRunOn is set if the caller waits for a pattern, so that the last line's end is not waited for here.
 	LastLineMayRunOn bool
-	// NeedsPrompt refuses it anywhere but at an empty command prompt.
+	// NeedsPrompt refuses it anywhere but at an empty command prompt, and has each line wait until the one before is surely done.
 	NeedsPrompt bool
 }
 

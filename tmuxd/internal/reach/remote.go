@@ -44,6 +44,7 @@ func (r Remote) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	}
 	if in.PromptToPrompt {
 		needs = append(needs, wire.FeaturePrompts)
+		timeout *= 2 // once for the prompt, and again for the command
 	}
 	// An older daemon would paste the lines, and run them all.
 	if severalLines := strings.ContainsAny(strings.TrimRight(in.Text, "\r\n"), "\r\n"); in.StopOn != "" || in.LineByLine && severalLines && !in.Raw {
