@@ -27,7 +27,12 @@ type kept struct {
 	value    secret.Value
 	failure  error
 	accepted bool
+	// retyped counts the wrong answers before it.
+	retyped int
 }
+
+// maxRetyped bounds how often a passphrase is asked for again, over all the hosts.
+const maxRetyped = 2
 
 // Share starts the logins to some hosts. The caller must Close it once they have ended.
 func (p *Person) Share(hosts []string) *Shared {
@@ -98,17 +103,18 @@ func (l *sharedLogin) Ask(ctx context.Context, q sshconn.Question) ([]byte, erro
 		return bytes.Clone(value.Reveal()), err
 	}
 	k := l.kept[name]
-	if mistyped := k != nil && q.Again && k == l.latest; k == nil || mistyped {
+	if mistyped := k != nil && q.Again && k == l.latest && k.retyped < maxRetyped; k == nil || mistyped {
 		value, err := l.ask(ctx, question)
 		if ctx.Err() != nil { // only this connection has ended
 			value.Zero()
 			return nil, context.Cause(ctx)
 		}
+		next := &kept{value: value, failure: err}
 		if mistyped {
 			k.value.Zero()
+			next.retyped = k.retyped + 1
 		}
-		k = &kept{value: value, failure: err}
-		l.kept[name] = k
+		k, l.kept[name] = next, next
 	}
 	if k.failure != nil {
 		return nil, k.failure

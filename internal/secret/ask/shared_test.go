@@ -42,3 +42,24 @@ func TestSharedKeepsEachKindOfAnswerApart(t *testing.T) {
 		t.Errorf("the questions were %q", asked)
 	}
 }
+
+func TestSharedAsksForAWrongPassphraseThreeTimesInAll(t *testing.T) {
+	asked := 0
+	s := new(Person).Share([]string{"a", "b", "c"})
+	defer s.Close()
+	s.ask = func(context.Context, secret.Question) (secret.Value, error) {
+		asked++
+		return secret.New([]byte("wrong"))
+	}
+	for range s.hosts {
+		login := s.ForLogin()
+		for try := range 3 {
+			if _, err := login.Ask(t.Context(), sshconn.Question{Prompt: "Passphrase:", For: sshconn.Passphrase, Again: try > 0}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if asked != 3 {
+		t.Errorf("the person was asked %d times", asked)
+	}
+}
