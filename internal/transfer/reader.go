@@ -20,7 +20,9 @@ type Reader struct {
 	disk Disk
 	root string
 	// files have yet to be given, in the order of their names within each folder. The first has no name.
-	files   []File
+	files []File
+	// listed counts the entries so far, of any kind.
+	listed  int
 	total   int64
 	open    io.Closer
 	skipped int
@@ -42,7 +44,7 @@ func NewReader(disk Disk, root string) (*Reader, error) {
 
 func (r *Reader) add(name string, info fs.FileInfo, depth int) error {
 	switch {
-	case len(r.files) >= maxEntries || depth > maxDepth:
+	case r.listed >= maxEntries || depth > maxDepth:
 		return Failed("%.300q has over %d entries or %d levels; pack it with tar, and send that", r.root, maxEntries, maxDepth)
 	case info.Mode().IsRegular():
 		r.files, r.total = append(r.files, File{name, info.Size(), info.Mode().Perm(), info.ModTime()}), r.total+info.Size()
@@ -56,6 +58,7 @@ func (r *Reader) add(name string, info fs.FileInfo, depth int) error {
 	if err != nil {
 		return trouble("list", path.Join(r.root, name), err)
 	}
+	r.listed += len(entries)
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return cmp.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries {
 		if !isElement(entry.Name()) {

@@ -7,14 +7,25 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"sync/atomic"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 )
 
-// inFlight is how many requests of 32 KiB may await their answers. Twice OpenSSH's window of 2 MiB keeps that full.
-const inFlight = 128
+const (
+	// requestSize is the most that every server reads or writes at once.
+	requestSize = 32 << 10
+	// inFlight is how many requests may await their answers. Twice OpenSSH's window of 2 MiB keeps that full.
+	inFlight = 128
+)
+
+// maxListing bounds the bytes that describe one folder, since the library keeps them all until the server says that there are no more.
+const maxListing = 32 << 20
+
+var errLongListing = errors.New("it has too many entries; pack it with tar, and send that")
 
 // ErrNone says that the host refuses SFTP, or starts something else in its place.
 var ErrNone = errors.New("the host has no SFTP")
@@ -22,7 +33,22 @@ var ErrNone = errors.New("the host has no SFTP")
 // Disk implements transfer.Disk. A call blocks for as long as the host does, or until Close.
 type Disk struct {
 	client *sftp.Client
-	line   *line
+	line   io.Closer
+	from   allowance
+}
+
+// allowance is a reader that fails once so many bytes have come.
+type allowance struct {
+	io.Reader
+	left atomic.Int64
+}
+
+func (a *allowance) Read(p []byte) (int, error) {
+	n, err := a.Reader.Read(p)
+	if a.left.Add(-int64(n)) < 0 {
+		return 0, errLongListing
+	}
+	return n, err
 }
 
 // Open starts SFTP on a new channel. The caller must Close it. If ctx ends first, a goroutine stays until the host answers or the link ends.
@@ -64,16 +90,24 @@ func open(ctx context.Context, newChannel func() (*ssh.Session, error)) *Disk {
 		l.cut()
 		return nil
 	}
-	client, err := sftp.NewClientPipe(l.from, l, sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(inFlight))
+	return start(l.from, l)
+}
+
+// start greets the server. If that fails, it closes the line and returns nil.
+func start(from io.Reader, line io.WriteCloser) *Disk {
+	d := &Disk{line: line, from: allowance{Reader: from}}
+	d.from.left.Store(math.MaxInt64)
+	var err error
+	d.client, err = sftp.NewClientPipe(&d.from, line, sftp.MaxPacket(requestSize), sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(inFlight))
 	if err != nil {
-		l.cut()
+		d.Close()
 		return nil
 	}
-	return &Disk{client: client, line: l}
+	return d
 }
 
 // Close makes all calls fail at once, even if the host is silent.
-func (d *Disk) Close() { d.line.cut() }
+func (d *Disk) Close() { _ = d.line.Close() }
 
 // Home returns the folder in which the server starts.
 func (d *Disk) Home() (string, error) { return d.client.Getwd() }
@@ -84,8 +118,15 @@ func (d *Disk) Stat(path string) (fs.FileInfo, error) { return d.client.Stat(pat
 // Lstat implements transfer.Disk.
 func (d *Disk) Lstat(path string) (fs.FileInfo, error) { return d.client.Lstat(path) }
 
-// List implements transfer.Disk.
-func (d *Disk) List(path string) ([]fs.FileInfo, error) { return d.client.ReadDir(path) }
+// List implements transfer.Disk. A listing that is too long closes the disk.
+func (d *Disk) List(path string) ([]fs.FileInfo, error) {
+	d.from.left.Store(maxListing)
+	entries, err := d.client.ReadDir(path)
+	if d.from.left.Swap(math.MaxInt64) < 0 {
+		return nil, errLongListing
+	}
+	return entries, err
+}
 
 // Open implements transfer.Disk. Its reader is fast only as an io.WriterTo.
 func (d *Disk) Open(path string) (io.ReadCloser, error) {
@@ -167,12 +208,34 @@ type download struct{ *sftp.File }
 // largestPage is the most that a file under /sys gives as its size, whatever it holds.
 const largestPage = 64 << 10
 
-// WriteTo checks that nothing is missing, as it would be if the file shrank or the server gave short reads. A log may grow.
+// WriteTo checks that nothing is missing, as it would be if the file shrank. A log may grow.
 func (d *download) WriteTo(w io.Writer) (int64, error) {
 	before, statErr := d.Stat()
-	n, err := d.File.WriteTo(w)
+	n, err := d.File.WriteTo(&gapless{Writer: w})
+	if errors.Is(err, errGap) || err == nil && statErr == nil && n < before.Size() {
+		// Requests that are sent one at a time go on where the last answer ended.
+		var rest int64
+		rest, err = io.CopyBuffer(struct{ io.Writer }{w}, io.NewSectionReader(d, n, math.MaxInt64-n), make([]byte, requestSize))
+		n += rest
+	}
 	if err == nil && statErr == nil && n < before.Size() && (before.Size() > largestPage || before.Size()%4096 != 0) {
 		err = errors.New("less came than the file's size; if it is being rewritten, download a copy of it")
 	}
 	return n, err
+}
+
+var errGap = errors.New("more came after a short read")
+
+// gapless refuses what follows a short read. The library has asked for that in advance, and would skip the bytes in between.
+type gapless struct {
+	io.Writer
+	short bool
+}
+
+func (g *gapless) Write(p []byte) (int, error) {
+	if g.short {
+		return 0, errGap
+	}
+	g.short = len(p) < requestSize
+	return g.Writer.Write(p)
 }
