@@ -243,3 +243,11 @@ func TestTransferIsJudgedByItsResolvedPath(t *testing.T) {
 	l.expect(l.transfer("upload", "~/f", "g"))
 	l.run("ls -A", `"output":"g"`)
 }
+
+func TestUnknownFolderIsNotTakenForTheHome(t *testing.T) {
+	l := newFilesLab(t, testService(t))
+	sum := l.blob("f", 10)
+	l.run("unset PWD")
+	l.refused(l.transfer("upload", "~/f", "x"), fault.NotAtPrompt, "from / or ~")
+	l.expect(l.transfer("upload", "~/f", "~/there/x"), sum, `"method":"sftp"`)
+}

@@ -63,3 +63,17 @@ func TestPersonsPromptsAreNoNewsUntilTheyHandBack(t *testing.T) {
 	handBack()
 	s.News("", `"exit_code":4`)
 }
+
+func TestTransferNeitherMakesNewsNorTakesIt(t *testing.T) {
+	s := bash(t)
+	files, folder := throughShell(s), t.TempDir()
+	s.Line("true")
+	termtest.Must(0, files.put(folder+"/a", []byte("a")))(t)
+	s.NoNews("")
+	gate, open := termtest.Gate(t)
+	s.Until("echo begun; "+gate+"; (exit 4)", "^begun")
+	open()
+	s.Await(sessions.AtPrompt)
+	termtest.Must(0, files.put(folder+"/b", []byte("b")))(t)
+	s.News("", `"exit_code":4`)
+}

@@ -96,6 +96,8 @@ func (t *transferring) run() (err error) {
 	return t.byShell()
 }
 
+var errNoFolder = fault.New(fault.NotAtPrompt, "the shell has not said what its folder is; give remote_path from / or ~")
+
 // resolve makes the request's path absolute. home matters only if it starts with ~, and folder only if it is relative.
 // A final slash, which demands a folder, is kept.
 func (t *transferring) resolve(folder, home string) string {

@@ -56,19 +56,20 @@ func (t *transferring) mayTrySFTP(onSSH bool) error {
 
 func (t *transferring) bySFTP() (err error) {
 	s := t.session
+	var folder string
+	if t.at.Own {
+		if folder = s.stream.Cwd(t.at); !path.IsAbs(folder) && !isRooted(t.Path) {
+			return errNoFolder
+		}
+	}
 	if t.OverSSH && t.at.Own && s.stream.InStartedShell() {
 		t.result.Method = transfer.SFTP
-		folder := s.stream.Cwd(t.at)
 		s.monitor.Unlocked(func() { err = t.copyOn(daemonDisk{}, folder) })
 		return err
 	}
 	host, onSSH := s.link.Transport.(sftpLink)
 	if err := t.mayTrySFTP(onSSH); err != nil {
 		return err
-	}
-	var folder string
-	if t.at.Own {
-		folder = s.stream.Cwd(t.at)
 	}
 	var tty string
 	if t.Method == transfer.Auto {

@@ -19,7 +19,7 @@ func (t *transferring) byShell() error {
 	atHome := strings.HasPrefix(t.Path, "~") // only the far side knows where that is
 	if !atHome {
 		if job.Path = t.resolve(s.stream.Cwd(t.at), ""); !path.IsAbs(job.Path) {
-			return fault.New(fault.NotAtPrompt, "the shell has not said what its folder is; give remote_path from / or ~")
+			return errNoFolder
 		}
 	}
 	far := shellcopy.Far{Fish: s.stream.InFish(), Console: s.link.Traits().Console}
