@@ -260,6 +260,8 @@ func (w *newsWait) report(at stream.Situation, taken *reader.Receipt) *News {
 		taken.TellMatch(reader.Match{Pattern: w.Pattern, End: w.found.End, Unfinished: !w.found.Ended, Inputs: s.stream.Inputs()})
 	}
 	switch {
+	case !w.rested && at.State == AtPrompt && s.keyboard.Queue.Busy(): // that input may have more lines
+		news.State, news.LastPrompt = Running, ""
 	case w.rested, at.State == Exited, endsCommand(at):
 		news.ExitCode = s.stream.ExitCodeSince(0, at)
 		taken.TellRest(s.restAt(at), s.stream.End(), false)

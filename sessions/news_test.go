@@ -1,10 +1,14 @@
 package sessions_test
 
 import (
+	"context"
+	"sync"
 	"testing"
 	"time"
 
+	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/testkit/termtest"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions"
 )
 
@@ -76,4 +80,31 @@ func TestTransferNeitherMakesNewsNorTakesIt(t *testing.T) {
 	s.Await(sessions.AtPrompt)
 	termtest.Must(0, files.put(folder+"/b", []byte("b")))(t)
 	s.News("", `"exit_code":4`)
+}
+
+func TestMatchBetweenTheLinesOfAnInputEndsNothing(t *testing.T) {
+	s := bash(t)
+	between, resume := make(chan struct{}), make(chan struct{})
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if e.Text == "echo second" {
+			close(between)
+			<-resume
+		}
+		return nil
+	})
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	defer close(resume)
+	sending.Go(func() {
+		in := sessions.Input{Kind: sessions.Text, Text: "echo first\necho second", LineByLine: true, Wait: sessions.Wait{Timeout: testenv.Patience}}
+		if _, err := s.Handle.Send(ctx, in); err != nil {
+			t.Error(err)
+		}
+	})
+	select {
+	case <-between:
+	case <-time.After(testenv.Patience):
+		t.Fatal("the second line never came")
+	}
+	s.News("^first", `"state":"running","match_line":"first"`)
 }
