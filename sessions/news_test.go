@@ -97,7 +97,7 @@ func TestMatchBetweenTheLinesOfAnInputEndsNothing(t *testing.T) {
 	defer close(resume)
 	sending.Go(func() {
 		in := sessions.Input{Kind: sessions.Text, Text: "echo first\necho second", LineByLine: true, Wait: sessions.Wait{Timeout: testenv.Patience}}
-		if _, err := s.Handle.Send(ctx, in); err != nil {
+		if _, err := s.Send(ctx, in); err != nil {
 			t.Error(err)
 		}
 	})
