@@ -455,6 +455,20 @@ func TestShellTransferToDropbearWithBusybox(t *testing.T) {
 	testenv.Eventually(t, "the temporary file going", holdsFiles(dir, 1))
 }
 
+func TestShellTransferThroughAConsoleServer(t *testing.T) {
+	for _, scheme := range termtest.Schemes {
+		t.Run(scheme, func(t *testing.T) {
+			home := testenv.Home(t)
+			f := throughShell(termtest.OnConsoleOf(t, exec.Command("bash"), func(line sessions.SerialOptions) termtest.Term {
+				line.Device = termtest.NewConsoleServer(t, scheme, line.Device).Device
+				return termtest.Serial(t, withHooks, line)
+			}).Await(sessions.AtPrompt))
+			f.roundTrip("~/file", home+"/file", 20_000)
+			f.leftNoTrace()
+		})
+	}
+}
+
 // poorLine passes seven bits, and lets a test change what goes by.
 type poorLine struct {
 	io.Writer
