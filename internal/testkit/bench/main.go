@@ -29,7 +29,8 @@ var interrupted context.Context
 
 func main() {
 	var stop func()
-	interrupted, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	interrupted, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that a closed output is an error, which unwinds too
 	err := run(os.Args[1:])
 	stop()
 	if err != nil {
@@ -98,7 +99,7 @@ func moveInto(home string) {
 	check(os.WriteFile(".bashrc", []byte("unset HISTFILE; PS1='"+prompt+"'\n"), 0o600))
 }
 
-func row(cells ...string) { fmt.Printf("| %s |\n", strings.Join(cells, " | ")) }
+func row(cells ...string) { must(fmt.Printf("| %s |\n", strings.Join(cells, " | "))) }
 
 // check ends the run on any failure, as a figure taken after one would mislead.
 func check(err error) {
