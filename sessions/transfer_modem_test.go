@@ -336,6 +336,27 @@ func TestModemOnANoisyLine(t *testing.T) {
 	}
 }
 
+func TestModemShowsNothingOfABlockThatStalled(t *testing.T) {
+	near, far := modemFolders(t)
+	var stalled []byte
+	s, _ := throughFilters(t, clean, func(data []byte) []byte {
+		switch start := bytes.Index(data, []byte("\x01\x03\xfc")); {
+		case start < 0:
+		case stalled == nil: // the rest of the third block comes only with its repeat
+			stalled = append([]byte{}, data[start+3:]...)
+			return data[:start+3]
+		default:
+			return append(stalled, data...)
+		}
+		return data
+	})
+	data := strings.Repeat("CONTENT\n", 128)
+	startModem(s, "sx "+testenv.Write(t, far+"/fw", data))
+	termtest.Must(modemJob{method: transfer.XMODEM, path: near + "/got"}.download(t.Context(), s))(t)
+	sameFile(t, near+"/got", data)
+	backAtPrompt(t, s)
+}
+
 func TestModemFallsBackToShortBlocks(t *testing.T) {
 	near, far := modemFolders(t)
 	var long atomic.Int32

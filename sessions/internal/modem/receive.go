@@ -49,6 +49,8 @@ type receiver struct {
 	*conversation
 	// begun is set once a block has arrived, and with it the kind of check.
 	begun bool
+	// torn is set from a damaged block to the next sound one. Text before that may be the late rest of it.
+	torn bool
 }
 
 // Receive takes a file from a sender that has been started. The sink is not told the sender's name for it.
@@ -220,7 +222,7 @@ func (r *receiver) obtain(answer byte) (b block, ended bool, err error) {
 		case kind == words:
 			heard = append(heard, got...)
 		case kind == damage:
-			heard, silences = nil, 0
+			heard, silences, r.torn = nil, 0, true
 		case r.begun:
 			if silences++; silences == maxSilences {
 				return b, false, errSilent
@@ -252,8 +254,13 @@ func (r *receiver) await(patience time.Duration) (b block, kind arrival, got []b
 		want, quiet := len(got)+1, r.pause()
 		if start := bytes.IndexAny(got, blockStarts); start >= 0 {
 			if b, length := parseBlock(got[start:], r.crc); length > 0 {
-				r.keep(got[:start])
+				if r.torn {
+					r.line.Discard(start)
+				} else {
+					r.keep(got[:start])
+				}
 				r.line.Discard(length)
+				r.torn = false
 				return b, soundBlock, nil, nil
 			}
 			if end := start + encodedLength(got[start], r.crc); end > len(got) {
