@@ -73,20 +73,11 @@ type conversation struct {
 
 // converse runs one side of a transfer, and leaves the far side and the line in order however that ends.
 func converse(ctx context.Context, line *rawline.Line, o Options, run func(*conversation) (warning string, err error)) (string, error) {
-	exchange, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	c := &conversation{Options: o, line: line, call: ctx, exchange: exchange}
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(textPause + c.blockTime()):
-			stop()
-		case <-exchange.Done():
-		}
-	})()
+	c := &conversation{Options: o, line: line, call: ctx}
+	exchange, release := rawline.Linger(ctx, textPause+c.blockTime())
+	defer release()
+	c.exchange = exchange
 	warning, err := run(c)
-	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		err = context.Cause(ctx)
-	}
 	if c.engaged {
 		c.disengage(ctx, err)
 	}

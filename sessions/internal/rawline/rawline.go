@@ -164,6 +164,19 @@ func (l *Line) Close() []byte {
 	return l.Waiting()
 }
 
+// Linger returns a context that ends a while after ctx does, and with its cause, so that the step in progress can be finished.
+func Linger(ctx context.Context, grace time.Duration) (_ context.Context, release func()) {
+	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	unwatch := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			stop(context.Cause(ctx))
+		case <-lingering.Done():
+		}
+	})
+	return lingering, func() { unwatch(); stop(nil) }
+}
+
 func nudge(c chan struct{}) {
 	select {
 	case c <- struct{}{}:

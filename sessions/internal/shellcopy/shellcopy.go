@@ -14,7 +14,6 @@ import (
 	"io"
 	"path"
 	"strings"
-	"time"
 
 	"pty-mcp/internal/transfer"
 	"pty-mcp/sessions/internal/rawline"
@@ -92,15 +91,8 @@ func (c *Copy) Move(ctx context.Context, line *rawline.Line, keys string) (Aside
 }
 
 func (c *Copy) run(ctx context.Context, line *rawline.Line, keys string, work func() error) (Aside, error) {
-	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer stop(nil)
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(grace):
-			stop(context.Cause(ctx))
-		case <-lingering.Done():
-		}
-	})()
+	lingering, release := rawline.Linger(ctx, grace)
+	defer release()
 	// A script that is half loaded can't be told to quit, so that step is not cancelled at once.
 	c.exchange, c.hash = exchange{line: line, ctx: lingering, lingering: lingering}, nil
 	err := c.load(keys)
