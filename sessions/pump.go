@@ -43,6 +43,7 @@ type pump struct {
 	feeding sync.Mutex
 	// feeding guards these. raw takes all output while a file crosses the link, and linkLost is set while none can begin to.
 	raw      *rawline.Line
+	rawSince time.Time
 	linkLost bool
 	// rawBytes counts what raw has taken. The stream is told, since a wait compares its count with the transport's.
 	rawBytes int
@@ -132,6 +133,9 @@ func (p *pump) receive(data []byte) error {
 func (p *pump) release(now time.Time, flush bool) error {
 	p.feeding.Lock()
 	defer p.feeding.Unlock()
+	if p.raw != nil { // no secret may expire while a transfer may be holding its echo
+		return nil
+	}
 	return p.feed(nil, 0, now, flush)
 }
 

@@ -33,16 +33,16 @@ func (t *transferring) byModem() (err error) {
 	}
 	o := modem.Options{Batch: t.Method == transfer.YMODEM, BaudRate: s.line.BaudRate, Pace: s.link.Pace()}
 	var warning string
-	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) (err error) {
+	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) (_ []byte, err error) {
 		if !t.Upload {
 			warning, err = modem.Receive(ctx, line, o, t.Sink)
-			return err
+			return nil, err
 		}
 		s.monitor.Lock()
 		earlier := t.latestOutput() // only now is it sure to join up with what the line brings
 		s.monitor.Unlock()
 		warning, err = modem.Send(ctx, line, o, earlier, file, content)
-		return err
+		return nil, err
 	})
 	if err == nil {
 		t.warn(warning)

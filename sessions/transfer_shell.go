@@ -52,18 +52,18 @@ func (t *transferring) runAside(command string, step shellcopy.Step) error {
 		return err
 	}
 	aside, inputs, typed := s.stream.Aside(command, at), s.stream.Inputs(), false
-	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) error {
+	err = s.withRawLine(t.ctx, t.typist.Place, func(ctx context.Context, line *rawline.Line) ([]byte, error) {
 		s.monitor.Lock()
 		typed = inputs == s.stream.Inputs()
 		s.monitor.Unlock()
 		if !typed {
-			return fault.Passing(fault.NotAtPrompt, "a key was pressed just as the transfer was to start, so it was not; try again")
+			return nil, fault.Passing(fault.NotAtPrompt, "a key was pressed just as the transfer was to start, so it was not; try again")
 		}
 		rest, err := step(ctx, line, keys)
 		s.monitor.Lock()
 		defer s.monitor.Unlock()
-		line.PutBack(aside.End(rest.Echo, rest.Foreign, rest.Prompt, rest.Orderly, time.Now()))
-		return err
+		decode := s.link.Codec.Encoding().Decode
+		return aside.End(decode(rest.Echo), decode(rest.Foreign), decode(rest.Prompt), rest.Orderly, time.Now()), err
 	})
 	if typed {
 		t.typist.SettleAside()

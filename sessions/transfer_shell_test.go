@@ -345,11 +345,47 @@ func TestShellTransferAsksTheRulesAboutTheRealPath(t *testing.T) {
 	f.leftNoTrace()
 }
 
+// openTTY returns the shell's terminal, to print on as a job would.
+func (f shellFiles) openTTY() *os.File {
+	tty := termtest.Must(os.OpenFile(f.Line("tty").Output, os.O_WRONLY|syscall.O_NOCTTY, 0))(f.T)
+	f.T.Cleanup(func() { _ = tty.Close() })
+	return tty
+}
+
+func TestShellTransferMasksAnEchoThatItHeldForLong(t *testing.T) {
+	f := throughShell(bash(t))
+	dir, tty := emptyFolder(t), f.openTTY()
+	f.midway = func() {
+		_, _ = tty.WriteString("got " + termtest.Password + "\n")
+		f.Handle.(*sessions.Session).ExpireSecret(termtest.Password)
+	}
+	termtest.Must(0, f.put(dir+"/file", noisyBytes(5000)))(t)
+	f.Unread().Prints("got " + strings.Repeat("*", len(termtest.Password)))
+	f.Unseen()
+}
+
+func TestShellTransferKeepsAMessageInAnotherEncoding(t *testing.T) {
+	testenv.Home(t)
+	f := throughShell(termtest.Local(t, "bash", sessions.Options{Encoding: "big5"}).Await(sessions.AtPrompt))
+	dir, tty := emptyFolder(t), f.openTTY()
+	f.midway = func() { _, _ = tty.WriteString("\xa4\xa4\xa4\xe5\n") }
+	termtest.Must(0, f.put(dir+"/file", noisyBytes(5000)))(t)
+	f.Unread().Prints("中文")
+}
+
+func TestShellTransferFollowsNoLinkBeforeTwoDots(t *testing.T) {
+	f := throughShell(bash(t))
+	dir, elsewhere := emptyFolder(t), t.TempDir()
+	termtest.Must(0, os.Symlink(elsewhere, dir+"/link"))(t)
+	f.roundTrip("~/there/link/../a", dir+"/a", 10)
+	f.Line("HOME=" + dir + "/link/")
+	f.roundTrip("~/../../there/b", dir+"/b", 10)
+	f.fails(f.put("~/none/", nil), "could not write")
+}
+
 func TestShellTransferKeepsAJobsMessages(t *testing.T) {
 	f := throughShell(bash(t))
-	dir := emptyFolder(t)
-	tty := termtest.Must(os.OpenFile(f.Line("tty").Output, os.O_WRONLY|syscall.O_NOCTTY, 0))(t)
-	defer func() { _ = tty.Close() }()
+	dir, tty := emptyFolder(t), f.openTTY()
 	var printing sync.WaitGroup
 	f.midway = func() {
 		printing.Go(func() {

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 )
@@ -33,11 +34,20 @@ func farScript(settings, direction string) string {
 }
 
 // pathSetting sets p to a path that starts with / or ~, so that no tool takes it for an option.
-func pathSetting(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok {
-		return assign("p", rest) + `p=${HOME:-/nonexistent}$p;`
+// No .. is left in it: after a link, that would lead to another file than the rules have judged.
+func pathSetting(given string) string {
+	rest, atHome := strings.CutPrefix(given, "~")
+	if !atHome {
+		return assign("p", given)
 	}
-	return assign("p", path)
+	home := `h=${HOME:-/nonexistent};h=${h%/};`
+	for rest = "/" + path.Clean("."+rest); strings.HasPrefix(rest+"/", "/../"); rest = rest[len("/.."):] {
+		home += `h=${h%/*};`
+	}
+	if strings.HasSuffix(given, "/") || rest == "" {
+		rest += "/"
+	}
+	return assign("p", rest) + home + `p=$h$p;`
 }
 
 func uploadSettings(name string, mode fs.FileMode, overwrite bool) string {

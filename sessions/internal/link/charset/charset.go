@@ -58,6 +58,13 @@ func (e Encoding) DoubleByte() bool {
 	return e.table != nil && !single
 }
 
+// Decode converts a piece of output that stands alone.
+func (e Encoding) Decode(data []byte) []byte {
+	var c Codec
+	c.Use(e)
+	return c.Decode(data)
+}
+
 // Codec converts one session's streams. The zero value is for UTF-8, and changes nothing.
 // Only one goroutine at a time may call Decode; the other methods are safe for concurrent use.
 type Codec struct {
