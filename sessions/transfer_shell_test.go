@@ -461,17 +461,37 @@ func TestShellTransferRunsNothingWhenAnSSHOnTheWayDies(t *testing.T) {
 	})
 }
 
-func TestShellTransferSurvivesItsScriptBeingKilled(t *testing.T) {
-	f := throughShell(bash(t))
-	dir := emptyFolder(t)
+// killer returns a function that kills whatever the shell is running.
+func (f shellFiles) killer() func() {
 	shell := f.Line("echo $$").Output
-	f.midway = func() {
+	return func() {
 		var group int
-		_, _ = fmt.Sscan(string(termtest.Must(exec.Command("ps", "-o", "tpgid=", "-p", shell).Output())(t)), &group)
+		_, _ = fmt.Sscan(string(termtest.Must(exec.Command("ps", "-o", "tpgid=", "-p", shell).Output())(f.T)), &group)
 		if group > 1 {
 			_ = syscall.Kill(-group, syscall.SIGKILL)
 		}
 	}
+}
+
+// The terminal echoes a block that comes while the shell is busy with its prompt. Here the prompt's hook prints it, so that it always does.
+func TestShellTransferKeepsABlocksEchoOutOfThePrompt(t *testing.T) {
+	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; PROMPT_COMMAND='cat ~/echo 2>/dev/null'\n")
+	f := throughShell(termtest.Local(t, "bash", sessions.Options{}).Await(sessions.AtPrompt))
+	kill := f.killer()
+	f.midway = func() {
+		testenv.Write(t, os.Getenv("HOME")+"/echo", strings.Repeat("QUJD", 30))
+		kill()
+	}
+	f.fails(f.put("~/file", bytes.Repeat([]byte("ABC"), 20_000)), "mid-transfer")
+	if screen := *f.Shows(`box\$`).Screen; strings.Contains(screen, "QUJD") {
+		t.Errorf("it shows %q", screen)
+	}
+}
+
+func TestShellTransferSurvivesItsScriptBeingKilled(t *testing.T) {
+	f := throughShell(bash(t))
+	dir := emptyFolder(t)
+	f.midway = f.killer()
 	f.fails(f.put(dir+"/file", noisyBytes(1_500_000)), "mid-transfer")
 	f.Line("history | wc -l | tr -d ' '; ls ~/there").Prints("2")
 	f.showsNothingOfIt()

@@ -108,7 +108,8 @@ func (c *Copy) sendBlocks() error {
 			return nil
 		}
 		began := time.Now()
-		reply, err := c.ask(putRequest(offset, unsent.Bytes()[:min(size, unsent.Len())]), 2)
+		c.put = putRequest(offset, unsent.Bytes()[:min(size, unsent.Len())])
+		reply, err := c.ask(c.put, 2)
 		var taken int64
 		switch {
 		case errors.Is(err, rawline.ErrSilent):

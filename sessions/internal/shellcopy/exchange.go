@@ -58,6 +58,8 @@ type exchange struct {
 	// due is how many characters of base64 may yet come, and block is those that have.
 	due   int
 	block []byte
+	// put is an upload's latest request, with its block.
+	put []byte
 }
 
 func request(words ...any) []byte {
@@ -248,7 +250,7 @@ func (x *exchange) salvage(ctx context.Context, output []byte) {
 		}
 	}
 	if at := promptEnd.FindIndex(prompt); at != nil {
-		x.Prompt = bytes.Clone(prompt[:at[1]])
+		x.Prompt = withoutEcho(prompt[:at[1]], x.put)
 		x.dropEcho(ctx, prompt[at[1]:])
 	} else {
 		x.Prompt = ours.ReplaceAll(prompt, nil)

@@ -51,7 +51,28 @@ func cutFrame(output []byte, dataWidth int) (f frame, end int) {
 	return f, closer + 1
 }
 
+// leastEcho is how much must be as it was sent to be taken for an echo.
+const leastEcho = 8
+
+// withoutEcho removes what the terminal echoed of a message while the shell was drawing a prompt.
+// It can't go by the look of base64, since a mark's key and a folder's path may have that too.
+func withoutEcho(prompt, message []byte) (kept []byte) {
+	for prompt = killEcho.ReplaceAll(prompt, nil); len(prompt) > 0; {
+		at := bytes.Index(message, prompt[:min(len(prompt), leastEcho)])
+		if at < 0 || len(prompt) < leastEcho || prompt[0] == ' ' { // a prompt may be padded, as a request is
+			kept, prompt = append(kept, prompt[0]), prompt[1:]
+			continue
+		}
+		for ; len(prompt) > 0 && at < len(message) && prompt[0] == message[at]; at++ {
+			prompt = prompt[1:]
+		}
+	}
+	return kept
+}
+
 var (
+	// killEcho is how a terminal shows killLine.
+	killEcho = regexp.MustCompile(`\x08 \x08|\^U`)
 	// commandEnd is the mark of a shell with our hooks that has its terminal back.
 	commandEnd = regexp.MustCompile(`\x1b\]133;(?:D;\d*;key=|A;key=[^;\a]*;n=)`)
 	// promptEnd is the last mark of its prompt. A shell may want an answer to a query before it draws that.
