@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/sessions/internal/keyboard"
@@ -57,10 +56,8 @@ func (c Change) check() (checkedChange, error) {
 func (s *Session) Configure(ctx context.Context, c Change) error {
 	deadline := deadlineAfter(c.Timeout, defaultTimeout)
 	checked, err := c.check()
-	unpaused, release := brake.Watch(ctx)
-	defer release()
 	// Even a change that is refused joins the queue, since the next input may be waiting for it to arrive.
-	waiting, place := s.keyboard.Queue.Join(unpaused, c.Token, c.After, order.Turn)
+	waiting, place := s.keyboard.Queue.JoinUntilPaused(ctx, c.Token, c.After, order.Turn)
 	defer place.Leave()
 	if err == nil {
 		err = place.WaitToChange(deadline)

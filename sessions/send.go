@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"time"
 
-	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -27,9 +26,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 	if in.Kind == Key && err == nil && ctx.Err() == nil {
 		kind = order.KindOfKey(in.Text)
 	}
-	unpaused, release := brake.Watch(ctx)
-	defer release()
-	typing, place := s.keyboard.Queue.Join(unpaused, in.Token, in.After, kind)
+	typing, place := s.keyboard.Queue.JoinUntilPaused(ctx, in.Token, in.After, kind)
 	defer place.Leave()
 	if err == nil {
 		err = place.Wait(deadline)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -40,10 +39,8 @@ type transferring struct {
 // Transfer copies a file to or from where the shell is now. It takes its turn among the inputs.
 func (s *Session) Transfer(ctx context.Context, job transfer.Job) (transfer.Result, error) {
 	deadline, err := deadlineAfter(job.Timeout, transfer.StallLimit), job.Check()
-	unpaused, release := brake.Watch(ctx)
-	defer release()
 	// Even one that is refused joins the queue, since the next input may be waiting for it to arrive.
-	turn, place := s.keyboard.Queue.Join(unpaused, job.Token, job.After, order.Turn)
+	turn, place := s.keyboard.Queue.JoinUntilPaused(ctx, job.Token, job.After, order.Turn)
 	defer place.Leave()
 	if err == nil {
 		err = place.Wait(deadline)

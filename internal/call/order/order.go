@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/fault"
 	"pty-mcp/vt"
 )
@@ -86,6 +87,8 @@ type Place struct {
 	placed, ready chan struct{}
 	begun         bool
 	hold          *time.Timer
+	// endWatch may be nil. Only the input's own call uses it.
+	endWatch func()
 }
 
 // Join gives an input its place, once the input that it comes after has one. Both tokens may be empty.
@@ -108,6 +111,14 @@ func (q *Queue) Join(ctx context.Context, token, after string, kind Kind) (conte
 		q.skipMissing(p)
 	}
 	return p.ctx, p
+}
+
+// JoinUntilPaused is Join for an agent's input, whose context also ends when a person pauses all agents.
+func (q *Queue) JoinUntilPaused(ctx context.Context, token, after string, kind Kind) (context.Context, *Place) {
+	ctx, release := brake.Watch(ctx)
+	ctx, p := q.Join(ctx, token, after, kind)
+	p.endWatch = release
+	return ctx, p
 }
 
 // arrive reports whether the input could be placed at once.
@@ -338,6 +349,9 @@ func (p *Place) DuringAnotherTurn() bool {
 
 // Leave gives the place up, whether or not the input has typed.
 func (p *Place) Leave() {
+	if p.endWatch != nil {
+		defer p.endWatch()
+	}
 	q := p.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()

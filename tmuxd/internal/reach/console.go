@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/sys/hookswitch"
@@ -17,9 +16,7 @@ import (
 func (x *proxy) Configure(ctx context.Context, c sessions.Change) error {
 	ctx, cancel := x.whileAttached(ctx)
 	defer cancel()
-	unpaused, release := brake.Watch(ctx)
-	defer release()
-	waiting, place := x.inputs.Join(unpaused, c.Token, c.After, order.Turn)
+	waiting, place := x.inputs.JoinUntilPaused(ctx, c.Token, c.After, order.Turn)
 	defer place.Leave()
 	timeout := cmp.Or(c.Timeout, defaultTimeout)
 	err := place.WaitToChange(time.Now().Add(timeout))

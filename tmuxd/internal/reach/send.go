@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
@@ -23,9 +22,7 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 	arrived := time.Now()
 	ctx, cancel := x.whileAttached(ctx)
 	defer cancel()
-	unpaused, release := brake.Watch(ctx)
-	defer release()
-	waiting, place := x.inputs.Join(unpaused, in.Token, in.After, kindOf(in))
+	waiting, place := x.inputs.JoinUntilPaused(ctx, in.Token, in.After, kindOf(in))
 	defer place.Leave()
 	timeout := cmp.Or(in.Timeout, defaultTimeout)
 	err := place.Wait(arrived.Add(timeout))
