@@ -58,19 +58,20 @@ func Serve(t testing.TB, alias string, handle Handler) *Link {
 		}
 		return nil, nil
 	}}
-	checkPassword := func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+	byPassword := &ssh.ServerConfig{PasswordCallback: func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
 		if link.Passwords.Add(1); string(password) != Password {
 			return nil, errors.New("wrong password")
 		}
 		return nil, nil
-	}
+	}}
 	config.AddHostKey(hostKey)
+	byPassword.AddHostKey(hostKey)
 	address := listen(t, func(conn net.Conn) {
-		config := *config
+		config := config
 		if link.WantsPassword.Load() {
-			config.PublicKeyCallback, config.PasswordCallback = nil, checkPassword
+			config = byPassword
 		}
-		_, channels, requests, err := ssh.NewServerConn(conn, &config)
+		_, channels, requests, err := ssh.NewServerConn(conn, config)
 		if err != nil {
 			return
 		}
