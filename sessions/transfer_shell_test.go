@@ -419,6 +419,29 @@ func TestShellTransferCanBeCancelled(t *testing.T) {
 	})
 }
 
+func TestShellTransferStopsForAPersonAndAtTheEnd(t *testing.T) {
+	f := throughShell(bash(t))
+	dir, data, tty := emptyFolder(t), noisyBytes(3_000_000), f.openTTY()
+	staged := termtest.Secret()
+	staged.AutoSend = true
+	termtest.Must(0, f.StageSecret(t.Context(), staged))(t)
+	f.midway = func() { _, _ = tty.WriteString("Password: ") }
+	termtest.Must(0, f.put(dir+"/whole", data))(t)
+	f.Unread().Is(sessions.AtPrompt)
+
+	var handBack func()
+	f.midway = func() { handBack = takeOver(t, f.Term, "") }
+	termtest.Refused(t, fault.HumanInControl, f.put(dir+"/file", data))
+	handBack()
+	mustHoldFiles(t, dir, 1)
+
+	f.midway = func() { _ = f.Close(t.Context()) }
+	if f.Line("echo after").Prints("after"); f.put(dir+"/file", data) == nil {
+		t.Error("it went on")
+	}
+	testenv.Eventually(t, "the temporary file going", holdsFiles(dir, 1))
+}
+
 // The far side is then in the middle of a step, which only ctrl+c ends.
 func TestShellTransferTimesOutInAStuckTool(t *testing.T) {
 	f := throughShell(bash(t))
