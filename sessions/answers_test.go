@@ -176,19 +176,6 @@ func TestAnswersThatAreRefused(t *testing.T) {
 	d.Received(t, "")
 }
 
-func TestUBootIsStoppedEveryTime(t *testing.T) {
-	qemu := toCmd(termtest.UBoot(t))
-	testenv.Home(t)
-	s := termtest.OnConsole(t, qemu, sessions.Options{})
-	stop := termtest.Answering(answer{When: "stop autoboot", Keys: "<Space>"})
-	termtest.Must(s.Read(t.Context(), stop))(t)
-	for range 20 {
-		r := s.Do(sessions.Input{Text: "reset", Wait: stop}).Gave(1)
-		r.Check(r.LastPrompt == "=>" && strings.HasSuffix(strings.TrimRight(r.Output, " 012\n"), "autoboot:"), "the prompt, with nothing tried after the countdown")
-	}
-	s.Line("echo whole").Prints("whole")
-}
-
 func TestNoAnswerForAnUnfinishedLineOfACommandThatHasFinished(t *testing.T) {
 	testenv.Home(t)
 	s := termtest.Local(t, "", sessions.Options{})

@@ -19,7 +19,7 @@ import (
 
 func TestRefusedChangeChangesNothing(t *testing.T) {
 	testenv.Home(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	for _, c := range []sessions.Change{
 		{}, {Encoding: "klingon"}, {Encoding: "latin1", BaudRate: 9600}, {Encoding: "latin1", FlowControl: "some"}, {Encoding: "latin1", ShellIntegration: "maybe"},
 	} {

@@ -25,8 +25,8 @@ import (
 
 // nearAndFar runs a test with bash on this machine, and over SSH.
 func nearAndFar(t *testing.T, test func(t *testing.T, s termtest.Term)) {
-	t.Run("near", func(t *testing.T) { test(t, bash(t)) })
-	t.Run("far", func(t *testing.T) { test(t, farBash(t, 0)) })
+	t.Run("near", func(t *testing.T) { test(t, termtest.Bash(t)) })
+	t.Run("far", func(t *testing.T) { test(t, termtest.FarBash(t, 0)) })
 }
 
 func TestEveryShellInsideAnother(t *testing.T) {
@@ -64,7 +64,7 @@ func TestExecKeepsExitCodes(t *testing.T) {
 
 func TestWhereIsToldWhenItChanges(t *testing.T) {
 	testenv.Need(t, "unshare")
-	s := bash(t)
+	s := termtest.Bash(t)
 	here := s.Now().Where
 	if r := s.Line("unshare --uts hostname other"); *r.ExitCode != 0 || r.Where != "" {
 		testenv.Missing(t, "a host name of its own needs root and namespaces")
@@ -104,7 +104,7 @@ func TestFarShellKeepsItsStatusAndItsHistory(t *testing.T) {
 			home := testenv.Home(t)
 			testenv.Write(t, filepath.Join(home, rc[0]), rc[1]+"\n")
 			sshtest.Serve(t, "lab", sshtest.Shell)
-			s := overSSH(t, termtest.Manager(t), "lab", testenv.Need(t, shell)).Await(sessions.AtPrompt)
+			s := termtest.OverSSH(t, termtest.Manager(t), "lab", testenv.Need(t, shell)).Await(sessions.AtPrompt)
 			s.Line("echo $?").Prints("7").Exits(0)
 			s.Line("exit").Is(sessions.Exited)
 			if got := testenv.Read(t, home+"/history"); got != "echo $?\nexit\n" {
@@ -118,11 +118,11 @@ func TestSetUpPassesSetEAndSetU(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "dash", "busybox ash"} {
 		t.Run(shell, func(t *testing.T) {
 			testenv.Need(t, strings.Fields(shell)[0])
-			s := farBash(t, 0)
+			s := termtest.FarBash(t, 0)
 			s.Line(shell)
 			s.Keys("set -aeux; false && true<Enter>").Is(sessions.AtPrompt)
 			// A program was started from this prompt, so the signs of the first are gone. A person would know it all the same.
-			termtest.Must(s.Handle.(*sessions.Session).Attach(t.Context(), withHooks))(t)
+			termtest.Must(s.Handle.(*sessions.Session).Attach(t.Context(), termtest.WithHooks))(t)
 			r := s.Line("{ echo $?; set +x; } 2>/dev/null").Prints("1").Exits(0)
 			r.Check(r.EarlierOutput == "", "no trace of the set-up")
 		})
@@ -132,7 +132,7 @@ func TestSetUpPassesSetEAndSetU(t *testing.T) {
 func TestPromptOfSeveralLinesIsNeitherOutputNorDoubled(t *testing.T) {
 	testenv.Write(t, testenv.Home(t)+"/.bashrc", `PS1='\nat \t\nbox$ '`+"\n")
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	s := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	s := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
 	r := s.Line("echo hi").Prints("hi")
 	r.Check(r.EarlierOutput == "" && strings.Count(*s.Shows("").Screen, "at ") == 2, "two prompts on the screen, and none in the output")
 }
@@ -141,12 +141,12 @@ func TestLineFromElsewhereSurvivesTheSetUp(t *testing.T) {
 	// The hooks ask for the host's name, so that is a moment at which a log can be made to print.
 	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; uname() { echo '[ 12.5] fan rpm=900' >/dev/tty; echo box; }\n")
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	r := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("echo hi").Prints("hi").Exits(0)
+	r := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("echo hi").Prints("hi").Exits(0)
 	r.Check(r.EarlierOutput == "[ 12.5] fan rpm=900", "the log's line")
 }
 
 func TestSetUpPassesTheGateFirst(t *testing.T) {
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	var seen []gate.Entry
 	refusal := fault.New(fault.AuditUnavailable, "not now")
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
@@ -169,7 +169,7 @@ func TestSetUpPassesTheGateFirst(t *testing.T) {
 }
 
 func TestHooksCanBeKeptOut(t *testing.T) {
-	for name, o := range map[string]sessions.Options{"argument": {ShellIntegration: "OFF"}, "environment": withHooks} {
+	for name, o := range map[string]sessions.Options{"argument": {ShellIntegration: "OFF"}, "environment": termtest.WithHooks} {
 		t.Run(name, func(t *testing.T) {
 			if testenv.Home(t); name == "environment" {
 				t.Setenv("PTY_MCP_SHELL_INTEGRATION", "0")
@@ -204,7 +204,7 @@ func TestShellsThatWeHaveNoHooksFor(t *testing.T) {
 			testenv.Home(t)
 			sshtest.Serve(t, "lab", sshtest.Shell)
 			m := termtest.Manager(t)
-			opened, err := m.OpenSSH(t.Context(), withHooks, sessions.SSHOptions{Host: "lab"}, shell)
+			opened, err := m.OpenSSH(t.Context(), termtest.WithHooks, sessions.SSHOptions{Host: "lab"}, shell)
 			s := termtest.Wrap(t, m, opened, err).Await(sessions.AtPrompt)
 			r := s.Line("echo one").Prints("one").NoCode()
 			r.Check((r.Warning != "") == warns && (r.EarlierOutput != "") == warns, "a word only where the line was rejected")
@@ -216,7 +216,7 @@ func TestShellsThatWeHaveNoHooksFor(t *testing.T) {
 
 func TestFarKernelTellsQuestionsFromOutput(t *testing.T) {
 	needProc(t)
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	for _, text := range []string{"a# ", "Restarting nginx: ", "Password: "} {
 		s.Line("printf '" + text + "'; sleep 0.5; echo ok").Prints(text + "ok").Exits(0)
 	}
@@ -237,7 +237,7 @@ func TestFarKernelTellsQuestionsFromOutput(t *testing.T) {
 
 func TestSecretIsNotTypedAtAFarPromptThatHasStoppedReading(t *testing.T) {
 	needProc(t)
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	gate, open := termtest.Gate(t)
 	defer open()
 	stopped := os.Getenv("HOME") + "/stopped"
@@ -255,7 +255,7 @@ func TestSecretIsNotTypedAtAFarPromptThatHasStoppedReading(t *testing.T) {
 func TestShellThatAnswersTheProbeLateIsGivenNoCommandToRead(t *testing.T) {
 	testenv.Write(t, testenv.Home(t)+"/.bashrc", "PS1='box$ '; echo $$ >~/pid\n")
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	s := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	s := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
 	termtest.WhileStopped(t, lastNumber(t, strings.TrimSpace(testenv.Read(t, os.Getenv("HOME")+"/pid"))), func() {
 		for range 2 {
 			_, err := s.Try(sessions.Input{Text: "echo never"})
@@ -291,14 +291,14 @@ func TestFarKernelDoesNotOvertakeAFlood(t *testing.T) {
 		c.Channel = &backlog{Channel: c.Channel}
 		return sshtest.Shell(c)
 	})
-	r := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("cat flood").Exits(0)
+	r := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt).Line("cat flood").Exits(0)
 	r.Check(strings.HasSuffix(r.Output, "\nfinal line"), "all of the output")
 }
 
 func TestLinesThroughARelayWaitForTheirEcho(t *testing.T) {
 	needProc(t)
 	testenv.Need(t, "ssh")
-	s := bash(t)
+	s := termtest.Bash(t)
 	sshtest.Serve(t, "lab", sshtest.Shell).Delay(10 * time.Millisecond)
 	s.Line("ssh -F ~/ssh_config lab")
 	s.Await(sessions.AtPrompt).Do(sessions.Input{Text: "head -n2 | tr a-z A-Z\none\ntwo", LineByLine: true}).Prints("ONE\nTWO")
@@ -310,7 +310,7 @@ func TestNoChannelIsOpenedForAShellBehindADevice(t *testing.T) {
 		c.Command = `printf 'sw1#'; read -r _; exec bash`
 		return sshtest.Shell(c)
 	})
-	s := overSSH(t, termtest.Manager(t), "switch", "").Await(sessions.AtPrompt)
+	s := termtest.OverSSH(t, termtest.Manager(t), "switch", "").Await(sessions.AtPrompt)
 	s.Line("start shell")
 	s.Await(sessions.AtPrompt).Line("sleep 0.5; (exit 3)").Exits(3)
 	if link.Channels.Load() != 1 {
@@ -319,7 +319,7 @@ func TestNoChannelIsOpenedForAShellBehindADevice(t *testing.T) {
 }
 
 func TestTimeoutShorterThanTheRoundTrip(t *testing.T) {
-	s := farBash(t, 150*time.Millisecond)
+	s := termtest.FarBash(t, 150*time.Millisecond)
 	s.Line("true")
 	r := s.Do(sessions.Input{Text: "echo first", Wait: sessions.Wait{Timeout: time.Millisecond}})
 	r.Check(r.TimedOut && r.State == sessions.Running, "a command that is still running")
@@ -329,7 +329,7 @@ func TestTimeoutShorterThanTheRoundTrip(t *testing.T) {
 
 func TestCommandsInsideAFarTmux(t *testing.T) {
 	testenv.Need(t, "tmux")
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	s.Line("tmux -f /dev/null -S ~/tmux new bash")
 	s.Shows(`^box\$$`)
 	defer s.Line("exit")

@@ -29,7 +29,7 @@ func withRC(t *testing.T, name, rc string, test func(t *testing.T, s termtest.Te
 					return
 				}
 				sshtest.Serve(t, "lab", sshtest.Shell)
-				test(t, overSSH(t, termtest.Manager(t), "lab", path).Await(sessions.AtPrompt))
+				test(t, termtest.OverSSH(t, termtest.Manager(t), "lab", path).Await(sessions.AtPrompt))
 			})
 		}
 	}

@@ -36,7 +36,7 @@ func takeOver(t *testing.T, s termtest.Term, keys string) (handBack func()) {
 }
 
 func TestAgentIsRefusedWhileAPersonHasControl(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	handBack := takeOver(t, s, "echo $((6*7))\r")
 	for _, kind := range []sessions.InputKind{sessions.Text, sessions.Key, sessions.Keys} {
 		_, err := s.Try(sessions.Input{Kind: kind, Text: "x"})
@@ -53,7 +53,7 @@ func TestAgentIsRefusedWhileAPersonHasControl(t *testing.T) {
 }
 
 func TestHalfALineIsNeverRunWithTheAgents(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	takeOver(t, s, "echo half")()
 	_, err := s.Try(sessions.Input{Text: "echo mine"})
 	if e := termtest.Refused(t, fault.HumanInControl, err); !strings.Contains(e.Message, `"echo half"`) || e.Retryable {
@@ -70,7 +70,7 @@ func TestHalfALineIsNeverRunWithTheAgents(t *testing.T) {
 }
 
 func TestViewersAreNeverToldAPassword(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	lastAction := func() (action string) {
 		_ = s.Handle.(*sessions.Session).Watch(t.Context(), func(f sessions.Frame) error {
 			action = f.LastAction
@@ -87,7 +87,7 @@ func TestViewersAreNeverToldAPassword(t *testing.T) {
 }
 
 func TestLostAnswerDoesNotSwallowThatAPersonTyped(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	takeOver(t, s, "x")()
 	ctx, receipts := receipt.Hold(t.Context())
 	lost := termtest.Must(s.Read(ctx, termtest.Patient))(t)

@@ -49,7 +49,7 @@ func TestLastCommandIsWholeBeforeItsEchoIs(t *testing.T) {
 		return 0
 	})
 	m := termtest.Manager(t)
-	s, near := overSSH(t, m, "slow", "switch").Await(sessions.AtPrompt), m.Near()[0]
+	s, near := termtest.OverSSH(t, m, "slow", "switch").Await(sessions.AtPrompt), m.Near()[0]
 	press := func(in sessions.HumanInput) {
 		if err := near.Type(t.Context(), []sessions.HumanInput{in}); err != nil {
 			t.Fatal(err)

@@ -80,7 +80,7 @@ func TestTextSurvivesAnyLocale(t *testing.T) {
 }
 
 func TestKeysAfterASearchOrAPrefixStayKeys(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("echo needle")
 	s.Line("true")
 	s.Key("ctrl+r")
@@ -127,7 +127,7 @@ func TestPasteThatWasCutOffNeverRuns(t *testing.T) {
 
 // The key that follows an unanswered ctrl+c must not be text, as most control keys are in vi's insert mode.
 func TestLateAnswerToClearingTheLineLeavesNothingOnIt(t *testing.T) {
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	var pid int
 	_, _ = fmt.Sscan(s.Line("set -o vi; bind 'set keyseq-timeout 1'; echo $$").Output, &pid)
 	s.Key("escape")

@@ -19,7 +19,7 @@ import (
 )
 
 func TestLocalConformance(t *testing.T) {
-	termtest.Conformance(t, func(t *testing.T) termtest.Term { return bash(t) })
+	termtest.Conformance(t, func(t *testing.T) termtest.Term { return termtest.Bash(t) })
 }
 
 func TestStartUpEnvironment(t *testing.T) {
@@ -88,7 +88,7 @@ func lastNumber(t *testing.T, text string) int {
 }
 
 func TestCloseKillsWhatStaysAndSparesNohup(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	ready := filepath.Join(t.TempDir(), "ready")
 	spared := lastNumber(t, s.Line("nohup sh -c 'touch "+ready+"; exec sleep 600' >/dev/null 2>&1 & echo $!").Output)
 	defer func() { _ = syscall.Kill(spared, syscall.SIGKILL) }()
@@ -116,7 +116,7 @@ func TestProgramThatNeverReads(t *testing.T) {
 
 func TestOverflowKeepsHeadAndTailAndMissesNoMatch(t *testing.T) {
 	t.Setenv("PTY_MCP_BUFFER_SIZE", "65536")
-	s := bash(t)
+	s := termtest.Bash(t)
 	r := s.Line("seq 100000")
 	r.Check(strings.HasPrefix(r.Output, "1\n2\n") && strings.HasSuffix(r.Output, "\n100000") && r.Omitted != nil, "head and tail")
 	if page := termtest.Must(s.Page(t.Context(), sessions.PageRequest{}))(t); !page.IsTruncated {
@@ -127,11 +127,11 @@ func TestOverflowKeepsHeadAndTailAndMissesNoMatch(t *testing.T) {
 }
 
 func TestMuchRawOutputThatRendersSmallIsNotCut(t *testing.T) {
-	bash(t).Line(`for i in $(seq 20000); do printf '\r\033[32m%d\033[0m' $i; done; echo`).Prints("20000")
+	termtest.Bash(t).Line(`for i in $(seq 20000); do printf '\r\033[32m%d\033[0m' $i; done; echo`).Prints("20000")
 }
 
 func TestOneLongLineIsCutAtBothEnds(t *testing.T) {
-	r := bash(t).Line(`printf start; head -c 3000000 /dev/zero | tr '\0' x; echo end`)
+	r := termtest.Bash(t).Line(`printf start; head -c 3000000 /dev/zero | tr '\0' x; echo end`)
 	r.Check(strings.HasPrefix(r.Output, "startxx") && strings.HasSuffix(r.Output, "xxend") && len(r.Output) < 8200, "both ends")
 }
 
@@ -149,7 +149,7 @@ func TestRawPagesNeverSplitACharacter(t *testing.T) {
 }
 
 func TestResizeReachesTheProgram(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	termtest.Refused(t, fault.InvalidParams, s.Resize(t.Context(), 501, 80))
 	if err := s.Resize(t.Context(), 30, 20); err != nil {
 		t.Fatal(err)
@@ -199,14 +199,14 @@ func TestLogRotatesAndAFailureIsAWarning(t *testing.T) {
 }
 
 func BenchmarkEcho(b *testing.B) {
-	s := bash(b)
+	s := termtest.Bash(b)
 	for b.Loop() {
 		s.Line("echo hi").Prints("hi")
 	}
 }
 
 func TestCostlySearchHoldsUpNothing(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("seq -f '%100g' 5000")
 	// Each line costs milliseconds, so the whole would take far longer than a test may.
 	costly := sessions.SearchRequest{Pattern: strings.Repeat("(.?){1000}", 100) + "#", Since: new(int64(0)), Timeout: time.Millisecond}

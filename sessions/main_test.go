@@ -25,8 +25,3 @@ func program(t testing.TB, name, arguments string) termtest.Term {
 	testenv.Home(t)
 	return start(t, name+" "+arguments).Await(sessions.AtPrompt)
 }
-
-func bash(t testing.TB) termtest.Term {
-	t.Helper()
-	return program(t, "bash", "")
-}

@@ -16,19 +16,11 @@ import (
 
 func inHome(name string) string { return filepath.Join(os.Getenv("HOME"), name) }
 
-// python runs a script in which the terminal is raw and say writes to it.
-func python(t *testing.T, script string) termtest.Term {
-	t.Helper()
-	testenv.Need(t, "python3")
-	const prelude = "import os, select, time, tty\ntty.setraw(0)\nsay = lambda s: os.write(1, s.encode())\n"
-	return start(t, "python3 "+testenv.Write(t, filepath.Join(testenv.Home(t), "p.py"), prelude+script))
-}
-
 func TestDialogAndWhiptail(t *testing.T) {
 	for program, noTags := range map[string]string{"dialog": "--no-tags", "whiptail": "--notags", "whiptail --fullbuttons": "--notags"} {
 		t.Run(program, func(t *testing.T) {
 			testenv.Need(t, strings.Fields(program)[0])
-			s := bash(t)
+			s := termtest.Bash(t)
 			run := func(arguments string) termtest.Result {
 				return s.Line(program + " " + noTags + " " + arguments + " 2>~/choice")
 			}
@@ -66,7 +58,7 @@ func TestDialogAndWhiptail(t *testing.T) {
 
 func TestFzf(t *testing.T) {
 	testenv.Need(t, "fzf")
-	s := bash(t)
+	s := termtest.Bash(t)
 	for _, layout := range []string{"", "--height 6", "--height 6 --reverse --cycle"} {
 		s.Until("seq -f 'item %g.' 12 | fzf >~/choice "+layout, "12/12")
 		s.Await(sessions.Menu).Select("M 11", "").Exits(0)
@@ -79,7 +71,7 @@ func TestFzf(t *testing.T) {
 }
 
 func TestInquirerStylePrompt(t *testing.T) {
-	s := python(t, `
+	s := termtest.Python(t, `
 items, at = ['Staging', 'Production', 'Production (EU)'], 0
 while True:
     say('\x1b[?25l? Deploy to (Use arrow keys)' + ''.join('\r\n' + ('\x1b[36m❯ %s\x1b[m' if i == at else '  %s') % x for i, x in enumerate(items)))
@@ -119,7 +111,7 @@ func TestFirewallConsoleOfThreeLevels(t *testing.T) {
 
 func TestMenuThatActsOnTheKeyGetsNoEnter(t *testing.T) {
 	needProc(t)
-	s := python(t, `
+	s := termtest.Python(t, `
 say('1) Start\r\n2) Stop\r\nChoice: ')
 key = os.read(0, 9).decode()
 say(key)
@@ -137,7 +129,7 @@ func TestEditors(t *testing.T) {
 		"nano -I":           "<lt>p>你好<Enter>one<Enter>two<C-o><Enter><C-x>",
 	} {
 		testenv.Need(t, strings.Fields(command)[0])
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Line(command + " ~/page").Is(sessions.Fullscreen)
 		_, err := s.Try(sessions.Input{Kind: sessions.Keys, Text: "iX<Dwon>"})
 		termtest.Refused(t, fault.InvalidParams, err)
@@ -148,7 +140,7 @@ func TestEditors(t *testing.T) {
 
 func TestPasteMouseAndSmallAnswers(t *testing.T) {
 	testenv.Need(t, "vim")
-	s := bash(t)
+	s := termtest.Bash(t)
 	_, err := s.Try(sessions.Input{Kind: sessions.Keys, Text: "x<Click 1,1>"})
 	termtest.Refused(t, fault.InvalidParams, err)
 	s.Line("seq 50; vim -u NONE -N -n -c 'set autoindent mouse=a ttymouse=sgr'")
@@ -173,7 +165,7 @@ func TestBrowsers(t *testing.T) {
 	} {
 		t.Run(c.program, func(t *testing.T) {
 			testenv.Need(t, c.program)
-			s := bash(t)
+			s := termtest.Bash(t)
 			s.Until(c.command, c.ready)
 			r := s.Unread()
 			r.Check(r.IsComplete && r.CursorRow > 0 && r.Output == "" && r.Menu == nil, "a screen and no output")
@@ -188,7 +180,7 @@ func TestBrowsers(t *testing.T) {
 func TestChoosingInBrowsers(t *testing.T) {
 	t.Run("ncdu", func(t *testing.T) {
 		testenv.Need(t, "ncdu")
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Until("mkdir -p ~/d/{log,logs,dir{10..70}}; touch ~/d/log/found; ncdu ~/d", "Total disk usage")
 		r := s.Await(sessions.Fullscreen).Unread()
 		r.Check(r.Menu == nil, "no menu that repeats the screen")
@@ -205,7 +197,7 @@ func TestChoosingInBrowsers(t *testing.T) {
 	t.Run("tig", func(t *testing.T) {
 		testenv.Need(t, "tig")
 		testenv.Need(t, "git")
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Line("git init -q ~/r; cd ~/r; for n in One Two Three; do git -c user.name=A -c user.email=a@b commit -q --allow-empty -m \"Step $n\" -m body-$n; done").Exits(0)
 		s.Until("tig", "Step One")
 		s.Await(sessions.Fullscreen).Select("two", "")
@@ -213,7 +205,7 @@ func TestChoosingInBrowsers(t *testing.T) {
 	})
 	t.Run("htop", func(t *testing.T) {
 		testenv.Need(t, "htop")
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Until("htop --readonly", "PID")
 		_, err := s.Try(sessions.Input{Kind: sessions.Option, Text: "htop"})
 		termtest.Refused(t, fault.NoMenu, err)
@@ -224,7 +216,7 @@ func TestChoosingInBrowsers(t *testing.T) {
 }
 
 func TestWaitOutlastsARedrawButNotASpinner(t *testing.T) {
-	s := python(t, `
+	s := termtest.Python(t, `
 say('\x1b[?1049hready')
 os.read(0, 1)
 say('\x1b[?2026h\x1b[2;1Hfirst half')
@@ -241,13 +233,13 @@ for n in range(10**6):
 
 func TestFloodOfDrawingIsWaitedOut(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	testenv.Write(t, inHome("drawing"), strings.Repeat("\x1b[2;5Hone\x1b[9;9Htwo\x1b[K\x1b[2;5Hsix\x1b[20;1Hten\x1b[9;9Hfour", 200_000))
 	s.Line("cat ~/drawing ~/drawing ~/drawing; echo").Exits(0)
 }
 
 func TestEnterAndEscapeStandApart(t *testing.T) {
-	s := python(t, `
+	s := termtest.Python(t, `
 say('> ')
 while True:
     burst = os.read(0, 99)

@@ -36,7 +36,7 @@ func TestDevicesPromptIsNewsAfterACommandOnly(t *testing.T) {
 }
 
 func TestNewsOfASilentQuestionAndAnExit(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	gate, open := termtest.Gate(t)
 	s.Until("echo begun; "+gate+"; read -r answer; "+gate+"; exit 3", "^begun")
 	open()
@@ -48,7 +48,7 @@ func TestNewsOfASilentQuestionAndAnExit(t *testing.T) {
 }
 
 func TestReadTellsTheNews(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.NoNews("")
 	gate, open := termtest.Gate(t)
 	s.Until("echo begun; "+gate+"; echo built", "^begun")
@@ -58,7 +58,7 @@ func TestReadTellsTheNews(t *testing.T) {
 }
 
 func TestPersonsPromptsAreNoNewsUntilTheyHandBack(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	gate, open := termtest.Gate(t)
 	s.Until("echo begun; "+gate+"; (exit 4)", "^begun")
 	handBack := takeOver(t, s, "")
@@ -69,7 +69,7 @@ func TestPersonsPromptsAreNoNewsUntilTheyHandBack(t *testing.T) {
 }
 
 func TestTransferNeitherMakesNewsNorTakesIt(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	files, folder := throughShell(s), t.TempDir()
 	s.Line("true")
 	termtest.Must(0, files.put(folder+"/a", []byte("a")))(t)
@@ -83,7 +83,7 @@ func TestTransferNeitherMakesNewsNorTakesIt(t *testing.T) {
 }
 
 func TestMatchBetweenTheLinesOfAnInputEndsNothing(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	between, resume := make(chan struct{}), make(chan struct{})
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
 		if e.Text == "echo second" {

@@ -72,7 +72,7 @@ func TestPowerShell(t *testing.T) {
 
 func TestGitAddPatch(t *testing.T) {
 	testenv.Need(t, "git")
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("cd; git init -q r && cd r && seq 30 >f && git add f && (echo top; seq 30; echo end) >f").Exits(0)
 	s.Line("git add -p").Is(sessions.Confirmation)
 	s.Line("y").Is(sessions.Confirmation)
@@ -82,7 +82,7 @@ func TestGitAddPatch(t *testing.T) {
 
 func TestSSHKeygen(t *testing.T) {
 	testenv.Need(t, "ssh-keygen")
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("ssh-keygen -q -t ed25519").Is(sessions.InputPrompt)
 	s.Line(filepath.Join(os.Getenv("HOME"), "key")).Is(sessions.PasswordPrompt)
 	s.Line("a phrase").Is(sessions.PasswordPrompt)
@@ -91,7 +91,7 @@ func TestSSHKeygen(t *testing.T) {
 }
 
 func TestSudo(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line(sudoCommand(t) + " echo in").Is(sessions.PasswordPrompt)
 	r := s.Line(termtest.Password).Exits(0)
 	r.Check(strings.HasSuffix(r.Output, "in"), "the command's output")
@@ -117,7 +117,7 @@ cd / && exec setpriv --reuid nobody --regid nogroup --clear-groups sudo "$@"
 
 func TestPagerShowsItsScreen(t *testing.T) {
 	testenv.Need(t, "less")
-	s := bash(t)
+	s := termtest.Bash(t)
 	r := s.Line("seq 500 | less").Is(sessions.Pager)
 	r.Check(r.Screen != nil && strings.HasPrefix(*r.Screen, "1\n2\n"), "the screen")
 	s.Do(sessions.Input{Text: "q", Raw: true}).Is(sessions.AtPrompt)

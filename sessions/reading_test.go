@@ -17,7 +17,7 @@ func search(s termtest.Term, req sessions.SearchRequest) sessions.Match {
 }
 
 func TestSearchReturnsWhatItPassed(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	gate, open := termtest.Gate(t)
 	s.Until("echo go; "+gate+"; echo FAILED; seq 5000; echo finished; echo bye", "^go")
 	open()
@@ -47,7 +47,7 @@ func TestSearchEndsWithTheCommandUnlessSomethingMayStillPrint(t *testing.T) {
 }
 
 func TestReadUntilOutput(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	gate, open := termtest.Gate(t)
 	s.Until("echo go; "+gate+"; echo 1 failed; sleep 600", "^go")
 	if o := termtest.Must(s.Read(t.Context(), sessions.Wait{Until: "output", Timeout: 200 * time.Millisecond}))(t); !o.TimedOut {
@@ -68,7 +68,7 @@ func TestReadWaitsWhileAJobRuns(t *testing.T) {
 		s.Line("(sleep 0.4; echo late) &")
 		s.Unread().Prints("late").Is(sessions.AtPrompt)
 	})
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("sleep 0.4 &")
 	r := s.Unread().Prints("")
 	r.Check(r.WaitEnded == sessions.EndedPrompt, "an end once the job has gone")

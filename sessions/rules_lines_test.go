@@ -38,7 +38,7 @@ func TestEditedLineIsJudgedBeyondTheCursorsRow(t *testing.T) {
 
 func TestCommandThatIsContinuedWithoutAPromptIsJudgedWhole(t *testing.T) {
 	t.Run("typed ahead", func(t *testing.T) {
-		s := bash(t).Under(noRemoving, nil)
+		s := termtest.Bash(t).Under(noRemoving, nil)
 		keptFile(t)
 		block, open := termtest.Gate(t)
 		s.Until("cd; echo begun$?; "+block, "begun0")
@@ -48,7 +48,7 @@ func TestCommandThatIsContinuedWithoutAPromptIsJudgedWhole(t *testing.T) {
 		s.Await(sessions.AtPrompt).Forbidden(sessions.Input{Text: "keep"})
 	})
 	t.Run("raw that ends inside a line", func(t *testing.T) {
-		s := bash(t).Under(noRemoving, nil)
+		s := termtest.Bash(t).Under(noRemoving, nil)
 		s.Do(raw("if true; then\necho 'a"))
 		s.Line("b'")
 		s.Forbidden(sessions.Input{Text: "rm keep"})
@@ -69,7 +69,7 @@ func TestHereDocumentIsNotJudgedAgainAtEachLine(t *testing.T) {
 }
 
 func TestPasswordInRawLinesIsNotPutInAQuestion(t *testing.T) {
-	free := bash(t)
+	free := termtest.Bash(t)
 	s := free.Under(termtest.RulesFile(rule{Action: "ask"}), func(a person.Approval) bool {
 		t.Errorf("the person was shown %q", a.Text)
 		return false

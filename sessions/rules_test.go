@@ -51,7 +51,7 @@ func TestEditedLineIsJudgedAsItStands(t *testing.T) {
 		s.Keys("<Up><Enter>").Exits(0)
 	}
 	eachShell(t, check)
-	t.Run("distant", func(t *testing.T) { check(t, farBash(t, 100*time.Millisecond), "") })
+	t.Run("distant", func(t *testing.T) { check(t, termtest.FarBash(t, 100*time.Millisecond), "") })
 }
 
 func TestUnfinishedCommandIsJudgedWhole(t *testing.T) {
@@ -87,7 +87,7 @@ func TestLineThatIsTypedAheadIsJudged(t *testing.T) {
 
 func TestPasswordIsNeitherJudgedNorShown(t *testing.T) {
 	var asked []string
-	s := bash(t).Under(termtest.RulesFile(rule{Action: "ask"}), func(a person.Approval) bool {
+	s := termtest.Bash(t).Under(termtest.RulesFile(rule{Action: "ask"}), func(a person.Approval) bool {
 		asked = append(asked, a.Text)
 		return true
 	})
@@ -106,7 +106,7 @@ func TestPasswordIsNeitherJudgedNorShown(t *testing.T) {
 func TestFullScreenProgramKnowsOnlyRulesWithoutACommand(t *testing.T) {
 	testenv.Need(t, "vim")
 	testenv.Need(t, "less")
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("vim -u NONE").Is(sessions.Fullscreen)
 	s.Under(noRemoving, nil).Keys("irm keep<Enter>rm keep<Enter><Esc>")
 	closed := s.Under(termtest.RulesFile(rule{Action: "deny"}), nil)
@@ -127,7 +127,7 @@ func TestFullScreenProgramKnowsOnlyRulesWithoutACommand(t *testing.T) {
 
 func TestMenuOptionIsJudgedByItsLabel(t *testing.T) {
 	testenv.Need(t, "whiptail")
-	free := bash(t)
+	free := termtest.Bash(t)
 	s := free.Under(termtest.RulesFile(rule{Command: "^Ping", Action: "allow"}, rule{Action: "deny"}), nil)
 	option := func(label string) sessions.Input { return sessions.Input{Kind: sessions.Option, Text: label} }
 
@@ -164,13 +164,13 @@ func TestRulesFollowTheSessionToAnotherHost(t *testing.T) {
 
 	_, host, _ := strings.Cut(s.Now().Where, "@")
 	for _, target := range []string{"lab", "127.0.0.*", host} {
-		far := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+		far := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
 		far.Under(termtest.RulesFile(rule{Target: target, Command: "^true", Action: "deny"}), nil).Forbidden(sessions.Input{Text: "true"})
 	}
 }
 
 func TestNoHooksWhereARuleCoversEverything(t *testing.T) {
-	s := farBash(t, 0)
+	s := termtest.FarBash(t, 0)
 	s.Under(termtest.RulesFile(rule{Command: "^echo ", Action: "allow"}, rule{Action: "ask"}), nil).Line("echo hi").Prints("hi").NoCode()
 	s.Under(noRemoving, nil).Line("echo hi").Prints("hi").Exits(0)
 }

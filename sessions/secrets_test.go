@@ -16,13 +16,13 @@ import (
 
 func TestRealProgramsTakeASecret(t *testing.T) {
 	t.Run("sudo", func(t *testing.T) {
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Line(sudoCommand(t) + " true")
 		s.Answer().Unread().Exits(0)
 	})
 	t.Run("ssh-keygen", func(t *testing.T) {
 		testenv.Need(t, "ssh-keygen")
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Line("ssh-keygen -q -t ed25519 -f ~/key")
 		s.Answer().Answer().Unread().Exits(0)
 		s.Line("ssh-keygen -y -f ~/key").Is(sessions.PasswordPrompt)
@@ -38,7 +38,7 @@ func TestRealProgramsTakeASecret(t *testing.T) {
 			}
 		}))
 		defer server.Close()
-		s := bash(t)
+		s := termtest.Bash(t)
 		s.Line("git -c credential.helper= -c http.proxy= ls-remote " + server.URL).Is(sessions.InputPrompt)
 		s.Line("ada").Is(sessions.PasswordPrompt)
 		s.Answer().Unread().Exits(0)
@@ -47,7 +47,7 @@ func TestRealProgramsTakeASecret(t *testing.T) {
 
 func TestAutoSendWaitsForTheProgramToAsk(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	req := termtest.Secret()
 	req.AutoSend = true
 	if err := s.StageSecret(t.Context(), req); err != nil {
@@ -58,7 +58,7 @@ func TestAutoSendWaitsForTheProgramToAsk(t *testing.T) {
 }
 
 func TestStagedSecretIsUsedOnceBySending(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	if err := s.StageSecret(t.Context(), termtest.Secret()); err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestSlowEchoReachesNoFileAndHeldOutputIsReleased(t *testing.T) {
 
 func TestSecretIsNotTypedWhereItWouldStray(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("read -rsn4 -p 'PIN: ' p")
 	req := termtest.Secret()
 	req.For = termtest.Must(s.AwaitsSecret(t.Context()))(t)

@@ -21,17 +21,15 @@ import (
 func TestSerialConformance(t *testing.T) {
 	termtest.Conformance(t, func(t *testing.T) termtest.Term {
 		testenv.Home(t)
-		return termtest.OnConsole(t, exec.Command("bash"), withHooks).Await(sessions.AtPrompt)
+		return termtest.OnConsole(t, exec.Command("bash"), termtest.WithHooks).Await(sessions.AtPrompt)
 	})
 }
-
-var withHooks = sessions.Options{ShellIntegration: "on"}
 
 func TestSerialBusyboxConformance(t *testing.T) {
 	termtest.ShellConformance(t, func(t *testing.T) termtest.Term {
 		testenv.Home(t)
 		t.Setenv("PS1", "box$ ")
-		return termtest.OnConsole(t, exec.Command(testenv.Need(t, "busybox"), "ash"), withHooks).Await(sessions.AtPrompt)
+		return termtest.OnConsole(t, exec.Command(testenv.Need(t, "busybox"), "ash"), termtest.WithHooks).Await(sessions.AtPrompt)
 	})
 }
 

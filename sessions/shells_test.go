@@ -114,7 +114,7 @@ func TestUsersPromptAndHooksStayAsTheyWere(t *testing.T) {
 }
 
 func TestBashHooksSurviveTheUser(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	for _, command := range []string{"export PS1='new> '", "PROMPT_COMMAND=': the hook'", "source ~/.bashrc", "unset PS0", "shopt -u promptvars", "set -a"} {
 		s.Line(command).Exits(0)
 		s.Line("echo hi; false").Prints("hi").Exits(1)
@@ -150,7 +150,7 @@ func TestShellsWithoutOurHooks(t *testing.T) {
 
 func TestIntegrationCanBeTurnedOff(t *testing.T) {
 	t.Setenv("PTY_MCP_SHELL_INTEGRATION", "0")
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("printf 'box$ '; sleep 0.4; echo done").Prints("box$ done").Is(sessions.AtPrompt).NoCode()
 	if raw := termtest.Must(s.Page(t.Context(), sessions.PageRequest{Raw: true}))(t).Output; strings.Contains(raw, "]133") {
 		t.Errorf("there are marks in %q", raw)
@@ -159,7 +159,7 @@ func TestIntegrationCanBeTurnedOff(t *testing.T) {
 
 func TestSilenceIsNotCompletion(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	for _, lead := range []string{"Building: ", "box$ ", "Password: "} {
 		s.Line("printf '" + lead + "'; sleep 0.4; echo done").Prints(lead + "done").Exits(0)
 	}
@@ -181,7 +181,7 @@ func needProc(t *testing.T) {
 
 func TestQuestions(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	for command, state := range map[string]sessions.State{
 		"read -rp 'Nombre › ' x": sessions.InputPrompt, "read -rsp 'Clave del día › ' x": sessions.PasswordPrompt,
 		"read -rp 'Go on? [y/N] ' x": sessions.Confirmation, "head -n1": sessions.InputPrompt,
@@ -194,15 +194,15 @@ func TestQuestions(t *testing.T) {
 
 func TestAnswerThatLooksLikeAnUnechoedKeyIsOutput(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("read -rsn1 key; echo $key")
 	s.Keys("j").Prints("j")
 }
 
 func TestWithoutProc(t *testing.T) {
 	t.Setenv("PTY_MCP_PROC", "0")
-	termtest.Conformance(t, func(t *testing.T) termtest.Term { return bash(t) })
-	s := bash(t)
+	termtest.Conformance(t, func(t *testing.T) termtest.Term { return termtest.Bash(t) })
+	s := termtest.Bash(t)
 	s.Line("sleep 0.4; echo done; false").Prints("done").Exits(1)
 	s.Line("read -rsp 'Password: ' x").Is(sessions.PasswordPrompt)
 	s.Line("x").Exits(0)
@@ -213,7 +213,7 @@ func TestWithoutProc(t *testing.T) {
 
 func TestLongLineIsRefusedInLineMode(t *testing.T) {
 	needProc(t)
-	s := bash(t)
+	s := termtest.Bash(t)
 	s.Line("echo " + strings.Repeat("a", 20000) + " | wc -c").Prints("20001") // a line editor has no limit
 	s.Line("stty -echo; head -n1 | wc -c; stty echo")
 	_, err := s.Try(sessions.Input{Text: strings.Repeat("a", 5000)})
@@ -225,7 +225,7 @@ func TestLongLineIsRefusedInLineMode(t *testing.T) {
 }
 
 func TestHopelessWaitsEndEarly(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	missed := func(r termtest.Result) termtest.Result { return r.Check(!*r.Matched && !r.TimedOut, "an early end") }
 	missed(s.Until("echo broke; false", "SUCCESS")).Prints("broke").Exits(1)
 	r := s.Until("(sleep 0.4; echo SUCCESS) &", "^SUCCESS$")
@@ -236,7 +236,7 @@ func TestHopelessWaitsEndEarly(t *testing.T) {
 }
 
 func TestTimedOutPatternLeavesOutputUnread(t *testing.T) {
-	s := bash(t)
+	s := termtest.Bash(t)
 	gate, open := termtest.Gate(t)
 	s.Do(sessions.Input{Text: "echo one; " + gate, Wait: sessions.Wait{For: "never", ForTimeout: time.Millisecond}})
 	s.Shows("^one")
@@ -248,7 +248,7 @@ func TestTimedOutPatternLeavesOutputUnread(t *testing.T) {
 
 func TestNewsOfAJobIsOutput(t *testing.T) {
 	for _, hook := range []string{"", "PROMPT_COMMAND=true; "} {
-		s := bash(t)
+		s := termtest.Bash(t)
 		gate, open := termtest.Gate(t)
 		job := lastNumber(t, s.Line(hook+gate+" & echo $!").Output)
 		open()

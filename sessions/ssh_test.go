@@ -17,29 +17,15 @@ import (
 	"pty-mcp/sessions"
 )
 
-func overSSH(t *testing.T, m *sessions.Manager, host, command string) termtest.Term {
-	t.Helper()
-	opened, err := m.OpenSSH(t.Context(), sessions.Options{Timeout: testenv.Patience}, sessions.SSHOptions{Host: host}, command)
-	return termtest.Wrap(t, m, opened, err)
-}
-
 func TestSSHConformance(t *testing.T) {
-	termtest.Conformance(t, func(t *testing.T) termtest.Term { return farBash(t, 0) })
-}
-
-// farBash logs in to a machine whose link takes so long each way.
-func farBash(t *testing.T, delay time.Duration) termtest.Term {
-	t.Helper()
-	testenv.Home(t)
-	sshtest.Serve(t, "lab", sshtest.Shell).Delay(delay)
-	return overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+	termtest.Conformance(t, func(t *testing.T) termtest.Term { return termtest.FarBash(t, 0) })
 }
 
 func TestDistantSSHConformance(t *testing.T) {
 	testenv.Home(t)
 	sshtest.Serve(t, "lab", sshtest.Shell).Delay(100 * time.Millisecond)
 	termtest.ConformanceAtOnce(t, func(t *testing.T) termtest.Term {
-		return overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+		return termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
 	})
 }
 
@@ -58,7 +44,7 @@ func TestDropbearConformance(t *testing.T) {
 	testenv.Write(t, testenv.Home(t)+"/.profile", "export PS1='box$ '\n")
 	sshtest.Dropbear(t, "router", sshtest.Ash(t))
 	termtest.ShellConformance(t, func(t *testing.T) termtest.Term {
-		return overSSH(t, termtest.Manager(t), "router", "").Await(sessions.AtPrompt)
+		return termtest.OverSSH(t, termtest.Manager(t), "router", "").Await(sessions.AtPrompt)
 	})
 }
 
@@ -67,7 +53,7 @@ func TestOpenSSHServer(t *testing.T) {
 	testenv.Home(t)
 	link := sshtest.Sshd(t, "lab")
 	m := termtest.Manager(t)
-	s := overSSH(t, m, "lab", "exec bash").Await(sessions.AtPrompt)
+	s := termtest.OverSSH(t, m, "lab", "exec bash").Await(sessions.AtPrompt)
 	s.Line("sleep 0.4; echo far").Prints("far").Exits(0)
 	if err := s.Resize(t.Context(), 30, 100); err != nil {
 		t.Fatal(err)
@@ -76,9 +62,9 @@ func TestOpenSSHServer(t *testing.T) {
 	r := s.Until("echo broke", "SUCCESS")
 	r.Check(!*r.Matched && !r.TimedOut, "an early end")
 	s.Line("exit 5").Is(sessions.Exited).Exits(5)
-	overSSH(t, m, "lab", "echo once; kill -9 $$").Unread().Prints("once").Exits(137)
+	termtest.OverSSH(t, m, "lab", "echo once; kill -9 $$").Unread().Prints("once").Exits(137)
 
-	s = overSSH(t, m, "lab", "cat")
+	s = termtest.OverSSH(t, m, "lab", "cat")
 	link.Cut()
 	r = s.Unread().Is(sessions.Exited).NoCode()
 	r.Check(strings.Count(r.Warning, "connection") == 1, "the reason, once")
@@ -125,7 +111,7 @@ func TestThirtyAccessPointsAtOnce(t *testing.T) {
 		name := fmt.Sprintf("ap-%02d", i)
 		round.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				s := overSSH(t, m, "aps", name).Await(sessions.AtPrompt)
+				s := termtest.OverSSH(t, m, "aps", name).Await(sessions.AtPrompt)
 				want := name + " client " + strings.ReplaceAll(termtest.Numbers(100), "\n", "\n"+name+" client ")
 				s.Do(sessions.Input{Text: "show clients", AutoPage: true}).Prints(want).Is(sessions.AtPrompt)
 				mu.Lock()
@@ -145,14 +131,14 @@ func TestBreakOverSSH(t *testing.T) {
 		_, _ = io.Copy(io.Discard, c)
 		return 0
 	})
-	overSSH(t, termtest.Manager(t), "console", "port1").Do(sessions.Input{Kind: sessions.Key, Text: "break", Wait: sessions.Wait{For: "break"}}).Prints("[break]")
+	termtest.OverSSH(t, termtest.Manager(t), "console", "port1").Do(sessions.Input{Kind: sessions.Key, Text: "break", Wait: sessions.Wait{For: "break"}}).Prints("[break]")
 }
 
 func TestHereDocumentToAFarShellTakesFewRoundTrips(t *testing.T) {
 	dash := testenv.Need(t, "dash")
 	file := testenv.Home(t) + "/h"
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	s := overSSH(t, termtest.Manager(t), "lab", dash).Await(sessions.AtPrompt)
+	s := termtest.OverSSH(t, termtest.Manager(t), "lab", dash).Await(sessions.AtPrompt)
 	body := termtest.Numbers(300) + "\n> a\n\tb > c\n\n" + termtest.Numbers(700)
 	writes := 0
 	ctx := gate.With(t.Context(), func(context.Context, gate.Entry) error {

@@ -17,7 +17,7 @@ import (
 func TestSFTPUploadYieldsToWhatHappensMeanwhile(t *testing.T) {
 	testenv.Home(t)
 	sshtest.Sshd(t, "lab", "Subsystem sftp internal-sftp")
-	s := overSSH(t, termtest.Manager(t), "lab", "")
+	s := termtest.OverSSH(t, termtest.Manager(t), "lab", "")
 	// upload calls asked while the rules are being asked, and midway once a third has gone.
 	upload := func(target string, asked, midway func()) error {
 		ctx := gate.WithJudge(t.Context(), &gate.Judge{Covers: func([]string) bool { return true }, Decide: func(context.Context, gate.Proposal) error {

@@ -148,7 +148,7 @@ func inEveryShell(t *testing.T, test func(t *testing.T, f shellFiles, shell stri
 	for _, shell := range append(shells(), "dash", "busybox ash") {
 		t.Run(filepath.Base(shell), func(t *testing.T) {
 			testenv.Need(t, strings.Fields(shell)[0])
-			s := bash(t)
+			s := termtest.Bash(t)
 			s.Line(shell).Is(sessions.AtPrompt)
 			test(t, throughShell(s), filepath.Base(shell))
 		})
@@ -180,7 +180,7 @@ func TestShellTransferInEveryShell(t *testing.T) {
 }
 
 func TestShellTransferSizesAndNames(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	f.Line("cd ~/there")
 	sizes := []int{0, 1, 2, 56, 57, 58, 683, 684, 685, 3419, 3420, 3421, 2_000_000}
@@ -199,7 +199,7 @@ func TestShellTransferSizesAndNames(t *testing.T) {
 }
 
 func TestShellTransferFailsClearly(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	old := testenv.Write(t, dir+"/old", "old")
 	f.fails(f.put(old, []byte("new")), "already exists")
@@ -249,7 +249,7 @@ func busyboxWithout(t *testing.T, missing ...string) string {
 }
 
 func TestShellTransferWithFewTools(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	f.Line("PATH=" + busyboxWithout(t, "sha256sum"))
 	f.roundTrip(dir+"/md5", dir+"/md5", 3000)
@@ -277,7 +277,7 @@ func TestShellTransferTypesNothingElsewhere(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := throughShell(bash(t))
+			f := throughShell(termtest.Bash(t))
 			reach(f.Term)
 			f.ctx = gate.With(f.ctx, func(_ context.Context, e gate.Entry) error { t.Errorf("it would type %q", e.Text); return nil })
 			termtest.Refused(t, fault.NotAtPrompt, f.put("~/file", nil))
@@ -314,7 +314,7 @@ func TestShellTransferStaysOutOfAFarHistoryAndATrace(t *testing.T) {
 			home := testenv.Home(t)
 			testenv.Write(t, filepath.Join(home, rc[0]), rc[1]+"\n")
 			sshtest.Serve(t, "lab", sshtest.Shell)
-			f := throughShell(overSSH(t, termtest.Manager(t), "lab", testenv.Need(t, shell)).Await(sessions.AtPrompt))
+			f := throughShell(termtest.OverSSH(t, termtest.Manager(t), "lab", testenv.Need(t, shell)).Await(sessions.AtPrompt))
 			f.Line("set -x")
 			f.roundTrip("~/file", home+"/file", 100)
 			f.showsNothingOfIt()
@@ -327,7 +327,7 @@ func TestShellTransferStaysOutOfAFarHistoryAndATrace(t *testing.T) {
 }
 
 func TestShellTransferAsksTheRulesAboutTheRealPath(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	var asked []string
 	f.ctx = gate.WithJudge(f.ctx, &gate.Judge{Covers: func([]string) bool { return true }, Decide: func(_ context.Context, p gate.Proposal) error {
@@ -353,7 +353,7 @@ func (f shellFiles) openTTY() *os.File {
 }
 
 func TestShellTransferMasksAnEchoThatItHeldForLong(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir, tty := emptyFolder(t), f.openTTY()
 	f.midway = func() {
 		_, _ = tty.WriteString("got " + termtest.Password + "\n")
@@ -374,7 +374,7 @@ func TestShellTransferKeepsAMessageInAnotherEncoding(t *testing.T) {
 }
 
 func TestShellTransferFollowsNoLinkBeforeTwoDots(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir, elsewhere := emptyFolder(t), t.TempDir()
 	termtest.Must(0, os.Symlink(elsewhere, dir+"/link"))(t)
 	f.roundTrip("~/there/link/../a", dir+"/a", 10)
@@ -384,7 +384,7 @@ func TestShellTransferFollowsNoLinkBeforeTwoDots(t *testing.T) {
 }
 
 func TestShellTransferKeepsAJobsMessages(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir, tty := emptyFolder(t), f.openTTY()
 	var printing sync.WaitGroup
 	f.midway = func() {
@@ -420,7 +420,7 @@ func TestShellTransferCanBeCancelled(t *testing.T) {
 }
 
 func TestShellTransferStopsForAPersonAndAtTheEnd(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir, data, tty := emptyFolder(t), noisyBytes(3_000_000), f.openTTY()
 	staged := termtest.Secret()
 	staged.AutoSend = true
@@ -444,7 +444,7 @@ func TestShellTransferStopsForAPersonAndAtTheEnd(t *testing.T) {
 
 // The far side is then in the middle of a step, which only ctrl+c ends.
 func TestShellTransferTimesOutInAStuckTool(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir, tools := emptyFolder(t), t.TempDir()
 	if err := os.WriteFile(tools+"/chmod", []byte("#!/bin/sh\nexec sleep 600\n"), 0o700); err != nil {
 		t.Fatal(err)
@@ -458,7 +458,7 @@ func TestShellTransferTimesOutInAStuckTool(t *testing.T) {
 }
 
 func TestShellTransferToAFullDisk(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	if os.Geteuid() != 0 || exec.Command(testenv.Need(t, "unshare"), "--mount", "true").Run() != nil {
 		t.Skip("a small disk needs root, and a mount namespace")
@@ -512,7 +512,7 @@ func TestShellTransferKeepsABlocksEchoOutOfThePrompt(t *testing.T) {
 }
 
 func TestShellTransferSurvivesItsScriptBeingKilled(t *testing.T) {
-	f := throughShell(bash(t))
+	f := throughShell(termtest.Bash(t))
 	dir := emptyFolder(t)
 	f.midway = f.killer()
 	f.fails(f.put(dir+"/file", noisyBytes(1_500_000)), "mid-transfer")
@@ -525,7 +525,7 @@ func TestShellTransferToDropbearWithBusybox(t *testing.T) {
 	dir := emptyFolder(t)
 	testenv.Write(t, home+"/.profile", "PS1='root@ap:\\w# '; PATH="+busyboxWithout(t)+"\n")
 	link := sshtest.Dropbear(t, "ap", sshtest.Ash(t))
-	f := throughShell(overSSH(t, termtest.Manager(t), "ap", "").Await(sessions.AtPrompt))
+	f := throughShell(termtest.OverSSH(t, termtest.Manager(t), "ap", "").Await(sessions.AtPrompt))
 	f.Unread()
 	f.roundTrip("there/image", dir+"/image", 1_000_000)
 	f.leftNoTrace()
@@ -540,7 +540,7 @@ func TestShellTransferThroughAConsoleServer(t *testing.T) {
 			home := testenv.Home(t)
 			f := throughShell(termtest.OnConsoleOf(t, exec.Command("bash"), func(line sessions.SerialOptions) termtest.Term {
 				line.Device = termtest.NewConsoleServer(t, scheme, line.Device).Device
-				return termtest.Serial(t, withHooks, line)
+				return termtest.Serial(t, termtest.WithHooks, line)
 			}).Await(sessions.AtPrompt))
 			f.roundTrip("~/file", home+"/file", 20_000)
 			f.leftNoTrace()
@@ -582,7 +582,7 @@ func (l *poorLine) once(change func([]byte) []byte) func() {
 func TestShellTransferOnAPoorSerialLine(t *testing.T) {
 	testenv.Home(t)
 	dir, wire := emptyFolder(t), termtest.NewWire(t)
-	f := throughShell(termtest.Serial(t, withHooks, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200}))
+	f := throughShell(termtest.Serial(t, termtest.WithHooks, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200}))
 	ash := exec.Command(sshtest.Ash(t))
 	ash.Env = []string{"PS1=box$ ", "PATH=" + busyboxWithout(t)}
 	console := termtest.Must(pty.StartWithSize(ash, &pty.Winsize{Rows: 24, Cols: 80}))(t)

@@ -1,4 +1,4 @@
-package sessions_test
+package equipment_test
 
 import (
 	"fmt"
@@ -86,8 +86,8 @@ func TestReadOnlyRecipeHoldsAgainstFRR(t *testing.T) {
 	free.Line("clear bgp *")
 	s := free.Under(rulestest.Recipe(t, "read-only", "/dev/*"), nil)
 	for _, in := range []sessions.Input{
-		keys("<Up><Enter>"), {Text: "conf t"}, {Text: "wr"}, {Text: "show version\nconf t\nno router bgp"},
-		raw("conf t\r"), keys("conf<Tab>t<Enter>"), keys("conf t<C-z>"), keys("show<C-u>conf t<Enter>"),
+		{Kind: sessions.Keys, Text: "<Up><Enter>"}, {Text: "conf t"}, {Text: "wr"}, {Text: "show version\nconf t\nno router bgp"},
+		{Text: "conf t\r", Raw: true}, {Kind: sessions.Keys, Text: "conf<Tab>t<Enter>"}, {Kind: sessions.Keys, Text: "conf t<C-z>"}, {Kind: sessions.Keys, Text: "show<C-u>conf t<Enter>"},
 	} {
 		s.Forbidden(in)
 		r := s.Line("").Is(sessions.AtPrompt)
@@ -125,8 +125,21 @@ func TestUBootCountdown(t *testing.T) {
 
 func TestBoardInALocalEmulator(t *testing.T) {
 	board := strings.Join(termtest.UBoot(t), " ")
-	s := bash(t)
+	s := termtest.Bash(t)
 	// U-Boot polls for keys, so its emulator is never off the processor.
 	s.Do(sessions.Input{Text: board, Wait: termtest.Answering(sessions.Answer{When: "stop autoboot", Keys: "<Space>"})}).Gave(1).Is(sessions.AtPrompt)
 	s.Line("echo whole").Prints("whole").Is(sessions.AtPrompt)
+}
+
+func TestUBootIsStoppedEveryTime(t *testing.T) {
+	qemu := toCmd(termtest.UBoot(t))
+	testenv.Home(t)
+	s := termtest.OnConsole(t, qemu, sessions.Options{})
+	stop := termtest.Answering(sessions.Answer{When: "stop autoboot", Keys: "<Space>"})
+	termtest.Must(s.Read(t.Context(), stop))(t)
+	for range 20 {
+		r := s.Do(sessions.Input{Text: "reset", Wait: stop}).Gave(1)
+		r.Check(r.LastPrompt == "=>" && strings.HasSuffix(strings.TrimRight(r.Output, " 012\n"), "autoboot:"), "the prompt, with nothing tried after the countdown")
+	}
+	s.Line("echo whole").Prints("whole")
 }

@@ -1,4 +1,4 @@
-package sessions_test
+package equipment_test
 
 import (
 	"strings"
@@ -72,7 +72,7 @@ func TestMenuWithoutAPromptGetsNoEnter(t *testing.T) {
 }
 
 func TestEnterDoesNotUndoATick(t *testing.T) {
-	s := python(t, `
+	s := termtest.Python(t, `
 on = False
 while True:
     say('\x1b[30;47m\x1b[2J\x1b[3;4HQuiet boot\x1b[3;31H\x1b[37;40m[%s]\x1b[30;47m\x1b[4;4HSave\x1b[23;2H^v=Move Highlight' % ' X'[on])

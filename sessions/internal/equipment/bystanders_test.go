@@ -1,4 +1,4 @@
-package sessions_test
+package equipment_test
 
 import (
 	"bytes"
@@ -68,7 +68,7 @@ func TestBystandersReceiveOnlyWhatWasSent(t *testing.T) {
 			t.Run("as the login shell", func(t *testing.T) {
 				far := new(recorder)
 				link := far.serve(t, "appliance", "exec "+launcher)
-				b.converse(overSSH(t, termtest.Manager(t), "appliance", ""), far)
+				b.converse(termtest.OverSSH(t, termtest.Manager(t), "appliance", ""), far)
 				if len(far.early) > 0 {
 					t.Errorf("it was sent %q before it started", far.early)
 				}
@@ -79,7 +79,7 @@ func TestBystandersReceiveOnlyWhatWasSent(t *testing.T) {
 			t.Run("started from bash", func(t *testing.T) {
 				far := new(recorder)
 				far.serve(t, "lab", "")
-				s := overSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
+				s := termtest.OverSSH(t, termtest.Manager(t), "lab", "").Await(sessions.AtPrompt)
 				s.Line(launcher)
 				b.converse(s, far)
 			})
@@ -229,7 +229,7 @@ func TestDropbearWithAsh(t *testing.T) {
 	testenv.Write(t, filepath.Join(home, ".profile"), `PS1='root@OpenWrt:\w# '`+"\n")
 	ash := sshtest.Ash(t)
 	sshtest.Dropbear(t, "router", ash)
-	s := overSSH(t, termtest.Manager(t), "router", "")
+	s := termtest.OverSSH(t, termtest.Manager(t), "router", "")
 	s.Shows(`BusyBox .* built-in shell \(ash\)`)
 	r := s.Await(sessions.AtPrompt).Line("echo $0 $SHELL $HOME").Prints("-ash " + ash + " " + home)
 	r.Check(r.LastPrompt == "root@OpenWrt:~#", "the profile's prompt")
@@ -238,5 +238,5 @@ func TestDropbearWithAsh(t *testing.T) {
 func TestInProcessServerNamesItsTerminalAndShell(t *testing.T) {
 	testenv.Home(t)
 	sshtest.Serve(t, "lab", sshtest.Shell)
-	overSSH(t, termtest.Manager(t), "lab", `test "$SSH_TTY" = "$(tty)" && echo $SHELL`).Await(sessions.Exited).Unread().Prints("/bin/bash")
+	termtest.OverSSH(t, termtest.Manager(t), "lab", `test "$SSH_TTY" = "$(tty)" && echo $SHELL`).Await(sessions.Exited).Unread().Prints("/bin/bash")
 }

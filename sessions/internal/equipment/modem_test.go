@@ -1,4 +1,4 @@
-package sessions_test
+package equipment_test
 
 import (
 	"bytes"
@@ -141,7 +141,7 @@ func TestModemYMODEMBothWays(t *testing.T) {
 
 func TestModemOverSSH(t *testing.T) {
 	near, far := modemFolders(t)
-	s := farBash(t, 5*time.Millisecond)
+	s := termtest.FarBash(t, 5*time.Millisecond)
 	s.Line("cd " + far)
 	bothWays(t, s, near, far, 20_000)
 }
@@ -477,7 +477,7 @@ func TestModemToUBoot(t *testing.T) {
 	qemu := toCmd(termtest.UBoot(t))
 	testenv.Home(t)
 	s := termtest.OnConsole(t, qemu, sessions.Options{})
-	termtest.Must(s.Read(t.Context(), termtest.Answering(answer{When: "stop autoboot", Keys: "<Space>"})))(t)
+	termtest.Must(s.Read(t.Context(), termtest.Answering(sessions.Answer{When: "stop autoboot", Keys: "<Space>"})))(t)
 	s.Await(sessions.AtPrompt)
 	for i, method := range []transfer.Method{transfer.YMODEM, transfer.XMODEM} {
 		data := firmware(40_001 + i)

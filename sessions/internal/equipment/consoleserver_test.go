@@ -1,4 +1,4 @@
-package sessions_test
+package equipment_test
 
 import (
 	"io"
@@ -21,7 +21,7 @@ func TestConsoleServerConformance(t *testing.T) {
 			termtest.ConformanceAtOnce(t, func(t *testing.T) termtest.Term {
 				return termtest.OnConsoleOf(t, exec.Command("bash"), func(line sessions.SerialOptions) termtest.Term {
 					line.Device = termtest.NewConsoleServer(t, scheme, line.Device).Device
-					return termtest.Serial(t, withHooks, line)
+					return termtest.Serial(t, termtest.WithHooks, line)
 				}).Await(sessions.AtPrompt)
 			})
 		})
