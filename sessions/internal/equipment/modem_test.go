@@ -254,6 +254,8 @@ func TestModemStops(t *testing.T) {
 func TestModemStopsAtCtrlC(t *testing.T) {
 	near, _ := modemFolders(t)
 	s := termtest.Local(t, "", sessions.Options{})
+	// The transfer's last key is ctrl+u. bash loses the key after an interrupt that comes before it has finished with that.
+	s.Line(`bind 'set bind-tty-special-chars off'; bind -x '"\C-u": for i in {1..1000}; do :; done; finished=yes'`)
 	var pressing sync.WaitGroup
 	press := sync.OnceFunc(func() { pressing.Go(func() { _, _ = s.Try(sessions.Input{Kind: sessions.Key, Text: "ctrl+c"}) }) })
 	startModem(s, "rb")
@@ -261,6 +263,7 @@ func TestModemStopsAtCtrlC(t *testing.T) {
 	failsWith(t, "ctrl+c", err)
 	pressing.Wait()
 	backAtPrompt(t, s)
+	s.Line("echo $finished").Prints("yes")
 }
 
 // throughFilters is a serial session on dash, over a line that passes each piece through a function on its way.

@@ -37,9 +37,9 @@ func (t *Typist) Key(name string) error {
 		return fault.New(fault.InvalidParams, "key: %v; use a name such as enter, escape, up, f5 or ctrl+c", err)
 	}
 	if t.Keyboard.Key(key).Bytes == stream.Interrupt {
-		t.stops = true
-		t.awaitShellInterruptible()
-		t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
+		if err := t.makeWayForInterrupt(); err != nil {
+			return err
+		}
 	}
 	t.judging.spelling = name
 	at, err := t.awaitLineForKey(t.Keyboard.Key(key))
@@ -50,6 +50,22 @@ func (t *Typist) Key(name string) error {
 		return err
 	}
 	return t.press(t.Keyboard.Key(key), at)
+}
+
+// makeWayForInterrupt stops the input in progress, and waits for a moment at which a shell won't lose ctrl+c.
+func (t *Typist) makeWayForInterrupt() error {
+	t.stops = true
+	t.awaitShellInterruptible()
+	t.Keyboard.Queue.StopTurn(order.ErrInterrupted)
+	if !t.Keyboard.Writing() {
+		return nil
+	}
+	// What was stopped may leave the shell a last key to work on, as a transfer does to clear the line.
+	_, err := t.awaitKeyboard()
+	if err == nil {
+		t.awaitShellInterruptible()
+	}
+	return err
 }
 
 func (t *Typist) signal(name string, at stream.Situation) error {
