@@ -51,9 +51,10 @@ func run(t *testing.T, open func(t *testing.T) Term, atOnce bool, sets ...map[st
 }
 
 // Gate returns a command that waits, without reading the terminal, until open is called.
+// It is short, since the echo of a command that wraps could put any of its words at the start of a row, like output.
 func Gate(t testing.TB) (command string, open func()) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "gate")
+	path := filepath.Join(testenv.ShortDir(t), "gate")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -53,18 +53,26 @@ func Missing(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// ShortDir is t.TempDir with a short path.
+func ShortDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "pm")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return resolved
+}
+
 // Home moves this process into a scratch home whose shells prompt with "box$ " (zsh: "box% ").
 // The path is short, because Unix socket paths are limited to about 100 bytes.
 func Home(t testing.TB) string {
 	t.Helper()
-	home, err := os.MkdirTemp("/tmp", "pm")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(home) })
-	if home, err = filepath.EvalSymlinks(home); err != nil {
-		t.Fatal(err)
-	}
+	home := ShortDir(t)
 	for _, name := range []string{
 		"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "ZDOTDIR", "ENV", "BASH_ENV",
 		"PS1", "PROMPT_COMMAND", "SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "LC_ALL", "LESS",
