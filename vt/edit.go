@@ -76,7 +76,7 @@ func (t *Terminal) eraseScreen() {
 	t.eraseRows(0, t.rows)
 }
 
-// eraseRows scrolls the rows out of their own range, which costs the store one operation.
+// eraseRows scrolls the rows out of their own range.
 func (t *Terminal) eraseRows(from, to int) {
 	if from < to {
 		t.grid.scroll(from, to-1, to-from, t.pen.erased())

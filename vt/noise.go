@@ -147,7 +147,7 @@ func (t *Terminal) graphic(r rune) rune {
 	for x, c := range row.cells[:min(t.x, len(row.cells))] {
 		if i := slices.Index(lineDrawing, c.r); i > 0 {
 			row.cells[x].r = '_' + rune(i)
-			row.touch(x, x+1)
+			row.fresh = true
 		}
 	}
 	return r

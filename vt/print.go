@@ -95,7 +95,7 @@ func (t *Terminal) combine(mark rune) {
 		r := t.intern(string(text), base.r)
 		row.extend(x + 1)
 		row.cells[x].r = r
-		row.touch(x, x+1)
+		row.fresh = true
 	}
 }
 

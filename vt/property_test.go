@@ -1,7 +1,6 @@
 package vt
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -94,8 +93,6 @@ func TestFastPathAndSplittingChangeNothing(t *testing.T) {
 	for range 600 {
 		checkShortcutsChangeNothing(t, 1+r.IntN(8), 1+r.IntN(24), randomStream(r, r.IntN(300)), r)
 	}
-	alternating := bytes.Repeat([]byte("\x1b[2Hx\x1b[L\x1b[3Hy\x1b[M"), 3*maxScrolls)
-	checkShortcutsChangeNothing(t, 5, 5, alternating, r)
 }
 
 func FuzzTerminal(f *testing.F) {

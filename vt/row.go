@@ -15,12 +15,10 @@ type cell struct {
 type row struct {
 	cells []cell
 	// plain stands for cells while the row holds only unstyled ASCII, as most rows of a flood do all their lives.
-	plain     []byte
-	staged    bool
-	low, high int // the staged columns that differ from the store
-	source    int // when not staged: the store's row that holds it
-	stored    int // the columns in use in the store
-	wrapped   bool
+	plain   []byte
+	staged  bool
+	slot    int // its row in the store
+	wrapped bool
 
 	// For a Transcript.
 	shown bool      // printed on or passed by a line feed
@@ -33,7 +31,7 @@ type tabSpan struct{ from, to int }
 
 // blank makes the row a new, empty one.
 func (r *row) blank() {
-	*r = row{cells: r.cells[:0], plain: r.plain[:0], staged: true, tabs: r.tabs[:0]}
+	*r = row{cells: r.cells[:0], plain: r.plain[:0], staged: true, slot: r.slot, tabs: r.tabs[:0]}
 }
 
 // expand turns plain text into cells.
@@ -61,20 +59,11 @@ func (r *row) extend(n int) {
 	}
 }
 
-func (r *row) touch(from, to int) {
-	if r.low == r.high {
-		r.low, r.high = from, to
-	} else {
-		r.low, r.high = min(r.low, from), max(r.high, to)
-	}
-	r.fresh = true
-}
-
 // split blanks a wide character that straddles the boundary before column x.
 func (r *row) split(x int) {
 	if x > 0 && x < len(r.cells) && r.cells[x].r == spacer {
 		r.cells[x-1].r, r.cells[x].r = ' ', ' '
-		r.touch(x-1, x+1)
+		r.fresh = true
 	}
 }
 
@@ -89,7 +78,7 @@ func (r *row) open(from, to int) []cell {
 	if to > len(r.cells) {
 		r.cells = slices.Grow(r.cells, to-len(r.cells))[:to]
 	}
-	r.touch(from, to)
+	r.fresh = true
 	r.shown = true
 	return r.cells[from:to]
 }
@@ -114,7 +103,7 @@ func (r *row) erase(from, to int, style Style) {
 func (r *row) truncate(n int) {
 	if n < len(r.cells) {
 		r.split(n)
-		r.touch(n, len(r.cells))
+		r.fresh = true
 		r.cells = r.cells[:n]
 	}
 }
@@ -128,7 +117,7 @@ func (r *row) insert(x, n, cols int, style Style) {
 		r.extend(old + n)
 		copy(r.cells[x+n:], r.cells[x:old])
 		clear(r.cells[x : x+n])
-		r.touch(x, old+n)
+		r.fresh = true
 	}
 	r.erase(x, x+n, style)
 }
@@ -139,7 +128,7 @@ func (r *row) remove(x, n, cols int, style Style) {
 	r.split(x)
 	r.split(x + n)
 	if old := len(r.cells); x < old {
-		r.touch(x, old)
+		r.fresh = true
 		r.cells = slices.Delete(r.cells, x, min(x+n, old))
 	}
 	r.erase(cols-n, cols, style)

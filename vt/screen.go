@@ -17,25 +17,16 @@ type Screen struct {
 	Modes
 }
 
-// Screen returns what the terminal shows.
+// Screen returns what the terminal shows. It costs little more than the rows that changed since the last time.
 func (t *Terminal) Screen() *Screen {
 	if t.screen != nil {
 		return t.screen
 	}
-	g := t.grid
-	g.flush()
-	s := &Screen{
-		Cols: t.cols, Lines: make([]Line, t.rows), CursorRow: t.y, CursorCol: t.column(),
+	t.screen = &Screen{
+		Cols: t.cols, Lines: t.grid.snapshot(&t.clusters), CursorRow: t.y, CursorCol: t.column(),
 		Title: t.title, Scrolled: t.scrolled, Modes: t.modes,
 	}
-	var text []byte
-	for y, r := range g.lines {
-		r.cells = g.store.read(r.cells[:0], y, r.stored)
-		text, s.Lines[y].Runs = t.clusters.appendLine(text[:0], nil, r.cells)
-		s.Lines[y].Text, s.Lines[y].Wrapped = string(text), r.wrapped
-	}
-	t.screen = s
-	return s
+	return t.screen
 }
 
 // Text returns the rows joined by newlines, without trailing spaces or trailing blank rows.

@@ -1,13 +1,14 @@
 package vt
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hinshun/vt10x"
 )
 
-// store is the adapter to vt10x, which holds one screen's cells and scrolls, erases and prints them.
-// It is sent only CUP, EL, DECSTBM, SU, SD, SGR and printable runes, all in range, because vt10x:
+// store is the adapter to vt10x, which holds one screen's cells.
+// It is sent only CUP, CUF, EL, SGR and printable runes, all in range, because vt10x:
 //
 //   - panics on a negative count, trusts any number, and misreads private and colon parameters,
 //     so the stream is tokenized first;
@@ -17,33 +18,104 @@ import (
 //   - has one saved cursor, enters the alternate screen when told to leave it, and swaps rows and
 //     columns on a reset, so each screen has a store of its own, and a resize makes a new one;
 //   - differs from xterm at margins and at a pending wrap, so the front end keeps the cursor, and
-//     answers the queries about it.
+//     answers the queries about it;
+//   - clears every cell that scrolls in, so a row keeps one slot in it wherever the row moves;
+//   - allocates twice for every rune, so it is sent only the cells that differ from those it has.
 type store struct {
 	term    vt10x.Terminal
+	used    []int // for each slot, the columns in use
 	styles  []Style
 	indexes map[Style]int
 	limit   int
 	pen     Style
+	at      point // vt10x's cursor, with a slot for y
 	pending []byte
+	buffer  []cell
 }
 
+// minSkip is the fewest cells that cost vt10x more to print than to move over.
+const minSkip = 6
+
 func newStore(rows, cols int) *store {
-	return &store{term: vt10x.New(vt10x.WithSize(cols, rows)), indexes: map[Style]int{}, limit: 2*rows*cols + 256}
+	return &store{
+		term: vt10x.New(vt10x.WithSize(cols, rows)), used: make([]int, rows),
+		indexes: map[Style]int{}, limit: 2*rows*cols + 256,
+	}
 }
 
 // crowded reports whether most of the style table must be out of use.
 func (s *store) crowded() bool { return len(s.styles) > s.limit }
 
-func (s *store) read(into []cell, y, cols int) []cell {
-	for x := range cols {
-		glyph := s.term.Cell(x, y)
-		c := cell{r: glyph.Char}
-		if int(glyph.FG) < len(s.styles) {
-			c.style = s.styles[glyph.FG]
-		}
-		into = append(into, c)
+func (s *store) cell(x, slot int) cell {
+	glyph := s.term.Cell(x, slot)
+	if int(glyph.FG) < len(s.styles) {
+		return cell{glyph.Char, s.styles[glyph.FG]}
+	}
+	return cell{r: glyph.Char}
+}
+
+// read appends the cells in a slot.
+func (s *store) read(into []cell, slot int) []cell {
+	into = slices.Grow(into, s.used[slot])
+	for x := range s.used[slot] {
+		into = append(into, s.cell(x, slot))
 	}
 	return into
+}
+
+// line renders a slot.
+func (s *store) line(slot int, c *clusters) Line {
+	var runs [32]Run
+	s.buffer = s.read(s.buffer[:0], slot)
+	text, found := c.appendLine(s.pending, runs[:0], s.buffer)
+	s.pending = text[:0]
+	return Line{Text: string(text), Runs: append([]Run(nil), found...)}
+}
+
+// write makes a slot hold the cells, and reports whether that changed it.
+func (s *store) write(slot int, cells []cell) bool {
+	used := s.used[slot]
+	for x, c := range cells {
+		has := cell{r: ' '}
+		if x < used {
+			has = s.cell(x, slot)
+		}
+		if has == (cell{max(c.r, ' '), c.style}) {
+			continue
+		}
+		if s.at.y != slot || s.at.x > x || x-s.at.x >= minSkip {
+			s.moveTo(x, slot)
+		}
+		for ; s.at.x <= x; s.at.x++ {
+			s.setPen(cells[s.at.x].style)
+			s.pending = utf8.AppendRune(s.pending, max(cells[s.at.x].r, ' '))
+		}
+	}
+	if used > len(cells) {
+		s.moveTo(len(cells), slot)
+		s.setPen(0)
+		s.pending = appendCSI(s.pending, 'K')
+	}
+	s.used[slot] = len(cells)
+	if len(s.pending) == 0 {
+		return false
+	}
+	_, _ = s.term.Write(s.pending) // it writes to memory
+	s.pending = s.pending[:0]
+	return true
+}
+
+func (s *store) moveTo(x, slot int) {
+	switch {
+	case s.at == point{x, slot}:
+	case s.at.y == slot && s.at.x < x:
+		s.pending = appendCSI(s.pending, 'C', x-s.at.x)
+	case x == 0:
+		s.pending = appendCSI(s.pending, 'H', slot+1)
+	default:
+		s.pending = appendCSI(s.pending, 'H', slot+1, x+1)
+	}
+	s.at = point{x, slot}
 }
 
 func (s *store) setPen(style Style) {
@@ -60,39 +132,14 @@ func (s *store) setPen(style Style) {
 		i = len(s.styles)
 		s.styles, s.indexes[style] = append(s.styles, style), i
 	}
-	if i < 256 {
+	switch {
+	case i < 8:
+		s.pending = appendCSI(s.pending, 'm', 30+i)
+	case i < 16:
+		s.pending = appendCSI(s.pending, 'm', 90+i-8)
+	case i < 256:
 		s.pending = appendCSI(s.pending, 'm', 38, 5, i)
-	} else {
+	default:
 		s.pending = appendCSI(s.pending, 'm', 38, 2, i>>16, i>>8&0xff, i&0xff)
-	}
-}
-
-func (s *store) print(y, x int, cells []cell) {
-	s.pending = appendCSI(s.pending, 'H', y+1, x+1)
-	for _, c := range cells {
-		s.setPen(c.style)
-		s.pending = utf8.AppendRune(s.pending, max(c.r, ' '))
-	}
-}
-
-func (s *store) eraseFrom(y, x int) {
-	s.setPen(0)
-	s.pending = appendCSI(appendCSI(s.pending, 'H', y+1, x+1), 'K')
-}
-
-func (s *store) scroll(op scroll) {
-	s.setPen(0)
-	s.pending = appendCSI(s.pending, 'r', op.top+1, op.bottom+1)
-	if op.n > 0 {
-		s.pending = appendCSI(s.pending, 'S', op.n)
-	} else {
-		s.pending = appendCSI(s.pending, 'T', -op.n)
-	}
-}
-
-func (s *store) commit() {
-	_, _ = s.term.Write(s.pending) // it writes to memory
-	if s.pending = s.pending[:0]; cap(s.pending) > 16<<10 {
-		s.pending = nil
 	}
 }
