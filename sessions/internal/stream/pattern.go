@@ -30,10 +30,27 @@ func Compile(flags, text string) (p *Pattern, valid bool) {
 	if valid = err == nil; !valid {
 		re = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(text, "\ufffd")))
 	}
-	// Neither step can fail, since regexp has just taken both.
-	parsed, _ := syntax.Parse(re.String(), syntax.Perl)
-	program, _ := syntax.Compile(parsed.Simplify())
-	return &Pattern{re: re, size: len(program.Inst)}, valid
+	p = &Pattern{re: re}
+	p.size = len(p.program().Inst)
+	return p, valid
+}
+
+// program compiles the pattern again, since regexp keeps its own to itself.
+func (p *Pattern) program() *syntax.Prog {
+	program, _ := syntax.Compile(p.tree()) // it never fails
+	return program
+}
+
+func (p *Pattern) tree() *syntax.Regexp {
+	if p.re != nil {
+		parsed, _ := syntax.Parse(p.re.String(), syntax.Perl) // regexp has taken it
+		return parsed.Simplify()
+	}
+	anyOf := &syntax.Regexp{Op: syntax.OpAlternate}
+	for _, part := range p.parts {
+		anyOf.Sub = append(anyOf.Sub, part.tree())
+	}
+	return anyOf
 }
 
 // Match reports whether a text holds a match. It is false once ctx has ended.
@@ -51,8 +68,12 @@ func (p *Pattern) Match(ctx context.Context, text []byte) bool {
 
 // matchLine also tries a line without the spaces at its end.
 func (p *Pattern) matchLine(ctx context.Context, line []byte) bool {
+	return withOrWithoutSpaces(line, func(text []byte) bool { return p.Match(ctx, text) })
+}
+
+func withOrWithoutSpaces(line []byte, match func([]byte) bool) bool {
 	trimmed := bytes.TrimRight(line, " ")
-	return p.Match(ctx, trimmed) || len(trimmed) < len(line) && p.Match(ctx, line)
+	return match(trimmed) || len(trimmed) < len(line) && match(line)
 }
 
 // index returns where a match starts, or -1.

@@ -7,16 +7,24 @@ import (
 	"strings"
 
 	"pty-mcp/internal/text/runes"
+	"pty-mcp/sessions/internal/stream/dfa"
 	"pty-mcp/vt"
 )
 
-const maxMatchLine = 2000
+const (
+	maxMatchLine = 2000
+	// filterAfter is how much text a search must see for a filter to be worth making.
+	filterAfter = 2 << 10
+)
 
 // Search tries a pattern once on each line that its Feed gives it. It shares nothing with the stream.
 type Search struct {
 	pattern *Pattern
-	replay  *vt.Transcript
-	piece   copiedPiece
+	// filter spares the pattern nearly all the lines of a flood. It is made once unfiltered passes filterAfter.
+	filter     *dfa.Filter
+	unfiltered int
+	replay     *vt.Transcript
+	piece      copiedPiece
 	// ctx is that of the call in progress, for the replay's callback.
 	ctx context.Context
 
@@ -111,11 +119,20 @@ func (s *Search) tryLine(line []byte, ended bool) {
 		if !s.Complete() {
 			s.found.after = append(s.found.after, runes.First(string(trimmed), maxMatchLine))
 		}
-	case s.pattern.matchLine(s.ctx, line):
+	case s.matches(line):
 		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), Ended: ended, OnFirstLine: first, whole: bytes.Clone(line), before: s.before}
 	case ended && s.contextLines > 0:
 		s.before = append(s.before[max(0, len(s.before)+1-s.contextLines):], runes.First(string(trimmed), maxMatchLine))
 	}
+}
+
+func (s *Search) matches(line []byte) bool {
+	if s.unfiltered < filterAfter {
+		if s.unfiltered += len(line) + 1; s.unfiltered >= filterAfter {
+			s.filter = dfa.New(s.pattern.program())
+		}
+	}
+	return withOrWithoutSpaces(line, s.filter.MayMatch) && s.pattern.matchLine(s.ctx, line)
 }
 
 func (s *Search) isEcho(line []byte, ended bool) bool {
