@@ -11,6 +11,9 @@ const (
 	watchOverlap = 4 << 10
 )
 
+// minClearingLines is the fewest blank lines that are taken for a way to clear the screen, unless they are half of it.
+const minClearingLines = 10
+
 // Checkpoint is a terminal's state without its cells: enough to replay the stream from one offset.
 type Checkpoint struct {
 	state  state
@@ -39,6 +42,10 @@ type Transcript struct {
 	watch func(line []byte, finished bool)
 	line  []byte
 	flat  bool
+	// returned is set if the latest byte was a CR, so that the next says whether the line is being overwritten.
+	returned bool
+	// midLine is set if text starts with the rest of a line.
+	midLine bool
 }
 
 // NewTranscript starts a replay. Text stops growing soon after it passes limit bytes.
@@ -58,7 +65,16 @@ func NewTranscript(from *Checkpoint, limit int) *Transcript {
 }
 
 // Write replays more of the stream.
-func (tr *Transcript) Write(data []byte) { tr.term.Write(data) }
+func (tr *Transcript) Write(data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	if tr.returned && data[0] != '\n' && data[0] != '\r' {
+		tr.overwriting()
+	}
+	tr.returned = data[len(data)-1] == '\r'
+	tr.replay(data)
+}
 
 // Resize replays a change of size.
 func (tr *Transcript) Resize(rows, cols int) { tr.term.Resize(rows, cols) }
@@ -83,7 +99,7 @@ func (tr *Transcript) Discard() {
 		}
 	}
 	t.grid.lines[t.y].skip = t.x
-	tr.text = tr.text[:0]
+	tr.text, tr.midLine = tr.text[:0], t.x > 0
 }
 
 // Cut returns the text drawn since the last Cut or Discard. An unfinished last line has no newline.
@@ -162,6 +178,21 @@ func (tr *Transcript) takeWatched(r *row) {
 func (tr *Transcript) takeScreen() {
 	for _, r := range tr.term.main.lines {
 		tr.take(r)
+	}
+	if tr.watch == nil && len(tr.text) <= tr.limit { // past the limit, the text doesn't end where the screen does
+		tr.dropClearingLines()
+	}
+}
+
+// dropClearingLines takes back a long run of blank lines just before the screen is cleared.
+// vite and its kin print them to push the screen into the history first.
+func (tr *Transcript) dropClearingLines() {
+	end := len(bytes.TrimRight(tr.text, "\n"))
+	if end > 0 || tr.midLine { // the first newline ends a line that is not blank
+		end++
+	}
+	if len(tr.text)-end >= clamp(tr.term.rows/2, 1, minClearingLines) {
+		tr.text = tr.text[:end]
 	}
 }
 
@@ -255,8 +286,17 @@ func unfinishedLineMark(cells []cell, cols int) int {
 		x--
 	}
 	c := cells[x]
-	if (c.r == '%' || c.r == '#') && c.style == Bold|Inverse || (c.r == '⏎' || c.r == '¶') && c.style != 0 {
+	if isZshMark(c.r) && c.style == zshMarkStyle || isFishMark(c.r) && c.style != 0 {
 		return x
 	}
 	return -1
 }
+
+const zshMarkStyle = Bold | Inverse
+
+func isZshMark(r rune) bool { return r == '%' || r == '#' }
+
+func isFishMark(r rune) bool { return r == '⏎' || r == '¶' }
+
+// untouched reports whether a row is as blank as a new one.
+func (r *row) untouched() bool { return !r.shown && !r.wrapped && r.skip == 0 && len(r.cells) == 0 }

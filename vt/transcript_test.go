@@ -1,0 +1,138 @@
+package vt
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// randomLines is mostly runs of simple lines, with lines that nearly are, and anything at all in between.
+func randomLines(r *rand.Rand) []byte {
+	simple := []string{
+		"word", " ", "a longer run of plain text", "中文", "é", "e\u0301", "😀", "\t", "%", "\x1b[m", "\x1b[0m", "\x1b[31m", "\x1b[44m", "\x1b[1;7m", "x\x1b[K",
+	}
+	nearly := []string{
+		"\u0301", "\t\u0301", "\t\t\t\t\x1b[K", "e" + strings.Repeat("\u0301", 20), "\x1b[2m⏎", "\u0085", "\uffff", "\ufffd", "\xff", "\U00100001", "\x7f", "\r", "\n",
+		"\x1b[" + strings.Repeat(";", 40) + "1m", "\x1b[4:3m", "\x1b[1K", "\x1b[A", "\x1b[3A", strings.Repeat("\t", MaxCols+9),
+	}
+	var out []byte
+	for range 1 + r.IntN(4) {
+		out = append(out, randomStream(r, r.IntN(6))...)
+		for range r.IntN(40) {
+			for range r.IntN(6) {
+				from := simple
+				if r.IntN(40) == 0 {
+					from = nearly
+				}
+				out = append(out, from[r.IntN(len(from))]...)
+			}
+			out = append(out, "\r\n"...)
+		}
+	}
+	return append(out, randomStream(r, r.IntN(6))...)
+}
+
+// replayed returns the text of data, and then all that a watcher is offered.
+func replayed(rows, cols int, data []byte, size int) (seen []string, end state) {
+	from := New(Config{Rows: rows, Cols: cols, Noisy: len(data)%4 == 0}).Checkpoint()
+	tr, watched := NewTranscript(&from, 1<<30), NewTranscript(&from, 0)
+	watched.Watch(func(line []byte, finished bool) {
+		if finished || len(line) > 0 {
+			seen = append(seen, fmt.Sprintf("%q %v at %d", line, finished, watched.Offset()))
+		}
+	})
+	for part := range slices.Chunk(data, size) {
+		tr.Write(part)
+		watched.Write(part)
+	}
+	watched.Unfinished()
+	return append(seen, tr.Cut()), tr.term.state
+}
+
+// Byte by byte, nothing can be skimmed.
+func checkSkimmingChangesNothing(t *testing.T, rows, cols int, data []byte) {
+	t.Helper()
+	// A row that scrolls away as text wraps is offered at the offset of the latest control, or of the write.
+	withoutOffset := func(a, b string) bool {
+		a, _, _ = strings.Cut(a, " false at ")
+		b, _, _ = strings.Cut(b, " false at ")
+		return a == b
+	}
+	want, wantState := replayed(rows, cols, data, 1)
+	for _, size := range []int{len(data) + 1, 200} {
+		if got, state := replayed(rows, cols, data, size); !slices.EqualFunc(got, want, withoutOffset) || state != wantState {
+			t.Fatalf("%dx%d, %q in pieces of %d:\n%q\n%+v\nbyte by byte:\n%q\n%+v", rows, cols, data, size, got, state, want, wantState)
+		}
+	}
+}
+
+func TestSkimmingChangesNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 500 {
+		checkSkimmingChangesNothing(t, 1+r.IntN(6), 1+r.IntN(24), randomLines(r))
+	}
+}
+
+func FuzzTranscript(f *testing.F) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for range 8 {
+		f.Add(randomLines(r), uint8(r.IntN(5)), uint8(r.IntN(20)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, rows, cols uint8) {
+		checkSkimmingChangesNothing(t, 1+int(rows%5), 1+int(cols%30), data)
+	})
+}
+
+func TestSimpleLinesAreNotDrawn(t *testing.T) {
+	from := fed(5, 20, "$ ").Checkpoint()
+	tr := NewTranscript(&from, 1<<20)
+	tr.Write(bytes.Repeat([]byte("\x1b[32mok\x1b[0m\t編譯\r\n"), 1000))
+	if drawn := tr.term.feeds; drawn > 20 || tr.Cut() != strings.Repeat("ok\t編譯\n", 1000) {
+		t.Errorf("%d lines were drawn, or the text is wrong", drawn)
+	}
+}
+
+func TestLineIsOfferedBeforeItIsOverwrittenByTheNextWrite(t *testing.T) {
+	if seen, _ := replayed(3, 20, []byte("ready\rbusy!"), len("ready\r")); seen[0] != `"ready" false at 6` {
+		t.Errorf("got %q", seen)
+	}
+}
+
+func TestClearingByNewlinesIsNotOutput(t *testing.T) {
+	for _, rows := range []int{5, 24, 40, MaxRows} {
+		lines := func(n int) string { return strings.Repeat("\r\n", n) }
+		vite := lines(rows-2) + "\x1b[1;1H\x1b[0J"
+		for _, c := range []struct{ name, before, input, want string }{
+			{"on a blank screen", "", vite + "ready", "ready"},
+			{"at the bottom", lines(rows), vite + "ready", "ready"},
+			{"after text", "", "a\r\n\r\nb\r\n" + vite + "ready", "a\n\nb\nready"},
+			{"after an unfinished line", "", "a" + vite + "ready", "a\nready"},
+			{"the end of a prompt's line stays", "$ ", vite + "ready", "\nready"},
+			{"again and again", "", vite + "a\r\n" + vite + vite + "b", "a\nb"},
+			{"with more than a screenful", "", "a\r\n" + lines(3*rows) + "\x1b[2J\x1b[Hb", "a\nb"},
+			{"with a reset", "", "a\r\n" + lines(rows) + "\x1bcb", "a\nb"},
+			{"a blank line before a clear stays", "", "a\r\n\r\n\x1b[H\x1b[2Jb", "a\n\nb"},
+			{"blank lines after it stay", "", vite + lines(2) + "b", "\n\nb"},
+			{"blank lines before text stay", "", lines(rows) + "a\x1b[H\x1b[2Jb", strings.Repeat("\n", rows) + "a\nb"},
+		} {
+			from := fed(rows, 20, c.before).Checkpoint()
+			tr := NewTranscript(&from, 1<<20)
+			tr.Write([]byte(c.input))
+			if got := tr.Cut(); got != c.want {
+				t.Errorf("%d rows, %s: got %q, want %q", rows, c.name, got, c.want)
+			}
+		}
+	}
+}
+
+func TestTextPastTheLimitStaysPastItAfterAClear(t *testing.T) {
+	from := fed(5, 20, "").Checkpoint()
+	tr := NewTranscript(&from, 10)
+	tr.Write([]byte(strings.Repeat("\r\n", 20) + "left out\r\n\x1b[H\x1b[2J"))
+	if got := tr.Cut(); len(got) <= 10 {
+		t.Errorf("%q passes for all of it", got)
+	}
+}
