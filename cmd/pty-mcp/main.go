@@ -13,6 +13,7 @@ import (
 	"pty-mcp/internal/audit"
 	"pty-mcp/internal/rules"
 	"pty-mcp/internal/sys/cli"
+	"pty-mcp/internal/sys/version"
 	"pty-mcp/mcp"
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
@@ -89,7 +90,7 @@ func serve(cmd *cobra.Command, _ []string) error {
 		options = append(options, mcp.WithViewers(published))
 	}
 	defer manager.Shutdown()
-	slog.Info("serving MCP on stdio", "version", cmd.Root().Version, "audit", audited)
+	slog.Info("serving MCP on stdio", "version", version.Version, "audit", audited)
 	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout, options...)
 }
 

@@ -22,8 +22,14 @@ import (
 
 // Main runs a command until it returns or a signal comes, and exits with 1 if it fails.
 func Main(root *cobra.Command) {
-	root.Version, root.SilenceUsage, root.SilenceErrors = version.Version, true, true
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SilenceUsage, root.SilenceErrors = true, true
+	// Cobra's own flag needs a template for this wording. A template may call any method by its name, so the linker
+	// would keep them all, which is megabytes of code.
+	root.Flags().BoolFuncP("version", "v", "version for "+root.Name(), func(string) error {
+		fmt.Println(root.Name(), version.Version)
+		os.Exit(0)
+		return nil
+	})
 	level := root.PersistentFlags().String("log-level", "warn", "diagnostics on stderr: debug, info, warn or error")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		var least slog.Level
