@@ -165,6 +165,7 @@ func startWithDefaultSignals(cmd *exec.Cmd) error {
 
 // reap ends when the program does, which Close makes sure of.
 func (p *PTY) reap(cmd *exec.Cmd) {
+	awaitExit(p.pid)
 	_ = cmd.Wait() // the status says it all
 	p.code = cmd.ProcessState.ExitCode()
 	if cmd.ProcessState != nil {
