@@ -21,6 +21,8 @@ type misfits struct {
 	toldSize, toldEncoding bool
 	// console is set if the line has a speed, which may be what is wrong.
 	console bool
+	// checked is how far the output has been checked for UTF-8, and invalidBefore the end of the latest part that was not.
+	checked, invalidBefore int64
 }
 
 // SizeAdvice returns a warning if the program draws outside the window, once for each size of the window.
@@ -40,7 +42,7 @@ func (s *Stream) SizeAdvice() string {
 
 // EncodingAdvice returns a warning if the screen is full of bytes that are not UTF-8, once.
 func (s *Stream) EncodingAdvice() string {
-	if s.misfits.toldEncoding {
+	if s.misfits.toldEncoding || !s.recentlyInvalid() {
 		return ""
 	}
 	shown := 0
@@ -57,6 +59,16 @@ func (s *Stream) EncodingAdvice() string {
 	}
 	s.misfits.toldEncoding = true
 	return "the screen is full of bytes that are not UTF-8; try configure_session with " + advice
+}
+
+// recentlyInvalid reports whether the output within reach may not be UTF-8. It spares most answers a snapshot of the screen.
+func (s *Stream) recentlyInvalid() bool {
+	m := &s.misfits
+	fresh, _ := s.tape.Tail(m.checked, undecodedReach)
+	if m.checked = s.End(); !utf8.Valid(fresh) {
+		m.invalidBefore = m.checked
+	}
+	return m.invalidBefore > max(0, m.checked-undecodedReach)
 }
 
 // adviseOn returns the setting that may make output readable, or "" if it is UTF-8 or binary data.
