@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 const (
@@ -88,11 +89,11 @@ func (e envelope) isRetry() bool {
 }
 
 // trailingID finds the id where the TypeScript SDK puts it, after the parameters.
-var trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"\w+"\s*:\s*"[^"]*"\s*)*}\s*$`)
+var trailingID = lazyre.New(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"\w+"\s*:\s*"[^"]*"\s*)*}\s*$`)
 
 // salvage reads what it can of the id and method from the two ends of an oversized message.
 func salvage(start, tail []byte) (e envelope) {
-	if match := trailingID.FindSubmatch(tail); match != nil {
+	if match := trailingID().FindSubmatch(tail); match != nil {
 		e.ID = match[1]
 	}
 	decoder := json.NewDecoder(bytes.NewReader(start))

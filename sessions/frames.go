@@ -2,9 +2,9 @@ package sessions
 
 import (
 	"context"
-	"regexp"
 	"time"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/settle"
@@ -27,14 +27,14 @@ type audience struct {
 
 var (
 	verbs     = map[InputKind]string{Text: "typed", Key: "pressed", Keys: "pressed", Option: "selected"}
-	lineBreak = regexp.MustCompile(`(?i)[\r\n]|<(enter|cr|return|c-m|c-j)>`)
+	lineBreak = lazyre.New(`(?i)[\r\n]|<(enter|cr|return|c-m|c-j)>`)
 )
 
 // noteInput keeps a line about an input, without any text that may be a password.
 func (a *audience) noteInput(in Input, readsPassword bool) {
 	// Only the first line is shown, since a later one may come to answer a password prompt.
 	shown := in.Text
-	if i := lineBreak.FindStringIndex(shown); i != nil && i[1] < len(shown) {
+	if i := lineBreak().FindStringIndex(shown); i != nil && i[1] < len(shown) {
 		shown = shown[:i[1]] + "…"
 	}
 	if readsPassword && in.MayHoldPassword() {

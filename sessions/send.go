@@ -3,12 +3,12 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/reader"
@@ -85,7 +85,7 @@ func (s *Session) place() gate.Place {
 	return gate.Place{SessionID: s.id, Session: cmp.Or(s.name, s.id), Names: s.link.Traits().Names}
 }
 
-var escapeSpelling = regexp.MustCompile(`^(\\(x[01][0-9a-fA-F]|x7[fF]|u00[01][0-9a-fA-F]|0[0-3][0-7]|[enrt])(\[\w{1,3}~?)?|\^[A-Z\[]|(?i:ctrl[+-][a-z]))$`)
+var escapeSpelling = lazyre.New(`^(\\(x[01][0-9a-fA-F]|x7[fF]|u00[01][0-9a-fA-F]|0[0-3][0-7]|[enrt])(\[\w{1,3}~?)?|\^[A-Z\[]|(?i:ctrl[+-][a-z]))$`)
 
 func (s *Session) checkInput(in Input) (*observer, error) {
 	o, err := s.newObserver(in.Wait)

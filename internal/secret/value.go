@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"unicode"
 	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 )
 
 // MaxLength is in bytes.
@@ -85,7 +85,7 @@ type Question struct {
 }
 
 // clearTextTarget matches a console on the network, after the "host:" of a daemon that holds it. All its schemes are unencrypted.
-var clearTextTarget = regexp.MustCompile(`(?i)^(\S+:)?(telnet|rfc2217|tcp)://`)
+var clearTextTarget = lazyre.New(`(?i)^(\S+:)?(telnet|rfc2217|tcp)://`)
 
 // Warning is what the person should know before answering, if anything. It follows from Target, so an older daemon
 // that passes the question on can't drop it.

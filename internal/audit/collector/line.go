@@ -8,11 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 
 var (
 	// The chain's fields are found by position, so nothing in a record can be taken for them.
-	header = regexp.MustCompile(`^\{"chain_version":1,"chain_seq":([1-9][0-9]{0,17}),"chain_time":"[^"]+","chain_prev":"([0-9a-f]{64})"`)
+	header = lazyre.New(`^\{"chain_version":1,"chain_seq":([1-9][0-9]{0,17}),"chain_time":"[^"]+","chain_prev":"([0-9a-f]{64})"`)
 
 	errNotObject = errors.New("not one JSON object in UTF-8")
 )
@@ -95,7 +96,7 @@ func (r record) seal(last link, received time.Time) ([]byte, link) {
 
 // unseal checks a line, with its newline, against its own hash.
 func unseal(line []byte) (link, error) {
-	match := header.FindSubmatch(line)
+	match := header().FindSubmatch(line)
 	if match == nil {
 		return link{}, errors.New("it does not begin as a line of format 1 does")
 	}

@@ -1,10 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // deviceForm is a kind of configuration line: in one that begins with a start, a credential follows each keyword.
@@ -52,21 +52,17 @@ var (
 )
 
 // algorithm matches the qualifiers that name a hash or a cipher.
-var algorithm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:hmac-)?(?:md5|3?des(?:56)?|(?:aes|sha2?)(?:-?(?:1|128|192|224|256|384|512))?(?:-c(?:fb|bc)?)?)$`)
-})
+var algorithm = lazyre.New(`^(?:hmac-)?(?:md5|3?des(?:56)?|(?:aes|sha2?)(?:-?(?:1|128|192|224|256|384|512))?(?:-c(?:fb|bc)?)?)$`)
 
 func isQualifier(word string) bool {
 	return qualifiers[word] || len(word) < 16 && algorithm().MatchString(word)
 }
 
 // devicePrompt matches what may come before a line of configuration: a prompt, or a diff's sign.
-var devicePrompt = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[^\s#>]{0,80}(?: \(\S{1,40}\) | )?[#>]|\[\S{1,80}\]|[+-] )`)
-})
+var devicePrompt = lazyre.New(`^(?:[^\s#>]{0,80}(?: \(\S{1,40}\) | )?[#>]|\[\S{1,80}\]|[+-] )`)
 
 // deviceWord keeps the punctuation that a shell would split at, since a password may have any.
-var deviceWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`) })
+var deviceWord = lazyre.New(`"[^"]*"|'[^']*'|\S+`)
 
 // deviceLine hides the credentials in a line of configuration. In quotes, a line that only begins with a keyword is more likely a search.
 func (s *scan) deviceLine(line span, inQuotes bool) {

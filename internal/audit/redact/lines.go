@@ -1,16 +1,14 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
-var asksForPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|(?:ch|smb)?passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
-})
+var asksForPassword = lazyre.New(`(?i)(^|[\s;|&(])(sudo|su|doas|ssh[\w-]*|scp|sftp|ftp|telnet|login|en|enable|(?:ch|smb)?passwd|kinit|gpg|mysql|psql|read +-\w*s\w*)(\s|$)|getpass`)
 
-var lineBreak = regexp.MustCompile(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
+var lineBreak = lazyre.New(`(?i)\r\n|[\r\n]|<(enter|cr|return|c-m|c-j)>`)
 
 // Lines redacts the lines of one input by their place.
 type Lines struct {
@@ -26,7 +24,7 @@ func NewLines(input string) *Lines {
 	if !strings.Contains(input, "PRIVATE KEY") {
 		return l
 	}
-	input = lineBreak.ReplaceAllString(input, "\n")
+	input = lineBreak().ReplaceAllString(input, "\n")
 	for _, pattern := range privateKeys() {
 		for _, key := range pattern.FindAllString(input, -1) {
 			for line := range strings.SplitSeq(key, "\n") {
@@ -42,8 +40,8 @@ func NewLines(input string) *Lines {
 // If the part is blind, any later line may yet meet such a prompt unseen, so every lone word goes.
 func (l *Lines) Next(part string, hidden, blind bool) (redacted, password string) {
 	var out strings.Builder
-	breaks := lineBreak.FindAllString(part, -1)
-	for i, line := range lineBreak.Split(part, -1) {
+	breaks := lineBreak().FindAllString(part, -1)
+	for i, line := range lineBreak().Split(part, -1) {
 		word := strings.TrimSpace(line)
 		lone := word != "" && !strings.Contains(word, " ")
 		switch {

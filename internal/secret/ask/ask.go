@@ -127,7 +127,7 @@ func runChosen(ctx context.Context, variable, text string, unavailable fault.Cod
 	}
 	defer out.zero()
 	// Its stderr isn't quoted, since a script of the person's own may print the secret there.
-	switch complaint := noDisplay.Find(out.stderr.bytes()); {
+	switch complaint := noDisplay().Find(out.stderr.bytes()); {
 	case out.ok():
 		return firstLine(out.stdout.bytes()), nil
 	case complaint != nil:

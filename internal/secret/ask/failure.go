@@ -2,11 +2,11 @@ package ask
 
 import (
 	"bytes"
-	"regexp"
 	"time"
 
 	"pty-mcp/internal/secret"
 	"pty-mcp/internal/sys/cli"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/text/runes"
 )
 
@@ -27,10 +27,10 @@ const reactionTime = time.Second
 
 var (
 	// noDisplay matches the stderr of a dialog that couldn't appear, or that lost its display.
-	noDisplay = regexp.MustCompile(`(?i)(cannot|can't|failed to|unable to) open display|(could not|cannot) connect to (display|X server)|no Qt platform plugin|` +
+	noDisplay = lazyre.New(`(?i)(cannot|can't|failed to|unable to) open display|(could not|cannot) connect to (display|X server)|no Qt platform plugin|` +
 		`error while loading shared|fatal IO error|X11 connection broke|lost connection to wayland|\(-1713\)|` + noWindow)
 	// toolkitLog matches what dialogs print when all is well, and osascript's number for a cancel.
-	toolkitLog = regexp.MustCompile(`(?i)warning|-(message|critical)|(?m:^(qt|kf)\.)|CLIXML|\(-128\)`)
+	toolkitLog = lazyre.New(`(?i)warning|-(message|critical)|(?m:^(qt|kf)\.)|CLIXML|\(-128\)`)
 )
 
 // cancelled reports whether a dialog that gave no answer was dismissed by a person.

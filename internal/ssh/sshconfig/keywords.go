@@ -3,11 +3,12 @@ package sshconfig
 import (
 	"fmt"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // The keywords of OpenSSH, with retired ones and those that Apple, Debian, Red Hat and the HPN patches add.
@@ -101,7 +102,7 @@ func parseService(s string) (int, error) {
 }
 
 var (
-	timePart  = regexp.MustCompile(`(\d{1,10})(?:([mhdw])|(?:\.\d+)?(?:s|$))`)
+	timePart  = lazyre.New(`(\d{1,10})(?:([mhdw])|(?:\.\d+)?(?:s|$))`)
 	timeUnits = map[string]int64{"": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 )
 
@@ -111,11 +112,11 @@ func parseTime(s string) (time.Duration, bool) {
 		return 0, true
 	}
 	var seconds int64
-	for _, part := range timePart.FindAllStringSubmatch(s, -1) {
+	for _, part := range timePart().FindAllStringSubmatch(s, -1) {
 		n, _ := strconv.ParseInt(part[1], 10, 64) // Ten digits always fit.
 		if seconds += n * timeUnits[part[2]]; seconds >= 1<<31 {
 			return 0, false
 		}
 	}
-	return time.Duration(seconds) * time.Second, timePart.ReplaceAllString(s, "") == ""
+	return time.Duration(seconds) * time.Second, timePart().ReplaceAllString(s, "") == ""
 }

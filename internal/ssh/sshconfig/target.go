@@ -6,9 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 )
 
 var (
-	hostPattern = regexp.MustCompile(`^[\pL\pN_.][\pL\pM\pN_.+/=-]*$`)
+	hostPattern = lazyre.New(`^[\pL\pN_.][\pL\pM\pN_.+/=-]*$`)
 	// A backslash is harmless in a shell as long as all it can escape is a letter or digit.
-	userPattern = regexp.MustCompile(`^[\pL\pN_.]([\pL\pM\pN_.+/=:@-]|\\[\pL\pN])*$`)
+	userPattern = lazyre.New(`^[\pL\pN_.]([\pL\pM\pN_.+/=:@-]|\\[\pL\pN])*$`)
 )
 
 func validHost(name string) bool {

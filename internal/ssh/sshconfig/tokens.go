@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/text/shellword"
 )
 
@@ -17,10 +17,10 @@ import (
 type tokens map[byte]string
 
 var (
-	percent            = regexp.MustCompile(`%.?`)
-	percentOrVariable  = regexp.MustCompile(`%.?|\$\{[^}]*\}`)
-	percentOrCharacter = regexp.MustCompile(`(?s)%.?|.`)
-	plainWord          = regexp.MustCompile(`^[\w.@:%+/=,-]*$`)
+	percent            = lazyre.New(`%.?`)
+	percentOrVariable  = lazyre.New(`%.?|\$\{[^}]*\}`)
+	percentOrCharacter = lazyre.New(`(?s)%.?|.`)
+	plainWord          = lazyre.New(`^[\w.@:%+/=,-]*$`)
 )
 
 func (s selection) tokens(t Target) tokens {
@@ -35,8 +35,8 @@ func (s selection) tokens(t Target) tokens {
 	return k
 }
 
-func (k tokens) replace(pattern *regexp.Regexp, s string) (out string, err error) {
-	out = pattern.ReplaceAllStringFunc(s, func(ref string) string {
+func (k tokens) replace(pattern lazyre.Regexp, s string) (out string, err error) {
+	out = pattern().ReplaceAllStringFunc(s, func(ref string) string {
 		var value string
 		var ok bool
 		switch {
@@ -63,7 +63,7 @@ func (k tokens) text(s string) (string, error) { return k.replace(percent, s) }
 func (k tokens) command(s string) (string, error) {
 	var out strings.Builder
 	openQuote, escaped := "", false
-	for _, piece := range percentOrCharacter.FindAllString(s, -1) {
+	for _, piece := range percentOrCharacter().FindAllString(s, -1) {
 		switch {
 		case piece[0] == '%':
 			value, err := k.text(piece)

@@ -1,13 +1,13 @@
 package sshconn
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 )
 
 const (
@@ -23,15 +23,15 @@ const (
 )
 
 var (
-	passwordPrompt = regexp.MustCompile(`(?i)pass ?word|passwort|mot de passe|contraseña|密碼|密码|パスワード`)
+	passwordPrompt = lazyre.New(`(?i)pass ?word|passwort|mot de passe|contraseña|密碼|密码|パスワード`)
 	// otherPrompt marks a prompt for a one-time code or a new password. Account names, which may hold any word,
 	// are removed before matching.
-	otherPrompt = regexp.MustCompile(`(?i)one.?time|\b([th]?otp|oath|code|passcode|token|verification|2fa|mfa|factor|new|retype)\b`)
-	accountName = regexp.MustCompile(`\S+@\S+`)
+	otherPrompt = lazyre.New(`(?i)one.?time|\b([th]?otp|oath|code|passcode|token|verification|2fa|mfa|factor|new|retype)\b`)
+	accountName = lazyre.New(`\S+@\S+`)
 )
 
 func asksForPassword(prompt string) bool {
-	prompt = accountName.ReplaceAllString(prompt, "")
+	prompt = accountName().ReplaceAllString(prompt, "")
 	return passwordPrompt.MatchString(prompt) && !otherPrompt.MatchString(prompt)
 }
 

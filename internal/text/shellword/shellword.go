@@ -2,11 +2,12 @@
 package shellword
 
 import (
-	"regexp"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
-var plain = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+var plain = lazyre.New(`^[\w@%+:,./-]+$`)
 
 // Quote returns s as one shell word.
 func Quote(s string) string {

@@ -8,12 +8,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"time"
 
 	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
@@ -251,7 +251,7 @@ func (k *Keyboard) ReadsPassword(at stream.Situation) bool {
 	return at.State == classify.PasswordPrompt || k.PasswordHalfTyped(at) || hiddenLine || k.link.Disconnected()
 }
 
-var startsJob = regexp.MustCompile(`(^|[^&>|])&($|[^&>])|\x1a|\b(coproc|setsid)\b`)
+var startsJob = lazyre.New(`(^|[^&>|])&($|[^&>])|\x1a|\b(coproc|setsid)\b`)
 
 // MayHaveJobs reports whether anything typed so far could have put a job in the background.
 func (k *Keyboard) MayHaveJobs() bool { return k.mayHaveJobs }

@@ -1,8 +1,9 @@
 package link
 
 import (
-	"regexp"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // Member is one process of a foreground job.
@@ -13,7 +14,7 @@ type Member struct {
 }
 
 // lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
-var lenders = regexp.MustCompile(`^(ssh$|tmux|screen|emacsclient)`)
+var lenders = lazyre.New(`^(ssh$|tmux|screen|emacsclient)`)
 
 // isMachine reports whether a program runs a virtual machine, which is at work even while its console waits for a key.
 func isMachine(name string) bool {

@@ -2,7 +2,8 @@ package link
 
 import (
 	"context"
-	"regexp"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // Kernel is a Transport that can ask the operating system about its program. It is safe for concurrent use.
@@ -84,7 +85,7 @@ type Facts struct {
 	Shell bool
 }
 
-var shellCommand = regexp.MustCompile(`^(\S*/)?(busybox\x00)?-?(ba|da|a|z|k|mk|fi|c|tc)?sh\x00(-[a-bd-z]+\x00|--(rcfile|init-file|init-command)\x00[^\x00]*\x00|--[\w-]+\x00)*$`)
+var shellCommand = lazyre.New(`^(\S*/)?(busybox\x00)?-?(ba|da|a|z|k|mk|fi|c|tc)?sh\x00(-[a-bd-z]+\x00|--(rcfile|init-file|init-command)\x00[^\x00]*\x00|--[\w-]+\x00)*$`)
 
 // IsInteractiveShell reports whether a command line, with a NUL after each word, starts a shell without a script.
 func IsInteractiveShell(commandLine []byte) bool { return shellCommand.Match(commandLine) }

@@ -9,11 +9,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 	"unicode/utf8"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/transfer"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/rawline"
@@ -126,12 +126,12 @@ func (c *conversation) burst(ctx context.Context, silence time.Duration) ([]byte
 }
 
 // protocolBytes matches what is no part of any text. A cancellation ends in backspaces, to erase it from a command line.
-var protocolBytes = regexp.MustCompile("\x18+\x08*|[\x04\x06\x15]")
+var protocolBytes = lazyre.New("\x18+\x08*|[\x04\x06\x15]")
 
 // keep takes bytes from the line, and saves them as output if they are text.
 func (c *conversation) keep(got []byte) {
 	c.line.Discard(len(got))
-	if text := protocolBytes.ReplaceAll(got, nil); isText(text) && len(c.said) < maxSaid {
+	if text := protocolBytes().ReplaceAll(got, nil); isText(text) && len(c.said) < maxSaid {
 		c.said = append(c.said, text...)
 	}
 }
@@ -171,7 +171,7 @@ func (c *conversation) withoutProtocol(got []byte) []byte {
 	if len(bytes.Trim(text, "C\x06\x15")) == 0 {
 		return nil
 	}
-	return protocolBytes.ReplaceAll(text, nil)
+	return protocolBytes().ReplaceAll(text, nil)
 }
 
 // cancels reports whether got holds a cancellation. A single CAN may be noise.

@@ -289,7 +289,7 @@ func (r *receiver) await(patience time.Duration) (b block, kind arrival, got []b
 
 // isCancellation tells a cancellation from a damaged block that holds the same bytes: there is only text around it.
 func isCancellation(got []byte) bool {
-	text := protocolBytes.ReplaceAll(got, nil)
+	text := protocolBytes().ReplaceAll(got, nil)
 	return cancels(got) && !bytes.ContainsAny(got, blockStarts) && (len(text) < 2 || isText(text))
 }
 

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/transfer"
 	"pty-mcp/sessions/internal/rawline"
 )
@@ -33,7 +33,7 @@ const (
 var ErrNoReceiver = fault.New(fault.TransferFailed, "no receiver is asking for a file, so nothing was typed; start one with send_input first, such as loady, loadx, rb or rx FILE")
 
 // request matches output that ends in a receiver's request. One C may be the end of a word, unless it starts a line or follows a sentence.
-var request = regexp.MustCompile(`(\x15|(^|[\r\n.\x06\x15])C|CCC)C*$`)
+var request = lazyre.New(`(\x15|(^|[\r\n.\x06\x15])C|CCC)C*$`)
 
 // Asks reports whether output ends as a receiver's does while it waits for a file.
 func Asks(output []byte) bool { return request.Match(output) }
@@ -207,7 +207,7 @@ func (s *sender) expectNothing() error {
 // hear waits for the end of what is arriving, and fails if that shows the receiver to be gone. It discards nothing.
 func (s *sender) hear() ([]byte, error) {
 	got, err := s.burst(s.exchange, s.pause())
-	if err == nil && !cancels(got) && isText(protocolBytes.ReplaceAll(got, nil)) {
+	if err == nil && !cancels(got) && isText(protocolBytes().ReplaceAll(got, nil)) {
 		got, err = s.burst(s.exchange, textPause)
 	}
 	switch {
@@ -215,7 +215,7 @@ func (s *sender) hear() ([]byte, error) {
 		return got, errCancelled
 	case err == nil && len(bytes.Trim(got, "C\x06\x15")) > maxNoise && !isText(got): // a shell may repeat a block, with any byte in it
 		return got, errGarbled
-	case err == nil && endsInPrompt(protocolBytes.ReplaceAll(got, nil)) && !Asks(got) && got[len(got)-1] != ack:
+	case err == nil && endsInPrompt(protocolBytes().ReplaceAll(got, nil)) && !Asks(got) && got[len(got)-1] != ack:
 		return got, errQuit
 	}
 	return got, err

@@ -3,11 +3,11 @@ package shell
 import (
 	"net/netip"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/text/runes"
 )
 
@@ -68,7 +68,7 @@ type Hello struct {
 	Rewrites bool
 }
 
-var accountShell = regexp.MustCompile(`^(ba|da|a|z|fi)?sh$`)
+var accountShell = lazyre.New(`^(ba|da|a|z|fi)?sh$`)
 
 // ReadHello reads the mark that has the flag hello.
 func ReadHello(f Fields) Hello {

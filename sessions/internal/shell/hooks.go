@@ -9,8 +9,9 @@ import (
 	"cmp"
 	"crypto/rand"
 	_ "embed"
-	"regexp"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 var (
@@ -55,7 +56,7 @@ type Install struct {
 }
 
 // comment is a whole line, or the end of one. In the hooks, a line that ends in #near is only for Install.Near.
-var comment = regexp.MustCompile(`^#.*| # .*| #near$`)
+var comment = lazyre.New(`^#.*| # .*| #near$`)
 
 // script returns the hooks without comments and indents.
 func (d dialect) script(in Install) string {
@@ -66,7 +67,7 @@ func (d dialect) script(in Install) string {
 	var script strings.Builder
 	for line := range strings.Lines(source) {
 		line = strings.TrimSpace(line)
-		if code := comment.ReplaceAllString(line, ""); code != "" && (in.Near || !strings.HasSuffix(line, " #near")) {
+		if code := comment().ReplaceAllString(line, ""); code != "" && (in.Near || !strings.HasSuffix(line, " #near")) {
 			script.WriteString(code + "\n")
 		}
 	}
@@ -87,7 +88,7 @@ func NewKey(sibling string) string {
 }
 
 // hookEcho is what bash prints of our hooks under set -v.
-var hookEcho = regexp.MustCompile(`\{ [^{\n]*(?:\{FUNCNAME-\}[^{\n]*)?__pm_[^\n]*2>/dev/null(?:\n|$)`)
+var hookEcho = lazyre.New(`\{ [^{\n]*(?:\{FUNCNAME-\}[^{\n]*)?__pm_[^\n]*2>/dev/null(?:\n|$)`)
 
 // WithoutHookEcho takes that out of a text.
-func WithoutHookEcho(text string) string { return hookEcho.ReplaceAllString(text, "") }
+func WithoutHookEcho(text string) string { return hookEcho().ReplaceAllString(text, "") }

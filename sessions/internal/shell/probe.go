@@ -2,9 +2,10 @@ package shell
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // Probe is the one line that is typed at a prompt. A shell answers it, and then runs what it reads next, which so passes
@@ -34,11 +35,11 @@ type Answer struct {
 	dialect *dialect
 }
 
-var answerForm = regexp.MustCompile(` pm=(\d{1,3})=(\w*)=([bzkf]?)=\r*\n(?:.*\n)*?\r*\n`)
+var answerForm = lazyre.New(` pm=(\d{1,3})=(\w*)=([bzkf]?)=\r*\n(?:.*\n)*?\r*\n`)
 
 // FindAnswer looks for the answer in what followed Probe. end is the index after it, or zero if there is none.
 func FindAnswer(output []byte) (a Answer, end int) {
-	m := answerForm.FindSubmatchIndex(output)
+	m := answerForm().FindSubmatchIndex(output)
 	if m == nil {
 		return a, 0
 	}

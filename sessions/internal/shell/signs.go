@@ -2,10 +2,10 @@ package shell
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/screen/classify"
 )
@@ -119,17 +119,17 @@ func (s Sight) lastLines() []byte {
 var (
 	// deviceAsWell is a prompt that, without a ~, is as often a device's or a client's: FortiOS has "name $", ConfD "user@host%",
 	// and others "user@host:/path>".
-	deviceAsWell  = regexp.MustCompile(`^[\w.-]+(?: \(\S+\))? [$#]$|[%>]$`)
-	windowsPrompt = regexp.MustCompile(`(?:^|[ )])PS\b.*>$|[A-Za-z]:\\`)
-	unsupported   = regexp.MustCompile(`^-?(?:t?csh|m?ksh\d*)$`)
+	deviceAsWell  = lazyre.New(`^[\w.-]+(?: \(\S+\))? [$#]$|[%>]$`)
+	windowsPrompt = lazyre.New(`(?:^|[ )])PS\b.*>$|[A-Za-z]:\\`)
+	unsupported   = lazyre.New(`^-?(?:t?csh|m?ksh\d*)$`)
 	// lineEndMark is what zsh and fish print before a prompt, in case the output lacked a newline: a sign and a row of spaces,
 	// which they then wipe.
-	lineEndMark = regexp.MustCompile(`[^\r ] {20,}\r[⏎¶]? *\r`)
+	lineEndMark = lazyre.New(`[^\r ] {20,}\r[⏎¶]? *\r`)
 	// namesFolder is a title with a user and a folder, or the sequences with which a shell tells a terminal of its folder and prompt.
-	namesFolder   = regexp.MustCompile(`\x1b\](?:[012];[^\a\x1b]*@[^\a\x1b]*[: ][~/]|7;[\w-]+://|[16]33;A)`)
-	busyboxBanner = regexp.MustCompile(`BusyBox v\S+ [^\n]*built-in shell \(ash\)`)
-	readsLine     = regexp.MustCompile(`(?:^|[\s;&|({])(?:read|vared|select)\s`)
-	changesPrompt = regexp.MustCompile(`\bPS1\b|^(?:source|\.) `)
+	namesFolder   = lazyre.New(`\x1b\](?:[012];[^\a\x1b]*@[^\a\x1b]*[: ][~/]|7;[\w-]+://|[16]33;A)`)
+	busyboxBanner = lazyre.New(`BusyBox v\S+ [^\n]*built-in shell \(ash\)`)
+	readsLine     = lazyre.New(`(?:^|[\s;&|({])(?:read|vared|select)\s`)
+	changesPrompt = lazyre.New(`\bPS1\b|^(?:source|\.) `)
 )
 
 const (
@@ -145,9 +145,9 @@ const (
 )
 
 var (
-	opensNearShell = regexp.MustCompile(lastCommand + `(?:` + nearWrapper + shellWords + `|` + otherUser + `|"?\$SHELL"?(?: +-l)?) *$`)
-	opensFarShell  = regexp.MustCompile(lastCommand + farWrapper + shellWords + ` *$`)
-	connects       = regexp.MustCompile(lastCommand + `(?:dbclient|telnet|mosh|picocom|minicom|cu|reboot|exit|logout)\b|(?:^|[ /-])(?:ssh|shell)(?: |$)`)
+	opensNearShell = lazyre.New(lastCommand + `(?:` + nearWrapper + shellWords + `|` + otherUser + `|"?\$SHELL"?(?: +-l)?) *$`)
+	opensFarShell  = lazyre.New(lastCommand + farWrapper + shellWords + ` *$`)
+	connects       = lazyre.New(lastCommand + `(?:dbclient|telnet|mosh|picocom|minicom|cu|reboot|exit|logout)\b|(?:^|[ /-])(?:ssh|shell)(?: |$)`)
 )
 
 // OpensShell reports whether a command starts an interactive shell. Plain ssh doesn't say what it leads to.

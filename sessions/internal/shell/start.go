@@ -3,11 +3,11 @@ package shell
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 )
 
 // Start is the folder and the variables that a shell is given along with its hooks.
@@ -27,7 +27,7 @@ const (
 	failedDir = "."
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,199}$`)
+var variableName = lazyre.New(`^[A-Za-z_]\w{0,199}$`)
 
 // IsZero reports whether there is nothing to set.
 func (s Start) IsZero() bool { return s.Dir == "" && len(s.Env) == 0 }

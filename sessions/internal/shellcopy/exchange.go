@@ -186,7 +186,7 @@ func (x *exchange) leave(failed bool) {
 		x.salvage(ctx, output)
 	}
 	if failed {
-		x.Foreign = ours.ReplaceAll(x.Foreign, nil)
+		x.Foreign = ours().ReplaceAll(x.Foreign, nil)
 	}
 }
 
@@ -222,7 +222,7 @@ func (x *exchange) awaitPrompt(ctx context.Context) []byte {
 }
 
 func afterCommand(output []byte) []byte {
-	if at := commandEnd.FindIndex(output); at != nil {
+	if at := commandEnd().FindIndex(output); at != nil {
 		return output[at[0]:]
 	}
 	return nil
@@ -235,7 +235,7 @@ func (x *exchange) salvage(ctx context.Context, output []byte) {
 	if prompt == nil { // the shell has no hooks, if there is one
 		lastLine := bytes.LastIndexByte(output, '\n') + 1
 		x.keep(output[:lastLine])
-		x.Prompt = ours.ReplaceAll(output[lastLine:], nil)
+		x.Prompt = ours().ReplaceAll(output[lastLine:], nil)
 		_ = x.line.Type(ctx, []byte(killLine)) // a line that is lost needs no clearing
 		x.dropEcho(ctx, nil)
 		return
@@ -249,11 +249,11 @@ func (x *exchange) salvage(ctx context.Context, output []byte) {
 			break
 		}
 	}
-	if at := promptEnd.FindIndex(prompt); at != nil {
+	if at := promptEnd().FindIndex(prompt); at != nil {
 		x.Prompt = withoutEcho(prompt[:at[1]], x.put)
 		x.dropEcho(ctx, prompt[at[1]:])
 	} else {
-		x.Prompt = ours.ReplaceAll(prompt, nil)
+		x.Prompt = ours().ReplaceAll(prompt, nil)
 	}
 	// What was queued while the terminal was raw is beyond the reach of killLine in a shell without a line editor.
 	if x.line.Type(ctx, []byte(killLine+interrupt)) == nil {
@@ -266,14 +266,14 @@ func (x *exchange) answerQueries(ctx context.Context, output []byte) []byte {
 	if bytes.Contains(output, []byte("\x1b[0c")) {
 		_ = x.line.Type(ctx, []byte("\x1b[?1;2c")) // the next read finds a line that is lost
 	}
-	return query.ReplaceAll(output, nil)
+	return query().ReplaceAll(output, nil)
 }
 
 // dropEcho drops echo, and all that follows it until the line is quiet, except for what the emulator must know.
 func (x *exchange) dropEcho(ctx context.Context, echo []byte) {
 	for err := error(nil); err == nil; {
 		if echo = x.answerQueries(ctx, echo); len(x.Prompt) < maxForeign {
-			x.Prompt = append(x.Prompt, bytes.Join(editorSetting.FindAll(echo, -1), nil)...)
+			x.Prompt = append(x.Prompt, bytes.Join(editorSetting().FindAll(echo, -1), nil)...)
 		}
 		echo, err = x.line.Peek(ctx, 1, echoQuiet)
 		x.line.Discard(len(echo))

@@ -2,7 +2,8 @@ package shellcopy
 
 import (
 	"bytes"
-	"regexp"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // All that the far side sends is in frames of one width, with no newline. So what a kernel or a job prints can be told
@@ -57,7 +58,7 @@ const leastEcho = 8
 // withoutEcho removes what the terminal echoed of a message while the shell was drawing a prompt.
 // It can't go by the look of base64, since a mark's key and a folder's path may have that too.
 func withoutEcho(prompt, message []byte) (kept []byte) {
-	for prompt = killEcho.ReplaceAll(prompt, nil); len(prompt) > 0; {
+	for prompt = killEcho().ReplaceAll(prompt, nil); len(prompt) > 0; {
 		at := bytes.Index(message, prompt[:min(len(prompt), leastEcho)])
 		if at < 0 || len(prompt) < leastEcho || prompt[0] == ' ' { // a prompt may be padded, as a request is
 			kept, prompt = append(kept, prompt[0]), prompt[1:]
@@ -72,14 +73,14 @@ func withoutEcho(prompt, message []byte) (kept []byte) {
 
 var (
 	// killEcho is how a terminal shows killLine.
-	killEcho = regexp.MustCompile(`\x08 \x08|\^U`)
+	killEcho = lazyre.New(`\x08 \x08|\^U`)
 	// commandEnd is the mark of a shell with our hooks that has its terminal back.
-	commandEnd = regexp.MustCompile(`\x1b\]133;(?:D;\d*;key=|A;key=[^;\a]*;n=)`)
+	commandEnd = lazyre.New(`\x1b\]133;(?:D;\d*;key=|A;key=[^;\a]*;n=)`)
 	// promptEnd is the last mark of its prompt. A shell may want an answer to a query before it draws that.
-	promptEnd = regexp.MustCompile(`\x1b\]133;B;key=[^\a]*\a`)
-	query     = regexp.MustCompile(`\x1b\[(?:6n|0?c)`)
+	promptEnd = lazyre.New(`\x1b\]133;B;key=[^\a]*\a`)
+	query     = lazyre.New(`\x1b\[(?:6n|0?c)`)
 	// editorSetting is what a line editor sends besides the echo.
-	editorSetting = regexp.MustCompile(`\x1b\[\?[\d;]*[hl]`)
+	editorSetting = lazyre.New(`\x1b\[\?[\d;]*[hl]`)
 	// ours is what may be left of the file or of a request, once something has gone wrong.
-	ours = regexp.MustCompile(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|where|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|[A-Za-z0-9+/=]*(?:\x08 ?\x08?)+|\^U`)
+	ours = lazyre.New(`[\x1c\x1d][A-Za-z0-9+/=]*|#(?:put|get|where|start|sum|keep|quit)[ \d]*|[A-Za-z0-9+/=]{24,}|[A-Za-z0-9+/=]*(?:\x08 ?\x08?)+|\^U`)
 )

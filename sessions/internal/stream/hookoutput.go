@@ -2,7 +2,8 @@ package stream
 
 import (
 	"bytes"
-	"regexp"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 // maxHookText bounds what is compared from one prompt to the next.
@@ -14,7 +15,7 @@ type hookOutput struct {
 	from, to int64
 }
 
-var clockTime = regexp.MustCompile(`\d\d?:\d\d(?::\d\d)?`)
+var clockTime = lazyre.New(`\d\d?:\d\d(?::\d\d)?`)
 
 // sortHookOutput tells a hook's message, which is output, from the parts of a prompt. Those are the lines that were also
 // printed before the last prompt, and text on the prompt's own row, such as readline's mode mark.
@@ -27,7 +28,7 @@ func (s *Stream) sortHookOutput() {
 		lines := raw[:bytes.LastIndexByte(raw, '\n')+1]
 		var text string
 		if len(lines) > 0 {
-			text = string(clockTime.ReplaceAll(lines[bytes.IndexByte(lines, '\a')+1:], nil)) // without our mark
+			text = string(clockTime().ReplaceAll(lines[bytes.IndexByte(lines, '\a')+1:], nil)) // without our mark
 		}
 		repeated := text == h.shell.hookText
 		h.shell.hookText = text

@@ -2,9 +2,9 @@ package stream
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/screen/classify"
 )
 
@@ -35,7 +35,7 @@ func (s *Stream) isPaged(offset int64) bool {
 }
 
 // backsUp is how a pager starts to erase a marker without leaving its line.
-var backsUp = regexp.MustCompile(`^ ?(?:\x08|\x1b\[\d*D)`)
+var backsUp = lazyre.New(`^ ?(?:\x08|\x1b\[\d*D)`)
 
 // acrossMarkers extends a piece over pagers' markers in mid-line that are erased in place, so that the line stays whole.
 func (s *Stream) acrossMarkers(p piece, to int64) piece {

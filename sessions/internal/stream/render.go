@@ -3,10 +3,10 @@ package stream
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/shell"
 	"pty-mcp/sessions/internal/stream/tape"
@@ -59,7 +59,7 @@ func (s *Stream) continuesLine(p piece) bool {
 }
 
 // jumpsRight is how a right-hand prompt starts, unlike indented output.
-var jumpsRight = regexp.MustCompile(`^[^\n ]*\x1b\[\d+[CG]`)
+var jumpsRight = lazyre.New(`^[^\n ]*\x1b\[\d+[CG]`)
 
 // clean takes out what is not output in a piece's text.
 func (s *Stream) clean(p piece, text string) string {

@@ -2,11 +2,11 @@ package stream
 
 import (
 	"bytes"
-	"regexp"
 	"sort"
 	"strings"
 	"time"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/shell"
@@ -103,7 +103,7 @@ func (u *SetUp) Refuse() {
 }
 
 // query is one that a shell may wait to have answered before it prompts.
-var query = regexp.MustCompile(`\x1b\[(?:6n|0?c)`)
+var query = lazyre.New(`\x1b\[(?:6n|0?c)`)
 
 // Divert returns the output that is to be written in place of data.
 func (s *Stream) Divert(data []byte) []byte {
@@ -203,7 +203,7 @@ func (u *SetUp) render(output []byte) []string {
 const fragment = 8
 
 // ourTrace is the answer, and what set -x shows of the probe.
-var ourTrace = regexp.MustCompile(`__pm| '?pm=\d+=\w*=\w?='?$| set \+x$`)
+var ourTrace = lazyre.New(`__pm| '?pm=\d+=\w*=\w?='?$| set \+x$`)
 
 // withoutEcho takes the reply off both ends of a line. The driver's echo is exact, but another line may have broken into it.
 func (u *SetUp) withoutEcho(line string) string {

@@ -1,12 +1,12 @@
 package typist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/settle"
@@ -16,12 +16,12 @@ import (
 // maxBatch is well within the 4,096 bytes that a terminal's driver keeps for a program that has yet to read them.
 const maxBatch = 2 << 10
 
-var opensHereDocument = regexp.MustCompile(`(?:^|[^<])<<(-?)\s*\\?['"]?([\w.-]+)`)
+var opensHereDocument = lazyre.New(`(?:^|[^<])<<(-?)\s*\\?['"]?([\w.-]+)`)
 
 // typeHereDocument has the body of a here-document that line i has opened judged, types it if the shell is far, and returns
 // the index of the next line to type. The shell runs nothing before the body's end, so its lines need not each wait for a round trip.
 func (b *block) typeHereDocument(i int, at stream.Situation) (next int, err error) {
-	opening := opensHereDocument.FindStringSubmatch(b.lines[i])
+	opening := opensHereDocument().FindStringSubmatch(b.lines[i])
 	if opening == nil || !at.Continuation || at.Kind != classify.Shell {
 		return i + 1, nil
 	}

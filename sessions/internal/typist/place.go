@@ -3,7 +3,6 @@ package typist
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/monitor"
@@ -20,7 +20,7 @@ import (
 )
 
 // pagerKeys are what a pager or a pause may be meant to get: one key, a count and a key, or a search or a command of its own.
-var pagerKeys = regexp.MustCompile(`^(?:\s*|.|\d+\S?|ZZ|[:/?&+-].*)$`)
+var pagerKeys = lazyre.New(`^(?:\s*|.|\d+\S?|ZZ|[:/?&+-].*)$`)
 
 // isOwnKey reports whether a line can have been meant for a pager, a countdown or a pause.
 func isOwnKey(line string, at stream.Situation) bool {
@@ -148,7 +148,7 @@ func inBrackets(text string) string {
 	return fmt.Sprintf(" (%q)", text)
 }
 
-var shortAnswer = regexp.MustCompile(`^(?i:\S{0,3}|confirm|quit)$`)
+var shortAnswer = lazyre.New(`^(?i:\S{0,3}|confirm|quit)$`)
 
 // answers reports whether a later line of an input can have been meant for what is being asked.
 func answers(line string, at stream.Situation) bool {
@@ -163,7 +163,7 @@ func answers(line string, at stream.Situation) bool {
 	return true
 }
 
-var plainAnswer = regexp.MustCompile(`^(?i:.?|yes|no|all|confirm|quit)$`)
+var plainAnswer = lazyre.New(`^(?i:.?|yes|no|all|confirm|quit)$`)
 
 // mayBeCommand reports whether a line at a yes-or-no question is more likely a short command, such as "end" or "ls".
 func mayBeCommand(line string, at stream.Situation) bool {
@@ -171,9 +171,9 @@ func mayBeCommand(line string, at stream.Situation) bool {
 }
 
 var (
-	wantsEnter = regexp.MustCompile(`(?i)\b(enter|return|ret|cr)\b`)
+	wantsEnter = lazyre.New(`(?i)\b(enter|return|ret|cr)\b`)
 	// atTheEnd allows for the help that man adds.
-	atTheEnd = regexp.MustCompile(`\(END\)(?: \(.*\))?$`)
+	atTheEnd = lazyre.New(`\(END\)(?: \(.*\))?$`)
 )
 
 // TurnPage answers a line pager, or less.

@@ -2,12 +2,12 @@ package typist
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/screen/menu"
@@ -15,10 +15,10 @@ import (
 )
 
 var (
-	lineBreak = regexp.MustCompile(`\r\n?|\n`)
+	lineBreak = lazyre.New(`\r\n?|\n`)
 	// onlyEdits matches text, and the keys that every line editor takes without running anything: erasing, moving,
 	// completing and recalling. Of the others, ctrl+o runs a shell's line, ctrl+z a router's, and ctrl+d passes it on.
-	onlyEdits = regexp.MustCompile(`^(?:[\PC\x01\x02\x05-\t\x0b\x0c\x0e\x10\x12\x14-\x17\x19\x7f]|\x1b(?:[\[O][\d;]*[A-DFHZ~]|[bdf.\x7f]|$))*$`)
+	onlyEdits = lazyre.New(`^(?:[\PC\x01\x02\x05-\t\x0b\x0c\x0e\x10\x12\x14-\x17\x19\x7f]|\x1b(?:[\[O][\d;]*[A-DFHZ~]|[bdf.\x7f]|$))*$`)
 )
 
 // mayEnter reports whether keys could make a program take the line.
@@ -32,7 +32,7 @@ func mayEnter(keys stream.Keys, line keyboard.Line) bool {
 
 // propose says what keys would do, or nil if they always pass.
 func (t *Typist) propose(keys stream.Keys, at stream.Situation) *gate.Proposal {
-	text, enters := lineBreak.ReplaceAllString(keys.Text, "\n"), mayEnter(keys, t.Keyboard.Line())
+	text, enters := lineBreak().ReplaceAllString(keys.Text, "\n"), mayEnter(keys, t.Keyboard.Line())
 	if entered := strings.LastIndexByte(text, '\n'); isRaw(keys) && entered >= 0 {
 		text = text[:entered] // the rest of raw text stays on the line
 	}
@@ -114,12 +114,12 @@ func (t *Typist) proposeLines(text string, keys stream.Keys, at stream.Situation
 	return p
 }
 
-var escapeSequence = regexp.MustCompile(`\x1b(?:[\[O][\d;]*)?.?`)
+var escapeSequence = lazyre.New(`\x1b(?:[\[O][\d;]*)?.?`)
 
 // edited guesses at what an editor makes of text with keys in it.
 func edited(text string) string {
 	var done, line []rune
-	for _, r := range escapeSequence.ReplaceAllString(text, "") {
+	for _, r := range escapeSequence().ReplaceAllString(text, "") {
 		switch {
 		case r == '\n':
 			done, line = append(append(done, line...), r), line[:0]
@@ -173,8 +173,8 @@ func (t *Typist) optionFor(text string, enters bool, at stream.Situation) string
 }
 
 var (
-	takesOption  = regexp.MustCompile(`(?i)^(ok|select|choose|continue|next)$`)
-	leavesOption = regexp.MustCompile(`(?i)^(cancel|back|go back|exit|quit|help|finish)$`)
+	takesOption  = lazyre.New(`(?i)^(ok|select|choose|continue|next)$`)
+	leavesOption = lazyre.New(`(?i)^(cancel|back|go back|exit|quit|help|finish)$`)
 )
 
 // chosenIn returns the labels of what Enter would act on, each on a line.

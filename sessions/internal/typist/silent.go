@@ -1,9 +1,9 @@
 package typist
 
 import (
-	"regexp"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/stream"
 )
@@ -19,15 +19,15 @@ const (
 
 var (
 	// invitation asks for text and says how to end it.
-	invitation = regexp.MustCompile(`(?is)\b(enter|type|paste|input)\b.*\b(end|ends|ending|ended|finish\w*|terminat\w+|when done)\b`)
+	invitation = lazyre.New(`(?is)\b(enter|type|paste|input)\b.*\b(end|ends|ending|ended|finish\w*|terminat\w+|when done)\b`)
 	// namedEnd is the way that an invitation gives.
-	namedEnd = regexp.MustCompile(`(?i)['"]([^'"\s]{1,16})['"]|\b(?:word|character) (\S{1,16})|\b(eof)\b|\b(blank|empty) line|\^d\b|\b(?:ctrl|control).d\b`)
+	namedEnd = lazyre.New(`(?i)['"]([^'"\s]{1,16})['"]|\b(?:word|character) (\S{1,16})|\b(eof)\b|\b(blank|empty) line|\^d\b|\b(?:ctrl|control).d\b`)
 	// bannerCommand opens text that runs up to its delimiter, on a great many network devices.
-	bannerCommand = regexp.MustCompile(`^\s*(?:banner|header) +[\w-]+(?: +information)?(?: +(\^C|[^\w\s])(.*))?$`)
+	bannerCommand = lazyre.New(`^\s*(?:banner|header) +[\w-]+(?: +information)?(?: +(\^C|[^\w\s])(.*))?$`)
 	// stdinReader is a Unix command that is given no file, so that it reads the terminal.
-	stdinReader = regexp.MustCompile(`^\s*(?:(?:cat|head|tail|sort|uniq|wc|base64|bc|dc|\w+sum)(?: +(?:-\S*|\d+))* *(?:$|[>|;&])|(?:tee|tr|ed|while +read) [^<]*$)`)
+	stdinReader = lazyre.New(`^\s*(?:(?:cat|head|tail|sort|uniq|wc|base64|bc|dc|\w+sum)(?: +(?:-\S*|\d+))* *(?:$|[>|;&])|(?:tee|tr|ed|while +read) [^<]*$)`)
 	// readCommand is the shell's way to read one line.
-	readCommand = regexp.MustCompile(`^\s*(?:IFS=\S* +)?read\b[^<]*$`)
+	readCommand = lazyre.New(`^\s*(?:IFS=\S* +)?read\b[^<]*$`)
 )
 
 // silentReader is a far program that takes lines without prompting for them.
@@ -46,8 +46,8 @@ func (t *Typist) silentReaderAfter(typed *stream.Input, line string, kind classi
 // findSilentReader returns the reader that a line has started, or nil. output is the end of what that printed.
 func findSilentReader(line string, kind classify.Kind, output string) *silentReader {
 	var r silentReader
-	banner := bannerCommand.FindStringSubmatch(line)
-	ends := namedEnd.FindAllStringSubmatch(output, -1)
+	banner := bannerCommand().FindStringSubmatch(line)
+	ends := namedEnd().FindAllStringSubmatch(output, -1)
 	switch {
 	case banner != nil && kind != classify.Shell && (banner[1] == "" || !strings.Contains(banner[2], banner[1])):
 		r.delimiter = banner[1]

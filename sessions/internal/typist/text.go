@@ -2,13 +2,13 @@ package typist
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
@@ -116,7 +116,7 @@ func (t *Typist) Text(in Text) error {
 
 // scriptPrompt is that of an interpreter which runs a paste statement by statement, and would indent typed lines by
 // itself. A lone sign may also be a box for a message, which typed lines would send one by one.
-var scriptPrompt = regexp.MustCompile(`^(>>>|\.\.\.|In \[\d+\]:|(irb|pry|\[\d+\] pry)\(.*|julia>|[^\pL\d]{1,2})$`)
+var scriptPrompt = lazyre.New(`^(>>>|\.\.\.|In \[\d+\]:|(irb|pry|\[\d+\] pry)\(.*|julia>|[^\pL\d]{1,2})$`)
 
 // runsPasteAsScript reports whether several lines may go in as one paste. Debuggers, database clients and devices
 // would take that for one command.
@@ -230,7 +230,7 @@ func (t *Typist) lineKeys(text string, at stream.Situation) stream.Keys {
 	case editor.PasteStart != "", strings.Contains(text, "\t") && t.Stream.Modes().BracketedPaste:
 		keys, _ = keyboard.Paste(editor.PasteStart, text) // only a control character could be refused
 	case editor.QuotesKeys:
-		keys.Bytes = asciiCharacter.ReplaceAllString(text, quoteNext+"$0")
+		keys.Bytes = asciiCharacter().ReplaceAllString(text, quoteNext+"$0")
 	}
 	if keys.Bytes == text && (at.Kind == classify.Shell || at.Kind == classify.REPL) {
 		keys.Bytes = strings.ReplaceAll(text, "\t", quoteNext+"\t") // a bare tab would complete
@@ -239,7 +239,7 @@ func (t *Typist) lineKeys(text string, at stream.Situation) stream.Keys {
 	return keys
 }
 
-var asciiCharacter = regexp.MustCompile(`[[:ascii:]]`)
+var asciiCharacter = lazyre.New(`[[:ascii:]]`)
 
 // enter types keys with an Enter after them.
 func (t *Typist) enter(keys stream.Keys, at stream.Situation) error {

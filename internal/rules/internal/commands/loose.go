@@ -1,10 +1,11 @@
 package commands
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 var (
@@ -12,9 +13,9 @@ var (
 	leadingKeywords = strings.Fields("and or not ! begin end if else while { } then elif fi do done until esac")
 	headerKeywords  = strings.Fields("for switch case function select")
 
-	assignment     = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
-	redirectPrefix = regexp.MustCompile(`^(?:\d?(?:<<<|<<-?|>>?[&?]?|<[&?]?)|&>>?)`)
-	numericEscape  = regexp.MustCompile(`^\\(?:[xX][[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-3][0-7]{2}|[nt])`)
+	assignment     = lazyre.New(`^[A-Za-z_]\w*\+?=`)
+	redirectPrefix = lazyre.New(`^(?:\d?(?:<<<|<<-?|>>?[&?]?|<[&?]?)|&>>?)`)
+	numericEscape  = lazyre.New(`^\\(?:[xX][[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-3][0-7]{2}|[nt])`)
 )
 
 // looseReader knows the quotes, separators, brackets and redirections that all shells share, and never fails.
@@ -95,7 +96,7 @@ func (r *looseReader) redirect() bool {
 	if !strings.Contains(starts, r.rest[:1]) {
 		return false
 	}
-	operator := redirectPrefix.FindString(r.rest[:min(len(r.rest), 4)])
+	operator := redirectPrefix().FindString(r.rest[:min(len(r.rest), 4)])
 	if operator != "" {
 		r.endWord()
 		r.operator = r.take(len(operator))
@@ -122,7 +123,7 @@ func (r *looseReader) wordPart() {
 }
 
 func (r *looseReader) escape() {
-	if code := numericEscape.FindString(r.rest[:min(len(r.rest), 6)]); r.fish && code != "" {
+	if code := numericEscape().FindString(r.rest[:min(len(r.rest), 6)]); r.fish && code != "" {
 		text, _ := strconv.Unquote(`"` + strings.ToLower(r.take(len(code))) + `"`) // half a surrogate pair is nothing
 		r.word.quoted(text)
 		return

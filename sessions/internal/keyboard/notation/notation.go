@@ -3,11 +3,11 @@ package notation
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
@@ -27,8 +27,8 @@ type Step struct {
 }
 
 var (
-	repeated = regexp.MustCompile(`^(.*[^+-])\*(\d+)$`)
-	pointed  = regexp.MustCompile(`^(\w+) +(\d{1,4}) *, *(\d{1,4})$`)
+	repeated = lazyre.New(`^(.*[^+-])\*(\d+)$`)
+	pointed  = lazyre.New(`^(\w+) +(\d{1,4}) *, *(\d{1,4})$`)
 	buttons  = map[string]vt.Button{
 		"click": vt.LeftButton, "middleclick": vt.MiddleButton, "rightclick": vt.RightButton,
 		"wheelup": vt.WheelUp, "wheeldown": vt.WheelDown,
@@ -79,7 +79,7 @@ func next(keys string, isSignal func(string) bool) (step Step, count, size int, 
 		end++
 	}
 	name, count := keys[1:end], 1
-	if m := repeated.FindStringSubmatch(name); m != nil {
+	if m := repeated().FindStringSubmatch(name); m != nil {
 		if count, err = strconv.Atoi(m[2]); err != nil || count < 1 || count > maxRepeat {
 			return step, 0, 0, fmt.Errorf("the count in <%.30s> must be 1 to %d", name, maxRepeat)
 		}
@@ -95,7 +95,7 @@ func opensName(keys string) bool {
 }
 
 func named(name string, isSignal func(string) bool) (Step, error) {
-	if m := pointed.FindStringSubmatch(name); m != nil {
+	if m := pointed().FindStringSubmatch(name); m != nil {
 		if button, ok := buttons[strings.ToLower(m[1])]; ok {
 			row, _ := strconv.Atoi(m[2])
 			col, _ := strconv.Atoi(m[3])

@@ -7,13 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/sys/locale"
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/shell"
 )
 
@@ -86,8 +86,8 @@ func lookPath(name, dir string, env map[string]string) string {
 }
 
 var (
-	plainWords = regexp.MustCompile(`^[\w@%+:,./ -]+$`)
-	firstWord  = regexp.MustCompile(`^(?:exec +)?([\w@%+:,./][\w@%+:,./-]*)(?: +[^ (]|$)`)
+	plainWords = lazyre.New(`^[\w@%+:,./ -]+$`)
+	firstWord  = lazyre.New(`^(?:exec +)?([\w@%+:,./][\w@%+:,./-]*)(?: +[^ (]|$)`)
 )
 
 // resolve turns a command line into a program and its arguments. Plain words run directly, so that the
@@ -102,7 +102,7 @@ func resolve(command, dir string, env map[string]string) (path string, argv []st
 			return path, words, nil
 		}
 	}
-	if m := firstWord.FindStringSubmatch(command); m != nil && !strings.Contains(command, "||") &&
+	if m := firstWord().FindStringSubmatch(command); m != nil && !strings.Contains(command, "||") &&
 		lookPath(m[1], dir, env) == "" && !isBuiltin(sh, m[1]) {
 		return "", nil, fault.New(fault.PTYOpenFailed,
 			"%q is not an executable program on PATH; install it, or give its full path in command", m[1])

@@ -2,11 +2,11 @@ package local
 
 import (
 	"os"
-	"regexp"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/link"
 )
 
@@ -63,9 +63,9 @@ func (p *PTY) KnownEditor(pid int) bool {
 }
 
 var (
-	editorCommand      = regexp.MustCompile(`^(\S*/)?((n?vim?|vim\.\w+|view|nano|emacs|less|more|mc|dialog|whiptail|fzf|fish|pwsh|redis-cli|sqlite3)\x00|(node|deno|[Pp]ython[\d.]*|lua[\d.]*)\x00(-[a-bd-df-lp-z]+\x00)*$)`)
-	interpreterCommand = regexp.MustCompile(`^(\S*/)?(python|ruby|perl|php|node|lua)`)
-	editorLibrary      = regexp.MustCompile(`/lib(readline|edit)[.-]`)
+	editorCommand      = lazyre.New(`^(\S*/)?((n?vim?|vim\.\w+|view|nano|emacs|less|more|mc|dialog|whiptail|fzf|fish|pwsh|redis-cli|sqlite3)\x00|(node|deno|[Pp]ython[\d.]*|lua[\d.]*)\x00(-[a-bd-df-lp-z]+\x00)*$)`)
+	interpreterCommand = lazyre.New(`^(\S*/)?(python|ruby|perl|php|node|lua)`)
+	editorLibrary      = lazyre.New(`/lib(readline|edit)[.-]`)
 )
 
 // Drained implements link.Kernel.

@@ -6,16 +6,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 var (
 	usualPorts = []string{"/dev/tty?*", "/dev/cu.*", "/dev/cua*", "/dev/serial/*", "/dev/serial/*/*"}
 	// notPorts are a person's terminals: the controlling one, virtual consoles, and the BSDs' ptys.
-	notPorts = regexp.MustCompile(`^/dev/(console|tty|tty\d+|ttyv\w+|ttyprintk)$`)
-	bsdPtys  = regexp.MustCompile(`^/dev/tty(s\d+|[p-w][0-9a-f])$`)
+	notPorts = lazyre.New(`^/dev/(console|tty|tty\d+|ttyv\w+|ttyprintk)$`)
+	bsdPtys  = lazyre.New(`^/dev/tty(s\d+|[p-w][0-9a-f])$`)
 )
 
 func allowList() []string { return filepath.SplitList(os.Getenv("PTY_MCP_SERIAL_ALLOW")) }

@@ -1,10 +1,10 @@
 package sshterm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/sessions/internal/link"
 )
 
@@ -20,12 +20,12 @@ var (
 		sk_wait_data inet_csk_accept unix_stream_read_generic unix_stream_data_wait inotify_read locks_lock_inode_wait`)
 
 	// ashCommand may be busybox ash, whose read polls first.
-	ashCommand = regexp.MustCompile(`^(\S*/)?(busybox\x00)?-?a?sh\x00`)
+	ashCommand = lazyre.New(`^(\S*/)?(busybox\x00)?-?a?sh\x00`)
 )
 
 // wchans matches any of the names, also as in __x64_sys_pause or do_poll.constprop.0.
-func wchans(names string) *regexp.Regexp {
-	return regexp.MustCompile(`^[._]*(\w*(?i:sys)_)?(` + strings.Join(strings.Fields(names), "|") + `)(\.|$)`)
+func wchans(names string) lazyre.Regexp {
+	return lazyre.New(`^[._]*(\w*(?i:sys)_)?(` + strings.Join(strings.Fields(names), "|") + `)(\.|$)`)
 }
 
 func (t thread) ended() bool { return t.state == "Z" || t.state == "X" }

@@ -1,21 +1,19 @@
 package classify
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
 // pattern is a regular expression that is compiled when it is first needed.
-type pattern func() *regexp.Regexp
+type pattern lazyre.Regexp
 
-func re(expr string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+func re(expr string) pattern { return pattern(lazyre.New(expr)) }
 
 func (p pattern) matches(text string) bool { return p().MatchString(text) }
 

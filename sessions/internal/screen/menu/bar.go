@@ -5,14 +5,15 @@ import (
 	"strings"
 	"unicode"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
 var (
 	// record matches a row of a file browser, a process list or a log.
-	record = lazy(`^[\d.,]+ ?[KMGT]?i?B\b|^[-dl][-rwxs]{9}|\d{4}-\d\d-\d\d \d|\d\d:\d\d|^/?\.\.$|^\d+ .* \d+[. ]`)
+	record = lazyre.New(`^[\d.,]+ ?[KMGT]?i?B\b|^[-dl][-rwxs]{9}|\d{4}-\d\d-\d\d \d|\d\d:\d\d|^/?\.\.$|^\d+ .* \d+[. ]`)
 	// fileStatus is the line on which a browser describes the file under its bar.
-	fileStatus = lazy(`[-dl][-r][-w][-xs][-r][-w][-xs][-r][-w][-xt]`)
+	fileStatus = lazyre.New(`[-dl][-r][-w][-xs][-r][-w][-xs][-r][-w][-xt]`)
 )
 
 // readBar reads a list whose current item has another background than its neighbours, or a colour of its own.

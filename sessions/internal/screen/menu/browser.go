@@ -4,16 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
 var (
 	// recordHead is what stands before a record's name: a size and a gauge, or a date, an author, a graph's node and its tags.
-	recordHead = lazy(`^(?:\S )?[\d.,]+ ?[KMGTP]?i?B (?:\[[^\]]*\] )?|^\d{4}-\d\d-\d\d .*? [oMI∙●◎◯][^\pL\d\[{<]* (?:[\[{<]\S+[\]}>] )*`)
+	recordHead = lazyre.New(`^(?:\S )?[\d.,]+ ?[KMGTP]?i?B (?:\[[^\]]*\] )?|^\d{4}-\d\d-\d\d .*? [oMI∙●◎◯][^\pL\d\[{<]* (?:[\[{<]\S+[\]}>] )*`)
 	// dialogTop starts a box over the list, which then takes the keys.
-	dialogTop = lazy(`[┌╭╔┏][─═━]{3}|\+---`)
+	dialogTop = lazyre.New(`[┌╭╔┏][─═━]{3}|\+---`)
 	// figure is a cell of a table of measurements.
-	figure = lazy(`^[\d.,]+[kKMGTmg%]?$`)
+	figure = lazyre.New(`^[\d.,]+[kKMGTmg%]?$`)
 )
 
 // ReadBrowser returns the rows of a full-screen list of files or records that has a bar as wide as the screen, or nil.

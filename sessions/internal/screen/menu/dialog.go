@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
@@ -216,7 +217,7 @@ func around(items []item, current int, bar row) []item {
 	return items[first : last+1]
 }
 
-var shortTag = lazy(`^([A-Za-z]?\d{1,3}|[A-Za-z]) (.+)`)
+var shortTag = lazyre.New(`^([A-Za-z]?\d{1,3}|[A-Za-z]) (.+)`)
 
 // splitTags moves a column of tags into the keys.
 func (v *view) splitTags(items []item, current item, right int) {

@@ -1,7 +1,9 @@
 package menu
 
+import "pty-mcp/internal/text/lazyre"
+
 // morePages is how a list that has no arrows says that it goes on.
-var morePages = lazy(`(?i)\bmore\b|\bpage\b|\bpg ?(up|dn|down)|\b\d+ ?(/|of) ?\d+\b|\d%`)
+var morePages = lazyre.New(`(?i)\bmore\b|\bpage\b|\bpg ?(up|dn|down)|\b\d+ ?(/|of) ?\d+\b|\d%`)
 
 // noteEnds says which ends of a framed list are in sight. A list that marks one end as going on would mark the other,
 // and one that has no marks and leaves room in its frame has nothing to scroll.

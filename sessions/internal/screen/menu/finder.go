@@ -3,13 +3,14 @@ package menu
 import (
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
 var (
 	// counter is a fuzzy finder's count of matches, followed by the count of marked items if several may be.
-	counter       = lazy(`^(?:[⠀-⣿] )?\d+/\d+(?: \+S)?( \(\d+(?:/\d+)?\))?(?:$| +[─━\-\[+│]|  )`)
-	inlineCounter = lazy(`(?:<|  |─) ?\d+/\d+( \(\d+(?:/\d+)?\))?(?:$| )`)
+	counter       = lazyre.New(`^(?:[⠀-⣿] )?\d+/\d+(?: \+S)?( \(\d+(?:/\d+)?\))?(?:$| +[─━\-\[+│]|  )`)
+	inlineCounter = lazyre.New(`(?:<|  |─) ?\d+/\d+( \(\d+(?:/\d+)?\))?(?:$| )`)
 )
 
 // readFinder reads fzf and its like: a query at the cursor, a counter, and a list on one side of them.

@@ -3,6 +3,7 @@ package menu
 import (
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
@@ -16,7 +17,7 @@ const (
 const keyPattern = `\[ ?(\d{1,3}|[A-Za-z?])\][:.]? *|\( ?(\d{1,3}|[A-Za-z?])\)[:.]? *|<(\d{1,3}|[A-Za-z?])>[-:.]? *|` +
 	`(\d{1,3}|[A-Za-z?])(?:\) *|[.:>\]-] +| +(?:-+|=>?|->|[:/.)–]) +|\.\.+ *)|(\d{1,3})[、．]`
 
-var leadingKey = lazy(`^(?:` + keyPattern + `)`)
+var leadingKey = lazyre.New(`^(?:` + keyPattern + `)`)
 
 // splitKey separates a punctuated key from its label.
 func splitKey(text string) (key, label string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"pty-mcp/internal/text/lazyre"
 	"pty-mcp/vt"
 )
 
@@ -20,10 +21,10 @@ const (
 
 var (
 	// arrowLegend is a set-up page's note on the up and down keys, and enterLegend one on Enter alone, as while text is typed.
-	arrowLegend = lazy(`(?i)(?:\^v|\^/v|↑↓|↓↑|↑/↓|▲▼)>?(?: ?[=:] ?|\s+)(?:move|select)`)
-	enterLegend = lazy(`(?i)<enter> ?=`)
+	arrowLegend = lazyre.New(`(?i)(?:\^v|\^/v|↑↓|↓↑|↑/↓|▲▼)>?(?: ?[=:] ?|\s+)(?:move|select)`)
+	enterLegend = lazyre.New(`(?i)<enter> ?=`)
 	// yesNoKeys is how a pop-up that has no buttons names its answers.
-	yesNoKeys = lazy(`(?i)['"<(]Y['">)].*['"<(]N['">)]|\bY/N\b`)
+	yesNoKeys = lazyre.New(`(?i)['"<(]Y['">)].*['"<(]N['">)]|\bY/N\b`)
 )
 
 // page is a set-up page, as firmware draws them: a column of labels with gaps and headings, perhaps values and help to

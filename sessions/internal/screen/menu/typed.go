@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 const (
@@ -16,15 +18,15 @@ const (
 
 var (
 	// bareKey is a key that only spacing sets apart, as in a table.
-	bareKey = lazy(`^(\d{1,3}|[A-Za-z])(?: +|$)(.*)`)
+	bareKey = lazyre.New(`^(\d{1,3}|[A-Za-z])(?: +|$)(.*)`)
 	// keyRange is a prompt's list of the keys that it takes.
-	keyRange = lazy(`\b\d+ ?(-|\.\.|to|~) ?\d+\b|\b\w([,/] ?\w\b){2,}|^(#\?|\?#)`)
+	keyRange = lazyre.New(`\b\d+ ?(-|\.\.|to|~) ?\d+\b|\b\w([,/] ?\w\b){2,}|^(#\?|\?#)`)
 	// openPrompt ends in punctuation that asks, after which a key may have been typed.
-	openPrompt = lazy(`([:?>\])：？#]|---)( ?\d{1,3}| \w)?$`)
+	openPrompt = lazyre.New(`([:?>\])：？#]|---)( ?\d{1,3}| \w)?$`)
 	// otherQuestion asks for something that is not a choice from the list, whatever else it says.
-	otherQuestion = lazy(`(?i)pass(word|phrase|code)|\bpin\b|login:|\by(es)?/no?\b[\])]|any key|--.?more|\(end\)|^:$`)
+	otherQuestion = lazyre.New(`(?i)pass(word|phrase|code)|\bpin\b|login:|\by(es)?/no?\b[\])]|any key|--.?more|\(end\)|^:$`)
 	// textQuestion does so unless it also speaks of choosing.
-	textQuestion = lazy(`(?i)name\b|path|address|e-?mail|director|\burl\b|token|code\b|continue|proceed|\bsure\b|press (enter|return)|\.\.\.$`)
+	textQuestion = lazyre.New(`(?i)name\b|path|address|e-?mail|director|\burl\b|token|code\b|continue|proceed|\bsure\b|press (enter|return)|\.\.\.$`)
 )
 
 // readTyped reads a list of keys above a prompt for one of them.
@@ -158,7 +160,7 @@ func (v *view) keyedAbove(prompt int, bare bool) (options []Option, notes int) {
 	return options, notes
 }
 
-var answer = lazy(`[:?>] ?\w{1,2}$`)
+var answer = lazyre.New(`[:?>] ?\w{1,2}$`)
 
 func answered(text string) bool {
 	return answer().MatchString(text) && (mentions(text, choosing) || keyRange().MatchString(text))

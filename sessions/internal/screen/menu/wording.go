@@ -1,22 +1,18 @@
 package menu
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"pty-mcp/internal/text/lazyre"
+)
 
 var (
 	// commandPrompt matches a shell's, a REPL's or a device's prompt, with or without a command after it.
-	commandPrompt = lazy(`^(\(\S+\) )?(\S+@\S+( \S+)? ?[$#%>]|\[.+\] ?[$#%>]|\S*( \S+)? ?\$|\S+[#%]|[#%❯➜λ]|>>>|PS .*>|In \[\d+\]:|\(\w+\)$|<\S+>$)( |$)`)
+	commandPrompt = lazyre.New(`^(\(\S+\) )?(\S+@\S+( \S+)? ?[$#%>]|\[.+\] ?[$#%>]|\S*( \S+)? ?\$|\S+[#%]|[#%❯➜λ]|>>>|PS .*>|In \[\d+\]:|\(\w+\)$|<\S+>$)( |$)`)
 	// wordPrompt is how devices and REPLs prompt, but also how some menus do.
-	wordPrompt = lazy(`^\S+ ?>( |$)`)
+	wordPrompt = lazyre.New(`^\S+ ?>( |$)`)
 	// moreHint matches what a list shows in place of the items that are out of sight.
-	moreHint = lazy(`(?i)^(\W*(\d+ )?more( \w+)?\W*|\((move|use|press|scroll) .*\)|\(\d+/\d+\)|\.\.\.|…|[•○●·]+|[↑↓^v]\([-+]\))$`)
+	moreHint = lazyre.New(`(?i)^(\W*(\d+ )?more( \w+)?\W*|\((move|use|press|scroll) .*\)|\(\d+/\d+\)|\.\.\.|…|[•○●·]+|[↑↓^v]\([-+]\))$`)
 )
 
 // navigation is what programs write to say that a highlight moves.
