@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	markAuthority = "cert-authority"
-	markRevoked   = "revoked"
+	markAuthority = "@cert-authority"
+	markRevoked   = "@revoked"
 	// fromCommand stands for the file of an entry that a command has printed.
 	fromCommand = "KnownHostsCommand"
 
@@ -63,7 +63,7 @@ func parseKnownHosts(text io.Reader, file string) (entries []entry, err error) {
 		e := entry{file: file, line: n}
 		fields := strings.Fields(lines.Text())
 		if len(fields) > 0 && strings.HasPrefix(fields[0], "@") {
-			e.marker, fields = fields[0][1:], fields[1:]
+			e.marker, fields = fields[0], fields[1:]
 		}
 		if len(fields) < 3 || strings.HasPrefix(fields[0], "#") {
 			continue
