@@ -30,7 +30,7 @@ func Parse(device string) (Address, error) {
 	}
 	u, err := url.Parse(device)
 	switch {
-	case err != nil || u.Hostname() == "":
+	case err != nil || u.Hostname() == "" || u.Hostname() == "." || strings.HasSuffix(u.Hostname(), ".."):
 		return refuse("is not an address")
 	case !slices.Contains([]string{Telnet, RFC2217, Raw}, u.Scheme):
 		return refuse("has an unknown scheme")
