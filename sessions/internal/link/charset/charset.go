@@ -113,7 +113,7 @@ func (c *Codec) Decode(data []byte) []byte {
 			continue
 		}
 		// Bulletin boards change colour between the two bytes of a character.
-		switch colour := colourChange(rest[left:]); {
+		switch colour := colourChange(rest[left:min(len(rest), maxHeld)]); {
 		case colour < 0 && len(rest) < maxHeld:
 			c.held = bytes.Clone(rest)
 			return c.out

@@ -1,8 +1,11 @@
 package charset
 
 import (
+	"bytes"
 	"slices"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pty-mcp/internal/fault"
 )
@@ -63,4 +66,37 @@ func TestSplitCharacterDoesNotReachIntoTheNextEncoding(t *testing.T) {
 			t.Errorf("changing to %s gives %q", name, got)
 		}
 	}
+}
+
+func FuzzCodec(f *testing.F) {
+	names := []string{"big5", "gbk", "shift_jis", "euc-kr", "latin1", "cp437"}
+	for i := range names {
+		f.Add([]byte("a\xa4\x1b[1;31m\xa4\xb0\x1b[H\x81"), uint8(i), uint8(i))
+		f.Add([]byte("\xa4\x1b["+strings.Repeat("1;", maxHeld)+"m\xa4"), uint8(i), uint8(0))
+		f.Add([]byte("中文 é\r\n"), uint8(i), uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, which, step uint8) {
+		e, _ := Find(names[int(which)%len(names)])
+		var c Codec
+		c.Use(e)
+		data = append(bytes.Clone(data), "  "...) // which ends a character or a colour change
+		var pieces []byte
+		for piece := range slices.Chunk(data, int(step)+1) {
+			if pieces = append(pieces, c.Decode(piece)...); len(c.held) >= maxHeld {
+				t.Fatalf("%q is held back", c.held)
+			}
+		}
+		whole := e.Decode(data)
+		if !utf8.Valid(whole) || !bytes.Equal(whole, pieces) {
+			t.Fatalf("%s: %q is %q whole, and %q in pieces", e, data, whole, pieces)
+		}
+		for _, control := range []byte("\x1b\r\n") {
+			if bytes.Count(whole, []byte{control}) != bytes.Count(data, []byte{control}) {
+				t.Fatalf("%s: %q became %q, with another number of %q", e, data, whole, control)
+			}
+		}
+		if encoded, err := c.Encode(data); err == nil && !bytes.Equal(e.Decode(encoded), data) {
+			t.Fatalf("%s: %q came back as %q", e, data, e.Decode(encoded))
+		}
+	})
 }
