@@ -129,3 +129,17 @@ func BenchmarkText(b *testing.B) {
 		})
 	}
 }
+
+// FuzzSecretsAreFoundAmidAnyText puts a line with a secret among other lines, which must not hide it from the patterns.
+func FuzzSecretsAreFoundAmidAnyText(f *testing.F) {
+	f.Add(uint16(0), "ls -l", "exit")
+	f.Add(uint16(70), "echo 'it", "\"")
+	lines := samples(f, "secrets.txt")
+	f.Fuzz(func(t *testing.T, sample uint16, before, after string) {
+		const secret = "Zq7xK9mW2v"
+		text := before + "\n\n" + strings.ReplaceAll(lines[int(sample)%len(lines)], "@@", secret) + "\n" + after
+		if !strings.Contains(before+after, secret) && strings.Contains(Text(text), secret) {
+			t.Fatalf("%q became %q", text, Text(text))
+		}
+	})
+}

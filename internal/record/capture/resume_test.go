@@ -73,3 +73,31 @@ func TestRecordingInUseIsNotResumed(t *testing.T) {
 		}
 	})
 }
+
+// FuzzResume continues any file. It is either refused and left alone, or keeps its whole lines and can be continued again.
+func FuzzResume(f *testing.F) {
+	const header = headerStart + `80,"height":24}`
+	for _, seed := range []string{"", "notes\n", header, header[:25], header + "\n[1.5,\"r\",\"9x9\"]\n\n[2,\"o\",\"cut"} {
+		f.Add(seed)
+	}
+	path := filepath.Join(f.TempDir(), "cast")
+	f.Fuzz(func(t *testing.T, content string) {
+		synctest.Test(t, func(t *testing.T) {
+			warning := record(testenv.Write(t, path, content), true)
+			after := testenv.Read(t, path)
+			if warning != "" {
+				if after != content {
+					t.Fatalf("%q became %q, though %s", content, after, warning)
+				}
+				return
+			}
+			if !strings.HasPrefix(after, content[:strings.LastIndex(content, "\n")+1]) || !strings.HasSuffix(after, "]\n") {
+				t.Fatalf("%q became %q", content, after)
+			}
+			// A clock that starts at the limit passes it.
+			if end, _ := findEnd(strings.NewReader(content)); end.at.Seconds() < maxSeconds/2 && record(path, true) != "" {
+				t.Fatalf("%q can't be continued", after)
+			}
+		})
+	})
+}

@@ -2,6 +2,7 @@ package cred_test
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"encoding/hex"
 	"encoding/json"
 	"os"
@@ -211,4 +212,26 @@ func TestOtherProjectsKeyIsUsedWhereWeHaveNone(t *testing.T) {
 	if _, err := os.Stat(ours); err == nil {
 		t.Error("a new key was made")
 	}
+}
+
+func FuzzIdentityKey(f *testing.F) {
+	const header = "CRED-PROTO-ID\x01"
+	seed := strings.Repeat("k", ed25519.SeedSize)
+	for _, content := range []string{header + seed, header + seed + "\n", header, seed, ""} {
+		f.Add(content)
+	}
+	_, path := setup(f)
+	f.Fuzz(func(t *testing.T, content string) {
+		var keys cred.Keys
+		defer keys.Close()
+		testenv.Write(t, path, content)
+		bundle, err := keys.Issue("pty-mcp", time.Hour)
+		seed, headed := strings.CutPrefix(content, header)
+		if valid := headed && len(seed) == ed25519.SeedSize; valid != (err == nil) || testenv.Read(t, path) != content {
+			t.Fatalf("%q gave %v, and is now %q", content, err, testenv.Read(t, path))
+		}
+		if err == nil && !ed25519.PublicKey(bundle.IdentityPubKey).Equal(ed25519.NewKeyFromSeed([]byte(seed)).Public()) {
+			t.Fatal("another key was used")
+		}
+	})
 }

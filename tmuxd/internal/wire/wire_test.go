@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -70,6 +71,27 @@ func FuzzDelta(f *testing.F) {
 		_, _ = screen.ANSI(), screen.Lines[screen.CursorRow].Cells()
 		if screen.CursorCol >= screen.Cols || len(screen.Lines) > vt.MaxRows {
 			t.Errorf("the screen is out of bounds: %+v", screen)
+		}
+	})
+}
+
+// FuzzLines sends a text twice through a small buffer. It arrives as it was, or is refused for its length.
+func FuzzLines(f *testing.F) {
+	f.Add("a\n}\u2028<", uint16(99))
+	f.Add(strings.Repeat("long", 20), uint16(50))
+	f.Fuzz(func(t *testing.T, text string, limit uint16) {
+		text = strings.ToValidUTF8(text, "")
+		sent := Envelope(Request{ID: text}, "params", text)
+		r := bufio.NewReaderSize(bytes.NewReader(bytes.Repeat(sent, 2)), 16)
+		for range 2 {
+			line, err := ReadLine(r, int(limit))
+			if len(sent) > int(limit) && errors.Is(err, ErrLineTooLong) {
+				return
+			}
+			var got struct{ ID, Params string }
+			if err != nil || len(line) > int(limit) || json.Unmarshal(line, &got) != nil || got.ID != text || got.Params != text {
+				t.Fatalf("%q came as %q: %v", sent, line, err)
+			}
 		}
 	})
 }

@@ -56,6 +56,11 @@ func readSmall(path string) ([]byte, error) {
 
 func readProcess(pid int) (process, bool) {
 	data, _ := readSmall(procPath(pid, "stat"))
+	return parseStat(pid, data)
+}
+
+// parseStat reports false for a process that has ended. A name may hold any byte, brackets and spaces included.
+func parseStat(pid int, data []byte) (process, bool) {
 	open, shut := bytes.IndexByte(data, '('), bytes.LastIndexByte(data, ')')
 	fields := strings.Fields(string(data[shut+1:]))
 	if open < 0 || shut < open || len(fields) < 18 || fields[0] == "Z" && fields[17] == "1" {
