@@ -5,6 +5,9 @@ import (
 	"pty-mcp/vt"
 )
 
+// fewFollowers is how many may follow a stream before its searches must save memory. One call has up to three.
+const fewFollowers = 4
+
 // Feed copies the stream out for a Search, which can then work without the stream's lock.
 type Feed struct {
 	follower *Follower
@@ -16,8 +19,12 @@ type Feed struct {
 
 // Batch is a copy of part of the stream.
 type Batch struct {
-	tape   *tape.Tape
-	pieces []copiedPiece
+	// tape may hold more than the range from start to end, and other feeds may have it too.
+	tape       *tape.Tape
+	start, end int64
+	pieces     []copiedPiece
+	// crowded is set if the stream has many followers.
+	crowded bool
 }
 
 // copiedPiece is what a search must know of a piece, or of the part of it that is in one batch.
@@ -38,13 +45,19 @@ func (s *Stream) Search(pattern *Pattern, from int64, contextLines int) (*Feed, 
 }
 
 // Close stops holding the stream back.
-func (f *Feed) Close() { f.follower.Close() }
+func (f *Feed) Close() {
+	f.follower.Close()
+	f.follower.stream.clip, f.ready = nil, nil
+}
 
 // Missed reports whether some output was overwritten before it could be copied.
 func (f *Feed) Missed() bool { return f.missed }
 
 // Pending reports whether Next has anything to give.
 func (f *Feed) Pending() bool { return len(f.ready) > 0 || f.follower.offset < f.limit() }
+
+// Full reports whether waiting would make the next batch no larger.
+func (f *Feed) Full() bool { return len(f.ready) > 0 || f.limit()-f.follower.offset >= maxBatch }
 
 // limit is the end of the stream, or the start of a command's echo while the mark that says where it ends is on its way.
 func (f *Feed) limit() int64 {
@@ -62,7 +75,7 @@ func (f *Feed) Next() Batch {
 	}
 	b := f.ready[0]
 	f.ready[0] = Batch{}
-	f.ready, f.readyBytes = f.ready[1:], f.readyBytes-b.size()
+	f.ready, f.readyBytes = f.ready[1:], f.readyBytes-b.Size()
 	return b
 }
 
@@ -71,7 +84,7 @@ func (f *Feed) setAside() bool {
 		return false
 	}
 	b := f.copy(f.follower.stream.End())
-	f.ready, f.readyBytes = append(f.ready, b), f.readyBytes+b.size()
+	f.ready, f.readyBytes = append(f.ready, b), f.readyBytes+b.Size()
 	return true
 }
 
@@ -80,7 +93,11 @@ func (f *Feed) copy(limit int64) Batch {
 	from := max(f.follower.offset, s.Start())
 	to := max(from, min(limit, from+maxBatch))
 	f.missed = f.missed || from > f.follower.offset
-	b := Batch{tape: s.tape.Clip(from, to)}
+	if s.clip == nil || from < s.clip.Start() || from >= s.clip.End() {
+		s.clip = s.tape.Clip(from, to)
+	}
+	to = min(to, s.clip.End())
+	b := Batch{tape: s.clip, start: from, end: to, crowded: len(s.followers) > fewFollowers}
 	for at := from; at < to; {
 		p := s.cuts.at(at, to)
 		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.continuesLine(p), s.echoAtStartOf(p)})
@@ -90,7 +107,8 @@ func (f *Feed) copy(limit int64) Batch {
 	return b
 }
 
-func (b Batch) size() int64 { return b.tape.End() - b.tape.Start() }
+// Size is the number of bytes in a batch.
+func (b Batch) Size() int64 { return b.end - b.start }
 
 func (s *Stream) echoAtStartOf(p piece) *echo {
 	last := s.last

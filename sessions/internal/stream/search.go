@@ -29,8 +29,10 @@ type Search struct {
 	ctx context.Context
 
 	contextLines int
-	before       []string
-	found        *Found
+	// before is a ring of the latest lines, which starts at oldest.
+	before [][]byte
+	oldest int
+	found  *Found
 	// pastFirstLine is set once a line has ended.
 	pastFirstLine bool
 }
@@ -67,8 +69,8 @@ func (s *Search) Offset() int64 { return s.replay.Offset() }
 // Play tries the lines that end in a batch. Once ctx has ended, the search is of no further use.
 func (s *Search) Play(ctx context.Context, b Batch) {
 	s.ctx = ctx
-	if len(b.pieces) > 0 && s.replay.Offset() < b.tape.Start() {
-		s.replay.SkipTo(b.tape.Start())
+	if len(b.pieces) > 0 && s.replay.Offset() < b.start {
+		s.replay.SkipTo(b.start)
 	}
 	for _, p := range b.pieces {
 		if s.Complete() {
@@ -99,8 +101,8 @@ func (s *Search) TryUnfinished(ctx context.Context, drawing *Drawing, old *vt.Sc
 	for y, line := range drawing.screen.Lines {
 		text := line.String()
 		changed := !drawing.screen.SameSize(old) || old.Lines[y].String() != text
-		if y >= first && changed && s.replay.Drawn(y) && s.pattern.Match(ctx, []byte(text)) {
-			s.found = &Found{Line: text, End: s.replay.Offset(), whole: []byte(text), before: s.before}
+		if y >= first && changed && s.replay.Drawn(y) && s.matches([]byte(text)) {
+			s.found = &Found{Line: text, End: s.replay.Offset(), whole: []byte(text), before: s.linesBefore()}
 			return
 		}
 	}
@@ -120,10 +122,26 @@ func (s *Search) tryLine(line []byte, ended bool) {
 			s.found.after = append(s.found.after, runes.First(string(trimmed), maxMatchLine))
 		}
 	case s.matches(line):
-		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), Ended: ended, OnFirstLine: first, whole: bytes.Clone(line), before: s.before}
+		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), Ended: ended, OnFirstLine: first, whole: bytes.Clone(line), before: s.linesBefore()}
 	case ended && s.contextLines > 0:
-		s.before = append(s.before[max(0, len(s.before)+1-s.contextLines):], runes.First(string(trimmed), maxMatchLine))
+		s.remember(trimmed)
 	}
+}
+
+// remember keeps a line as context. It reuses the oldest line's buffer, so that a flood allocates nothing.
+func (s *Search) remember(line []byte) {
+	if len(s.before) < s.contextLines {
+		s.before = append(s.before, nil)
+	}
+	s.before[s.oldest] = append(s.before[s.oldest][:0], line[:min(len(line), maxMatchLine+1)]...)
+	s.oldest = (s.oldest + 1) % s.contextLines
+}
+
+func (s *Search) linesBefore() (lines []string) {
+	for _, line := range slices.Concat(s.before[s.oldest:], s.before[:s.oldest]) {
+		lines = append(lines, runes.First(string(line), maxMatchLine))
+	}
+	return lines
 }
 
 func (s *Search) matches(line []byte) bool {

@@ -53,6 +53,8 @@ type Stream struct {
 	closing    ClosingPrompt
 	promptKind classify.Kind
 	followers  map[*Follower]struct{}
+	// clip is the latest copy that a feed has made. The others use it too, so that many searches cost one copy.
+	clip *tape.Tape
 
 	last   *Input
 	inputs int64

@@ -17,6 +17,11 @@ const (
 	// However short its timeout, a search has backlogTime for the output that is there, and finishTime for the latest.
 	backlogTime = time.Second
 	finishTime  = 3 * restlessCheck
+	// In a flood a search lets output gather for gatherTime, since waking it for each read costs more than the work.
+	gatherTime = 2 * time.Millisecond
+	// A flood is more than floodBytes, and goes on while it brings a byte each floodPace.
+	floodBytes = 32 << 10
+	floodPace  = time.Microsecond
 )
 
 // Search looks for a line in a goroutine of its own, with the monitor unlocked, so that a costly pattern
@@ -36,6 +41,10 @@ type Search struct {
 	// untried is set from when a batch is taken until unfinished lines have been tried after it.
 	untried bool
 	triedAt time.Time
+	// taken counts the bytes of all batches. flooded is set if the latest, which was taken at takenAt, was part of a flood.
+	taken   int64
+	takenAt time.Time
+	flooded bool
 	// behind is set if it was given up before it had got through the output.
 	behind bool
 }
@@ -47,7 +56,7 @@ type SearchOptions struct {
 	ContextLines int
 	// Old is the screen before the input, if there was one. Rows that haven't changed since are no match.
 	Old *vt.Screen
-	// AtOnce tries an unfinished line without waiting for the output to pause.
+	// AtOnce tries an unfinished line without waiting for the output to pause, except in a flood.
 	AtOnce bool
 }
 
@@ -76,9 +85,7 @@ func (s *Search) run(ctx context.Context, lines *stream.Search, old *vt.Screen) 
 			s.found = lines.Found()
 			return
 		}
-		batch, end := s.feed.Next(), s.Stream.End()
-		s.untried = true
-		s.Monitor.Signal(monitor.Output) // the pump may be waiting for room
+		batch, end := s.take(time.Now()), s.Stream.End()
 		tryUnfinished := !s.feed.Pending() && s.untilUnfinishedDue(time.Now()).Done
 		var drawing *stream.Drawing
 		if tryUnfinished {
@@ -104,8 +111,23 @@ func (s *Search) run(ctx context.Context, lines *stream.Search, old *vt.Screen) 
 	}
 }
 
+func (s *Search) take(now time.Time) stream.Batch {
+	batch := s.feed.Next()
+	s.taken += batch.Size()
+	s.flooded = s.taken > floodBytes && now.Sub(s.takenAt) < time.Duration(batch.Size())*floodPace
+	s.takenAt, s.untried = now, true
+	if s.Stream.Withheld() { // the pump may be waiting for room
+		s.Monitor.Signal(monitor.Output)
+	}
+	return batch
+}
+
 func (s *Search) untilWork(now time.Time) monitor.Pause {
+	gathering := gatherTime - now.Sub(s.takenAt)
+	mayGoOn := s.flooded && !s.Stream.FreshPrompt() && !s.Stream.Exited()
 	switch {
+	case mayGoOn && gathering > 0 && !s.feed.Full():
+		return monitor.Pause{Limit: gathering, WakeOn: monitor.Urgent}
 	case s.feed.Pending():
 		return monitor.Done
 	case s.CaughtUp():
@@ -116,8 +138,15 @@ func (s *Search) untilWork(now time.Time) monitor.Pause {
 
 // untilUnfinishedDue waits for output to pause before a line that hasn't ended is tried. The rest of it may be a moment away.
 func (s *Search) untilUnfinishedDue(now time.Time) monitor.Pause {
-	left := min(s.Link.Pace().Gap-now.Sub(s.Stream.LastOutput()), restlessCheck-now.Sub(s.triedAt))
-	return monitor.Pause{Done: left <= 0 || s.atOnce || s.Stream.Exited(), Limit: left}
+	gap := s.Link.Pace().Gap
+	switch {
+	case s.atOnce && s.flooded: // otherwise an endless line would be tried again for each batch
+		gap = min(gap, gatherTime/2)
+	case s.atOnce:
+		gap = 0
+	}
+	left := min(gap-now.Sub(s.Stream.LastOutput()), restlessCheck-now.Sub(s.triedAt))
+	return monitor.Pause{Done: left <= 0 || s.Stream.Exited(), Limit: left}
 }
 
 // Over reports whether the search has found its line, or failed.

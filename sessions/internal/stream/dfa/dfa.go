@@ -41,8 +41,10 @@ type Filter struct {
 	// anchors holds those that the program has.
 	anchors syntax.EmptyOp
 	// Characters that the program can't tell apart share a column. firsts holds the first of each, and ends with edge.
-	firsts      []rune
-	asciiColumn [utf8.RuneSelf]uint8
+	firsts []rune
+	// byteColumn has the column for an ASCII byte. For any other it has that of U+FFFD, as which it counts if it is
+	// invalid; or, if it starts characters of other columns, that of the text's end, where no state stays as it is.
+	byteColumn [256]uint16
 
 	table []state
 	// A state's key is that kind, as an index into kinds, and then its instructions, in two bytes each.
@@ -71,9 +73,7 @@ func New(program *syntax.Prog) *Filter {
 			f.anchors |= syntax.EmptyOp(inst.Arg)
 		}
 	}
-	for r := range rune(utf8.RuneSelf) {
-		f.asciiColumn[r] = uint8(f.column(r)) // there are no more columns before it than characters
-	}
+	f.assignBytes()
 	f.restart()
 	return f
 }
@@ -101,6 +101,37 @@ func boundaries(program *syntax.Prog) []rune {
 	return slices.Clone(slices.Compact(found))
 }
 
+func (f *Filter) assignBytes() {
+	for b := range f.byteColumn {
+		r := rune(b)
+		if r >= utf8.RuneSelf {
+			r = utf8.RuneError
+		}
+		f.byteColumn[b] = uint16(f.column(r))
+	}
+	end, invalid := len(f.firsts)-1, f.column(utf8.RuneError)
+	for column, first := range f.firsts[:end] {
+		last := rune(unicode.MaxRune)
+		if column+1 < end {
+			last = f.firsts[column+1] - 1
+		}
+		for b := leadByte(max(first, utf8.RuneSelf)); column != invalid && last >= utf8.RuneSelf && b <= leadByte(last); b++ {
+			f.byteColumn[b] = uint16(end)
+		}
+	}
+}
+
+// leadByte is the first byte of a character beyond ASCII. Package utf8 would give another for a surrogate.
+func leadByte(r rune) rune {
+	switch {
+	case r < 1<<11:
+		return 0xc0 | r>>6
+	case r < 1<<16:
+		return 0xe0 | r>>12
+	}
+	return 0xf0 | r>>18
+}
+
 func (f *Filter) column(r rune) int {
 	i, exact := slices.BinarySearch(f.firsts[:len(f.firsts)-1], r)
 	if !exact {
@@ -122,35 +153,40 @@ func (f *Filter) MayMatch(text []byte) bool {
 	if f.passed += len(text); f.bytes >= maxBytes && f.passed > restartAfter {
 		f.restart()
 	}
-	at, table := start, f.table
-	for i := 0; i < len(text); {
-		var column int
-		if b := text[i]; b < utf8.RuneSelf {
-			column = int(f.asciiColumn[b])
-			i++
-		} else {
-			r, size := utf8.DecodeRune(text[i:])
-			if column = len(f.firsts) - 2; r < f.firsts[column] {
-				column = f.column(r)
-			}
-			i += size
+	at := start
+	for {
+		text = text[f.idle(at, text):]
+		if len(text) == 0 {
+			return f.next(at, len(f.firsts)-1) == maybe
 		}
-		next := table[int(at)+column]
-		if next == at { // the usual case, in which the next look-up need not wait for this one
-			continue
+		column, size := int(f.byteColumn[text[0]]), 1
+		if text[0] >= utf8.RuneSelf {
+			var r rune
+			r, size = utf8.DecodeRune(text)
+			column = f.column(r)
 		}
-		if next == unknown {
-			next, table = f.fill(at, column), f.table
-		}
-		if at = next; at == maybe {
+		if at, text = f.next(at, column), text[size:]; at == maybe {
 			return true
 		}
 	}
-	end := len(f.firsts) - 1
-	if table[int(at)+end] == unknown {
-		return f.fill(at, end) == maybe
+}
+
+// idle counts the bytes at the start of a text that are known to leave a state as it is, which most of them do.
+func (f *Filter) idle(at state, text []byte) int {
+	row, columns := f.table[at:], &f.byteColumn
+	for i, b := range text {
+		if row[columns[b]] != at {
+			return i
+		}
 	}
-	return table[int(at)+end] == maybe
+	return len(text)
+}
+
+func (f *Filter) next(from state, column int) state {
+	if to := f.table[int(from)+column]; to != unknown {
+		return to
+	}
+	return f.fill(from, column)
 }
 
 func (f *Filter) fill(from state, column int) state {

@@ -13,7 +13,14 @@ type Render func(from, to int64) string
 func (t *Tape) Head(from, to int64, budget int, render Render) (string, int64) {
 	text, n := fit(to-from, budget, func(n int64) string { return render(from, from+n) },
 		func(low, n int64) int64 {
-			return low + 1 + int64(bytes.LastIndexByte(t.Bytes(from+low, from+n), '\n'))
+			cut := low
+			t.each(from+low, from+n, func(part []byte) {
+				if i := bytes.LastIndexByte(part, '\n'); i >= 0 {
+					cut = low + int64(i) + 1
+				}
+				low += int64(len(part))
+			})
+			return cut
 		})
 	return text, from + n
 }
@@ -22,10 +29,14 @@ func (t *Tape) Head(from, to int64, budget int, render Render) (string, int64) {
 func (t *Tape) Rear(from, to int64, budget int, render Render) (string, int64) {
 	text, n := fit(to-from, budget, func(n int64) string { return render(to-n, to) },
 		func(low, n int64) int64 {
-			if i := bytes.IndexByte(t.Bytes(to-n-1, to-low-1), '\n'); i >= 0 {
-				return n - int64(i)
-			}
-			return low
+			cut := low
+			t.each(to-n-1, to-low-1, func(part []byte) {
+				if i := bytes.IndexByte(part, '\n'); i >= 0 {
+					cut = max(cut, n-int64(i))
+				}
+				n -= int64(len(part))
+			})
+			return cut
 		})
 	return text, to - n
 }
