@@ -136,9 +136,12 @@ func (t *Terminal) printText(data []byte) int {
 }
 
 // allPrintable reports whether eight bytes all lie between the space and the tilde.
-func allPrintable(word uint64) bool {
+func allPrintable(word uint64) bool { return unprintable(word) == 0 }
+
+// unprintable has its lowest bit in the first of eight bytes that doesn't.
+func unprintable(word uint64) uint64 {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	return (word|(word+ones)|(word-' '*ones))&highBits == 0
+	return (word | (word + ones) | (word - ' '*ones)) & highBits
 }
 
 // continueRune adds a byte to an unfinished character. It returns 0 if the byte doesn't belong to it.

@@ -7,109 +7,163 @@ package vt
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
+	"sync"
 	"unicode/utf8"
 )
+
+// maxSkim bounds the bytes that are looked through at a time. It also keeps out a line that a watcher gets in pieces.
+const maxSkim = watchPiece
+
+// simpleLines is a run of them.
+type simpleLines struct {
+	// text has them without their sequences, and without the spaces and CRs at their ends. A word of slack follows.
+	text [maxSkim + 8]byte
+	// ends has the offset after each line, in the stream's bytes and in text.
+	ends []lineEnd
+}
+
+type lineEnd struct{ raw, text int32 }
+
+var spareLines = sync.Pool{New: func() any { return new(simpleLines) }}
 
 // replay consumes data, and skims what it can of it.
 func (tr *Transcript) replay(data []byte) {
 	t := &tr.term
 	for len(data) > 2*t.rows {
-		// Between start and end are the simple lines that follow the first line.
-		start := bytes.IndexByte(data, '\n') + 1
-		if start == 0 {
+		first := bytes.IndexByte(data, '\n') + 1
+		if first == 0 {
 			break
 		}
-		end, lines := start, 0
-		for n := simpleLine(data[end:]); n > 0; n = simpleLine(data[end:]) {
-			end, lines = end+n, lines+1
-		}
-		// What is on the screen may stand in the way at first, but not once a screenful has pushed it out.
-		t.Write(data[:start])
-		if lines > 2*t.rows && !tr.canSkim() {
-			n := linesLength(data[start:], t.rows)
-			t.Write(data[start : start+n])
-			start, lines = start+n, lines-t.rows
-		}
-		if lines > t.rows && tr.canSkim() {
-			start += tr.skim(data[start:end], lines-t.rows)
-		}
-		t.Write(data[start:end])
-		data = data[end:]
+		t.Write(data[:first])
+		data = data[first:]
+		data = data[tr.replaySimple(data[:min(len(data), maxSkim)]):]
 	}
 	t.Write(data)
 }
 
-func linesLength(data []byte, lines int) (n int) {
-	for range lines {
-		n += bytes.IndexByte(data[n:], '\n') + 1
+// replaySimple consumes the simple lines that data starts with, and returns their length.
+func (tr *Transcript) replaySimple(data []byte) int {
+	t := &tr.term
+	lines := spareLines.Get().(*simpleLines)
+	defer spareLines.Put(lines)
+	lines.read(data, t.pen.Has(Inverse))
+	ends := lines.ends
+	// What is on the screen may stand in the way at first, but not once a screenful has pushed it out.
+	if len(ends) > 2*t.rows+1 && !tr.canSkim() {
+		ends = ends[t.rows:]
+		t.Write(data[:ends[0].raw])
 	}
-	return n
+	at := ends[0].raw
+	if len(ends) > t.rows+1 && tr.canSkim() {
+		skimmed := ends[:len(ends)-t.rows]
+		tr.skim(data, lines.text[:], skimmed)
+		at = skimmed[len(skimmed)-1].raw
+	}
+	end := ends[len(ends)-1].raw
+	t.Write(data[at:end])
+	return int(end)
 }
 
-// simpleLine returns the length of the line that data starts with, or 0 if that is not simple.
-func simpleLine(data []byte) int {
-	data = data[:min(len(data), watchPiece)]
+// read takes the simple lines that data starts with. The first of its ends is their start. It doesn't follow
+// the colours, but only whether the pen may be inverse, in which case zsh's sign makes a line not simple.
+func (l *simpleLines) read(data []byte, inverse bool) {
+	l.ends = append(l.ends[:0], lineEnd{})
+	text := l.text[:]
 	// cluster counts the bytes in the cell before the cursor. It is zero if nothing was printed there.
-	cluster, tabs := 0, 0
+	n, lineStart, cluster, tabs := 0, 0, 0, 0
 	for i := 0; i < len(data); {
 		switch b := data[i]; {
 		case b-' ' < 0x7f-' ':
-			for i++; i+8 <= len(data) && allPrintable(binary.LittleEndian.Uint64(data[i:])); {
-				i += 8
+			length := copyPrintable(text[n:], data[i:])
+			if inverse && bytes.ContainsFunc(text[n:n+length], isZshMark) {
+				return
 			}
-			for i < len(data) && data[i]-' ' < 0x7f-' ' {
-				i++
+			i, n, cluster = i+length, n+length, 1
+		case b == esc:
+			length, inverts := sgrLength(data[i:])
+			if length == 0 && (cluster > 0 || tabs == 0) && bytes.HasPrefix(data[i:], eraseToEnd) {
+				i += len(eraseToEnd)
+				continue
 			}
-			cluster = 1
+			if length == 0 {
+				return
+			}
+			inverse = inverts || inverse && !isReset(data[i:i+length])
+			i += length
 		case b == '\r' && i+1 < len(data) && data[i+1] == '\n':
-			return i + 2
+			for n > lineStart && text[n-1] == ' ' {
+				n--
+			}
+			text[n] = '\n'
+			i, n, lineStart, cluster, tabs = i+2, n+1, n+1, 0, 0
+			l.ends = append(l.ends, lineEnd{int32(i), int32(n)})
 		case b == '\r' && i+1 < len(data) && data[i+1] == '\r': // each terminal on the way adds one
 			i++
 		case b == '\t' && tabs < MaxCols:
-			i, cluster, tabs = i+1, 0, tabs+1
-		case b == esc:
-			n := sgrLength(data[i:])
-			if n == 0 && (cluster > 0 || tabs == 0) && bytes.HasPrefix(data[i:], eraseToEnd) {
-				n = len(eraseToEnd)
-			}
-			if i += n; n == 0 {
-				return 0
-			}
+			text[n] = b
+			i, n, cluster, tabs = i+1, n+1, 0, tabs+1
 		default:
 			r, size := utf8.DecodeRune(data[i:])
 			if r < 0xa0 || r == utf8.RuneError || r == spacer || r >= firstCluster || isFishMark(r) {
-				return 0
+				return
 			}
 			if RuneWidth(r) > 0 {
 				cluster = 0
 			} else if cluster == 0 || cluster+size > maxCluster {
-				return 0
+				return
 			}
-			i, cluster = i+size, cluster+size
+			if i+utf8.UTFMax > len(data) { // no line can end after it
+				return
+			}
+			*(*[utf8.UTFMax]byte)(text[n:]) = [utf8.UTFMax]byte(data[i:])
+			i, n, cluster = i+size, n+size, cluster+size
 		}
 	}
-	return 0
+}
+
+// copyPrintable copies the printable ASCII that data starts with, a word at a time, and returns its length.
+func copyPrintable(to, data []byte) (n int) {
+	for ; n+8 <= len(data); n += 8 {
+		word := binary.LittleEndian.Uint64(data[n:])
+		binary.LittleEndian.PutUint64(to[n:], word)
+		if others := unprintable(word); others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
+	for ; n < len(data) && data[n]-' ' < 0x7f-' '; n++ {
+		to[n] = data[n]
+	}
+	return n
 }
 
 // eraseToEnd follows each colour from gcc and grep. On a blank row it erases nothing.
 var eraseToEnd = []byte("\x1b[K")
 
 // sgrLength returns the length of the SGR that data starts with, or 0 unless it is short and has only numbers.
-func sgrLength(data []byte) int {
+// inverts is false if none of them is 7.
+func sgrLength(data []byte) (length int, inverts bool) {
 	if len(data) < 3 || data[1] != '[' {
-		return 0
+		return 0, false
 	}
+	number := 0
 	for i, b := range data[2:min(len(data), 2*maxParams)] {
-		if b == 'm' {
-			return i + 3
+		if b-'0' <= 9 {
+			number = number*10 + int(b-'0')
+			continue
 		}
-		if b-'0' > 9 && b != ';' {
+		if inverts, number = inverts || number == 7, 0; b == 'm' {
+			return i + 3, inverts
+		}
+		if b != ';' {
 			break
 		}
 	}
-	return 0
+	return 0, false
 }
+
+func isReset(sgr []byte) bool { return string(sgr) == "\x1b[0m" || string(sgr) == "\x1b[m" }
 
 // canSkim reports whether a simple line would start on a blank row, be drawn as it is, and change nothing above it.
 func (tr *Transcript) canSkim() bool {
@@ -125,64 +179,42 @@ func (tr *Transcript) canSkim() bool {
 	return !unoffered && !slices.ContainsFunc(below, func(r *row) bool { return !r.untouched() })
 }
 
-// skim takes up to so many simple lines without drawing them, and returns their length. It leaves the screen blank.
-func (tr *Transcript) skim(data []byte, lines int) (n int) {
+// skim takes the lines from the first of some ends to the last without drawing them. It leaves the screen blank.
+func (tr *Transcript) skim(data, text []byte, ends []lineEnd) {
 	t := &tr.term
 	for _, r := range t.main.lines[:t.y] {
 		tr.take(r)
 		r.blank()
 	}
 	t.y = t.bottom
-	base := t.offset
-	for range lines {
-		length := bytes.IndexByte(data[n:], '\n') + 1
-		line, ok := tr.withoutColours(data[n : n+length-len("\r\n")])
-		if !ok {
-			break
+	first, last := ends[0], ends[len(ends)-1]
+	base := t.offset - int64(first.raw)
+	tr.followColours(data[first.raw:last.raw])
+	if tr.watch != nil {
+		for i, end := range ends[1:] {
+			t.offset = base + int64(end.raw)
+			tr.watch(text[ends[i].text:end.text-1], true)
 		}
-		for len(line) > 0 && (line[len(line)-1] == ' ' || line[len(line)-1] == '\r') {
-			line = line[:len(line)-1]
+	} else if room := tr.limit - len(tr.text); room >= 0 {
+		text = text[first.text:last.text]
+		if room < len(text) {
+			text = text[:room+bytes.IndexByte(text[room:], '\n')+1]
 		}
-		n += length
-		if t.offset = base + int64(n); tr.watch != nil {
-			tr.watch(line, true)
-		} else if len(tr.text) <= tr.limit {
-			tr.text = append(append(tr.text, line...), '\n')
-		}
+		tr.text = append(tr.text, text...)
 	}
-	t.offset = base + int64(n)
-	return n
+	t.offset = base + int64(last.raw)
 }
 
-// withoutColours runs the sequences of a simple line and returns the rest. It does neither if zsh's sign may be in it.
-func (tr *Transcript) withoutColours(line []byte) (text []byte, ok bool) {
-	t := &tr.term
-	if t.pen != zshMarkStyle && bytes.IndexByte(line, esc) < 0 {
-		return line, true
+// followColours gives the pen the style that it has after simple lines. Those before a reset don't count.
+func (tr *Transcript) followColours(data []byte) {
+	const resetReach = 1 << 10
+	near := max(0, len(data)-resetReach)
+	if i := bytes.LastIndex(data[near:], []byte("\x1b[0m")); i >= 0 {
+		data = data[near+i:]
 	}
-	pen := t.pen
-	text = slices.Grow(tr.line[:0], len(line))[:len(line)]
-	n := 0
-	for i := 0; i < len(line); {
-		switch b := line[i]; {
-		case b != esc && t.pen == zshMarkStyle && isZshMark(rune(b)):
-			t.pen = pen
-			return nil, false
-		case b != esc:
-			text[n] = b
-			i, n = i+1, n+1
-		case line[i+2] == 'K':
-			i += len(eraseToEnd)
-		case line[i+2] == '0' && line[i+3] == 'm':
-			i, t.pen = i+len("\x1b[0m"), 0
-		default:
-			length := t.plainCSI(line[i:], t.offset)
-			if i += length; length == 0 { // it has too many numbers
-				t.pen = pen
-				return nil, false
-			}
-		}
+	for start := bytes.IndexByte(data, esc); start >= 0; start = bytes.IndexByte(data, esc) {
+		length, _ := sgrLength(data[start:])
+		tr.term.Write(data[start : start+length])
+		data = data[start+1:]
 	}
-	tr.line = text
-	return text[:n], true
 }
