@@ -94,7 +94,7 @@ func (s *Stream) Output(from, to int64, budget int, closing ClosingPrompt) (stri
 	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
 	reach := min(to, s.tape.Reach(from))
 	if reach == to {
-		if text, end := s.tape.Head(from, to, budget, render); end == to {
+		if text, fits := s.tape.Whole(from, to, budget, render); fits {
 			return text, nil
 		}
 	}

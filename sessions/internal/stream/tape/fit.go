@@ -11,7 +11,19 @@ type Render func(from, to int64) string
 // Head returns the text of the longest start of a range that fits the budget, and where that ends.
 // It cuts between lines, unless one line alone is too long.
 func (t *Tape) Head(from, to int64, budget int, render Render) (string, int64) {
-	text, n := fit(to-from, budget, func(n int64) string { return render(from, from+n) },
+	return t.head(from, to, budget, nearlyAll(budget), render)
+}
+
+// Whole returns the text of a range, if that fits the budget.
+func (t *Tape) Whole(from, to int64, budget int, render Render) (text string, fits bool) {
+	text, end := t.head(from, to, budget, 0, render)
+	return text, end == to
+}
+
+func nearlyAll(budget int) int { return budget - budget/8 }
+
+func (t *Tape) head(from, to int64, budget, enough int, render Render) (string, int64) {
+	text, n := fit(to-from, budget, enough, func(n int64) string { return render(from, from+n) },
 		func(low, n int64) int64 {
 			cut := low
 			t.each(from+low, from+n, func(part []byte) {
@@ -27,7 +39,7 @@ func (t *Tape) Head(from, to int64, budget int, render Render) (string, int64) {
 
 // Rear is Head from the other end. It returns where the text starts.
 func (t *Tape) Rear(from, to int64, budget int, render Render) (string, int64) {
-	text, n := fit(to-from, budget, func(n int64) string { return render(to-n, to) },
+	text, n := fit(to-from, budget, nearlyAll(budget), func(n int64) string { return render(to-n, to) },
 		func(low, n int64) int64 {
 			cut := low
 			t.each(to-n-1, to-low-1, func(part []byte) {
@@ -41,10 +53,10 @@ func (t *Tape) Rear(from, to int64, budget int, render Render) (string, int64) {
 	return text, to - n
 }
 
-// fit finds a size of at most total bytes whose text nearly fills the budget. Raw bytes say little about
-// text: a progress bar is a lot of one and little of the other. So it doubles, then bisects.
+// fit finds a size of at most total bytes whose text fits the budget, and is all or enough. Raw bytes say little about
+// text: a progress bar is a lot of one and little of the other. So it grows, then bisects.
 // snap returns the largest size in (low, n] that cuts between lines, or else low.
-func fit(total int64, budget int, render func(n int64) string, snap func(low, n int64) int64) (string, int64) {
+func fit(total int64, budget, enough int, render func(n int64) string, snap func(low, n int64) int64) (string, int64) {
 	var best string
 	var size int64
 	tooLarge := total + 1
@@ -62,9 +74,11 @@ func fit(total int64, budget int, render func(n int64) string, snap func(low, n 
 				best, size, low = text, cut, n
 			}
 			switch {
+			case tooLarge > total && len(best) < budget/8:
+				n = min(total, 4*n)
 			case tooLarge > total:
 				n = min(total, 2*n)
-			case len(best) >= budget-budget/8:
+			case len(best) >= enough:
 				return
 			default:
 				n = (low + tooLarge) / 2
