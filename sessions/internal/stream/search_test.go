@@ -2,6 +2,9 @@ package stream
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -13,6 +16,13 @@ var floods = map[string]func(n int) string{
 	},
 	"colour": func(n int) string {
 		return fmt.Sprintf("\x1b[2m%08d\x1b[0m \x1b[1;3%dmINFO\x1b[0m request \x1b[38;5;%dm/items/%d\x1b[0m took\r\n", n, 1+n%6, n%256, n%977)
+	},
+	"words": func(n int) string {
+		var line string
+		for i := range 10 {
+			line += fmt.Sprintf("\x1b[3%dm%s\x1b[0m ", 1+i%6, "compiling/it"[:3+(n*n+i*i*n/7)%9])
+		}
+		return line + "\r\n"
 	},
 	"wide": func(n int) string {
 		return fmt.Sprintf("%d\t%s\r\n", n, strings.Repeat("日本語の出力と한국어 text\t", 1+n%12))
@@ -36,6 +46,60 @@ func flooded(rows, cols, size int, piece func(n int) string) *Stream {
 		}
 	}
 	return s
+}
+
+// Each case has a line that matches somewhere in a flood, and the regexp alone says which is the first.
+func TestSearchFindsTheFirstMatchInAFlood(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	patterns := []string{"12 passed", `(ERROR|passed): \s+`, "(?i)PASSED", `^OKAYS7`, `\d+ passed`, `[A-Z]{5}\d`, `\b977\b|é$`, `00000123|\t\t`}
+	for _, flood := range []string{"plain", "colour", "wide", "yes"} {
+		for _, pattern := range patterns {
+			at := r.IntN(900)
+			s := flooded(2+r.IntN(40), 20+r.IntN(100), 900*len(floods[flood](11)), func(n int) string {
+				if n == at {
+					return "\x1b[1mOKAY\x1b[0mS7 12 passed: \t\té  \r\n"
+				}
+				return floods[flood](n)
+			})
+			text := regexp.MustCompile("\x1b[^m]*m| *\r").ReplaceAllString(string(s.tape.Bytes(0, s.End())), "")
+			lines := strings.Split(text, "\n")
+			first := slices.IndexFunc(lines, regexp.MustCompile(pattern).MatchString)
+
+			compiled, _ := Compile("", pattern)
+			feed, search := s.Search(compiled, 0, 2)
+			for feed.Pending() {
+				search.Play(t.Context(), feed.Next())
+			}
+			want := strings.Join(lines[max(0, first-2):first+3], "\n")
+			if found := search.Found(); found == nil || found.Context(1<<20) != want {
+				t.Errorf("%s, %q: found %+v, want %q", flood, pattern, found, want)
+			} else if ended := strings.Count(string(s.tape.Bytes(0, found.End)), "\n"); ended != first+1 {
+				t.Errorf("%s, %q: the match ends after line %d, not %d", flood, pattern, ended, first+1)
+			}
+		}
+	}
+}
+
+func TestSearchesShareWhatTheySetAside(t *testing.T) {
+	s := newStream("")
+	var feeds []*Feed
+	for range 20 {
+		s.say("a line\r\n")
+		feed, _ := search(s, "never", s.End())
+		feeds = append(feeds, feed)
+	}
+	for chunk := strings.Repeat("x", 4096); s.MakeRoom(len(chunk)); {
+		s.say(chunk)
+	}
+	copies := map[any]bool{}
+	for _, feed := range feeds {
+		for _, b := range feed.ready {
+			copies[b.tape] = true
+		}
+	}
+	if len(copies) > 3*len(feeds[0].ready) {
+		t.Errorf("%d copies for %d batches each", len(copies), len(feeds[0].ready))
+	}
 }
 
 func BenchmarkSearch(b *testing.B) {

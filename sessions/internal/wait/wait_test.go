@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -62,6 +63,33 @@ func TestUnfinishedLineIsTriedOnlyOnceOutputPauses(t *testing.T) {
 		if found, warning, err := search.Result(); found == nil || found.Line != "512" || warning != "" || err != nil {
 			t.Errorf("found %+v (%q, %v)", found, warning, err)
 		}
+	})
+}
+
+func TestSearchLetsOnlyAFloodGather(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWaiter(linktest.New().Transport())
+		pattern, _ := stream.Compile("", `Continue\? $`)
+		search := w.StartSearch(SearchOptions{Pattern: pattern, AtOnce: true})
+		lag := func(output string) int64 {
+			w.say(output)
+			w.Monitor.Unlocked(synctest.Wait)
+			return w.Stream.End() - search.Searched()
+		}
+		if lag("a line\r\n") > 0 || lag("another\r\n") > 0 {
+			t.Error("a little output was left to wait")
+		}
+		if lag(strings.Repeat("flood\r\n", floodBytes/5)); lag("Continue? ") == 0 {
+			t.Error("each read of a flood wakes the search")
+		}
+		w.Monitor.Unlocked(func() {
+			time.Sleep(gatherTime)
+			synctest.Wait()
+		})
+		if !search.Over() {
+			t.Error("a question after a flood was not found in time")
+		}
+		search.AwaitStop()
 	})
 }
 
