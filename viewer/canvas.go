@@ -59,7 +59,8 @@ func (c canvas) put(x, y int, text string, width int, style tcell.Style) {
 			return
 		}
 	}
-	for _, form := range [...]string{text, text[:base]} {
+	// tcell's tables are older than ours, and it takes a newer emoji for wide only with the selector.
+	for _, form := range [...]string{text, text[:base], text[:base] + "\ufe0f"} {
 		if cli.Visible(form) == form && utf8.ValidString(form) {
 			if _, took := c.screen.Put(c.x+x, c.y+y, form, style); took == width {
 				return

@@ -111,7 +111,7 @@ func (h *history) fields(live *vt.Screen) []field {
 	case h.query != "":
 		found = "no match: " + h.query
 	}
-	if n := live.Scrolled - h.screen.Scrolled; n > 0 {
+	if n := live.Scrolled - h.screen.Scrolled; n > 0 && live.SameSize(h.screen) { // a resize renumbers the rows
 		newer = fmt.Sprintf("%d new rows", n)
 	}
 	return []field{

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	allHistory = 10000 // more than a terminal keeps
+	allHistory = 25_000 // as much as a terminal keeps
 	wheelRows  = 3
 	panCols    = 8
 	maxWaiting = 64

@@ -76,3 +76,11 @@ func TestControlsNeverReachTheTerminal(t *testing.T) {
 		t.Errorf("controls were drawn: %q", text)
 	}
 }
+
+func TestWidthsNewerThanTcellsKeepTheColumns(t *testing.T) {
+	w := drawn(t, fed(1, 9, "\U0001fae9\u2630x"))
+	emoji, _, _ := w.Get(0, 0)
+	if after, _, _ := w.Get(4, 0); !strings.HasPrefix(emoji, "\U0001fae9") || after != "x" {
+		t.Errorf("column 0 has %q and column 4 %q", emoji, after)
+	}
+}

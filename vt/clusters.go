@@ -46,6 +46,9 @@ func (t *Terminal) intern(text string, fallback rune) rune {
 	default:
 		return fallback
 	}
+	if c.ids == nil {
+		c.ids = map[string]rune{}
+	}
 	c.ids[text] = id
 	return id
 }
@@ -54,13 +57,18 @@ func (t *Terminal) intern(text string, fallback rune) rune {
 func (t *Terminal) sweepClusters() {
 	c := &t.clusters
 	c.credit = 1024 + t.rows*t.cols/16
-	c.ids, c.free = map[string]rune{}, c.free[:0]
+	clear(c.ids)
+	c.free = c.free[:0]
 	if len(c.texts) == 0 {
 		return
 	}
 	for _, g := range []*grid{t.main, t.alt} {
-		for y := 0; g != nil && y < len(g.lines); y++ {
-			for _, cell := range g.load(y).cells {
+		if g == nil {
+			continue
+		}
+		g.dropStore() // or a freed rune that it still holds would pass for the next text to get that rune
+		for _, r := range g.lines {
+			for _, cell := range r.cells {
 				if cell.r >= firstCluster {
 					c.ids[c.texts[cell.r-firstCluster]] = cell.r
 				}

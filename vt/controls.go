@@ -134,13 +134,13 @@ func (t *Terminal) csi(final byte) {
 		t.eraseInLine(p.arg(0, 0))
 	case 'X':
 		t.x = t.column()
-		t.grid.load(t.y).erase(t.x, min(t.x+n, t.cols), t.pen.erased())
+		t.load(t.grid, t.y).erase(t.x, min(t.x+n, t.cols), t.cols, t.pen.erased())
 	case '@':
 		t.x = t.column()
-		t.grid.load(t.y).insert(t.x, n, t.cols, t.pen.erased())
+		t.load(t.grid, t.y).insert(t.x, n, t.cols, t.pen.erased())
 	case 'P':
 		t.x = t.column()
-		t.grid.load(t.y).remove(t.x, n, t.cols, t.pen.erased())
+		t.load(t.grid, t.y).remove(t.x, n, t.cols, t.pen.erased())
 	case 'L':
 		t.shiftLines(-n)
 	case 'M':
@@ -149,7 +149,7 @@ func (t *Terminal) csi(final byte) {
 		t.scrollUp(n)
 	case 'T':
 		if p.count == 1 { // with more, it is mouse highlighting
-			t.grid.scroll(t.top, t.bottom, -n, t.pen.erased())
+			t.grid.scroll(t.top, t.bottom, -n, t.erased())
 		}
 	case 'b':
 		t.repeat(n)
@@ -181,10 +181,10 @@ func (t *Terminal) extendedCSI(final byte) {
 		for _, mode := range p.params[:p.count] {
 			t.setPrivateMode(int(mode), final == 'h')
 		}
-	case [3]byte{'?', 0, 'J'}:
-		t.eraseInDisplay(p.arg(0, 0))
-	case [3]byte{'?', 0, 'K'}:
-		t.eraseInLine(p.arg(0, 0))
+	case [3]byte{'?', 0, 'J'}, [3]byte{'?', 0, 'K'}:
+		t.eraseSelectively(p.arg(0, 0), final == 'J')
+	case [3]byte{0, '"', 'q'}:
+		t.protect(p.arg(0, 0) == 1)
 	case [3]byte{0, '!', 'p'}:
 		t.softReset()
 	case [3]byte{0, ' ', '@'}: // SL

@@ -1,8 +1,11 @@
 package vt
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -63,4 +66,75 @@ func BenchmarkSnapshot(b *testing.B) {
 	}
 	run("page", [2][]byte{page(1, false), page(2, false)})
 	run("coloured page", [2][]byte{page(1, true), page(2, true)})
+}
+
+// storms are short sequences that each do much, and what must come first for that.
+var storms = map[string]struct{ first, each string }{
+	"REP": {"", "x\x1b[65535b"}, "wide REP": {"", "中\x1b[65535b"}, "inserting REP": {"\x1b[4h", "x\x1b[65535b"},
+	"DECALN": {"", "\x1b#8"}, "DECALN and SU": {"", "\x1b#8\x1b[999S"}, "DECCOLM": {"", "\x1b[?3h"}, "RIS": {"", "\x1bc"},
+	"SU": {"\x1b[44m", "\x1b[999S"}, "SD": {"\x1b[44m", "\x1b[499T"}, "IL and DL": {"\x1b[44m", "\x1b[99L\x1b[99M"},
+	"LF": {"\x1b[44m", "\n"}, "RI": {"\x1b[44m", "\x1bM"}, "ED": {"\x1b[44m", "\x1b[2J"}, "ED below": {"\x1b[44m\x1b[2H", "\x1b[J"},
+	"ICH and DCH": {"\x1b#8", "\x1b[@\x1b[P"}, "ECH": {"\x1b[44m", "\x1b[998X"}, "far column": {"", "\x1b[999Gx\n"},
+	"tabs": {"", "\x1b[999I\x1b[999Z"}, "no tab stops": {"\x1b[3g", "\t\r"}, "alternate screen": {"", "\x1b[?1049h\x1b[?1049l"},
+	"SL": {"\x1b#8\x1b[44m", "\x1b[ @"}, "SR": {"\x1b#8\x1b[44m", "\x1b[ A"}, "SL and SR": {"\x1b#8", "\x1b[ @\x1b[ A"},
+}
+
+// BenchmarkStorm plays 50 KB on the largest window: live, for text, and for a watcher.
+func BenchmarkStorm(b *testing.B) {
+	for _, name := range slices.Sorted(maps.Keys(storms)) {
+		storm := storms[name]
+		data := []byte(storm.first + strings.Repeat(storm.each, 50_000/len(storm.each)))
+		term := fed(MaxRows, MaxCols, "")
+		start := term.Checkpoint()
+		b.Run(name+"/live", func(b *testing.B) {
+			for b.Loop() {
+				term.Write([]byte("\x1bc"))
+				term.Write(data)
+			}
+		})
+		b.Run(name+"/text", func(b *testing.B) {
+			for b.Loop() {
+				tr := NewTranscript(&start, 1<<20)
+				tr.Write(data)
+				tr.Cut()
+			}
+		})
+		b.Run(name+"/watched", func(b *testing.B) {
+			for b.Loop() {
+				tr := NewTranscript(&start, 0)
+				tr.Watch(func([]byte, bool) {})
+				tr.Write(data)
+			}
+		})
+	}
+}
+
+func TestRepeatingIsBoundedButKeepsTheColumn(t *testing.T) {
+	const repeat, times = "x\x1b[65535b", 1000
+	position := func(s *Screen) int { return (int(s.Scrolled)+s.CursorRow)*s.Cols + s.CursorCol }
+	if got := position(fed(40, 120, repeat).Screen()); got != 65536 {
+		t.Errorf("one REP printed %d characters", got)
+	}
+	got := position(fed(40, 120, strings.Repeat(repeat, times)).Screen())
+	if got > 65536+times*2*120 || got%120 != times*65536%120 {
+		t.Errorf("%d of them printed %d characters", times, got)
+	}
+}
+
+func TestStormsTouchFewCells(t *testing.T) {
+	for _, name := range []string{"DECALN", "DECALN and SU", "SU", "SD", "IL and DL", "LF", "RI", "ED", "ED below", "alternate screen"} {
+		term := fed(50, MaxCols, storms[name].first+strings.Repeat(storms[name].each, 100))
+		held := 0
+		for _, r := range term.main.lines {
+			held += cap(r.cells)
+		}
+		for _, r := range term.history.rows {
+			held += cap(r.text)
+		}
+		each := []byte(storms[name].each)
+		term.Write(bytes.Repeat(each, historyRows))
+		if allocations := testing.AllocsPerRun(10, func() { term.Write(each) }); held > MaxCols || allocations > 0 {
+			t.Errorf("%s: %d cells were filled, and each takes %v allocations", name, held, allocations)
+		}
+	}
 }

@@ -1,5 +1,7 @@
 package vt
 
+import "math/bits"
+
 // column is the cursor's column without a pending wrap.
 func (t *Terminal) column() int { return min(t.x, t.cols-1) }
 
@@ -51,7 +53,7 @@ func (t *Terminal) index() {
 func (t *Terminal) reverseIndex() {
 	t.x = t.column()
 	if t.y == t.top {
-		t.grid.scroll(t.top, t.bottom, -1, t.pen.erased())
+		t.grid.scroll(t.top, t.bottom, -1, t.erased())
 	} else if t.y > 0 {
 		t.y--
 	}
@@ -71,7 +73,8 @@ func (t *Terminal) restoreCursor() {
 	t.x = t.column()
 }
 
-func (t *Terminal) isTabStop(x int) bool { return t.tabStops[x/64]&(1<<(x%64)) != 0 }
+// everyEighthColumn is one word of the tab stops as they are at first.
+const everyEighthColumn = 0x0101010101010101
 
 func (t *Terminal) setTabStop(x int, on bool) {
 	t.tabStops[x/64] &^= 1 << (x % 64)
@@ -90,17 +93,23 @@ func (t *Terminal) clearTabStops(which int) {
 }
 
 func (t *Terminal) tab(n int) {
-	for n > 0 && t.x < t.cols-1 {
-		if t.x++; t.isTabStop(t.x) {
-			n--
+	for last := t.cols - 1; n > 0 && t.x < last; {
+		x := t.x + 1
+		if ahead := t.tabStops[x/64] >> (x % 64); ahead != 0 {
+			t.x, n = min(x+bits.TrailingZeros64(ahead), last), n-1
+		} else {
+			t.x = min(x|63, last)
 		}
 	}
 }
 
 func (t *Terminal) backTab(n int) {
 	for t.x = t.column(); n > 0 && t.x > 0; {
-		if t.x--; t.isTabStop(t.x) {
-			n--
+		x := t.x - 1
+		if behind := t.tabStops[x/64] << (63 - x%64); behind != 0 {
+			t.x, n = x-bits.LeadingZeros64(behind), n-1
+		} else {
+			t.x = x &^ 63
 		}
 	}
 }

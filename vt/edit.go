@@ -4,21 +4,24 @@ package vt
 func (t *Terminal) scrollUp(n int) {
 	n = min(n, t.bottom-t.top+1)
 	if !t.modes.AltScreen && (t.top == 0 || t.script != nil) {
-		for y := range n {
-			r := t.grid.lines[t.top+y]
-			if len(r.plain) == 0 {
-				t.grid.load(t.top + y)
+		for y := t.top; y < t.top+n; y++ {
+			r := t.grid.lines[y]
+			if !r.staged {
+				t.grid.fetch(r)
 			}
 			t.retire(r)
 		}
 	}
-	t.grid.scroll(t.top, t.bottom, n, t.pen.erased())
+	t.grid.scroll(t.top, t.bottom, n, t.erased())
 }
+
+// erased is the cell that erasing leaves.
+func (t *Terminal) erased() cell { return cell{0, t.pen.erased()} }
 
 // shiftLines is DL, or IL if n is negative.
 func (t *Terminal) shiftLines(n int) {
 	if t.y >= t.top && t.y <= t.bottom {
-		t.grid.scroll(t.y, t.bottom, n, t.pen.erased())
+		t.grid.scroll(t.y, t.bottom, n, t.erased())
 		t.x = 0
 	}
 }
@@ -28,7 +31,7 @@ func (t *Terminal) shiftColumns(x, n int, shift func(r *row, x, n, cols int, sty
 		return
 	}
 	for y := t.top; y <= t.bottom; y++ {
-		shift(t.grid.load(y), x, n, t.cols, t.pen.erased())
+		shift(t.load(t.grid, y), x, n, t.cols, t.pen.erased())
 	}
 }
 
@@ -43,8 +46,10 @@ func (t *Terminal) eraseInLine(which int) {
 	default:
 		return
 	}
-	r := t.grid.load(t.y)
-	r.erase(from, to, t.pen.erased())
+	r := t.grid.lines[t.y]
+	if blankAlready := r.isPacked && from >= r.packed.width && r.fill == t.erased(); !blankAlready {
+		t.load(t.grid, t.y).erase(from, to, t.cols, t.pen.erased())
+	}
 	if from < to && to == t.cols {
 		r.wrapped = false
 	}
@@ -59,9 +64,9 @@ func (t *Terminal) eraseInDisplay(which int) {
 		t.eraseScreen()
 	case which == 0:
 		t.eraseInLine(0)
-		t.eraseRows(t.y+1, t.rows)
+		t.grid.erase(t.y+1, t.rows, t.erased())
 	case which == 1:
-		t.eraseRows(0, t.y)
+		t.grid.erase(0, t.y, t.erased())
 		t.eraseInLine(1)
 	case which == 3:
 		t.history.clear()
@@ -70,26 +75,31 @@ func (t *Terminal) eraseInDisplay(which int) {
 
 func (t *Terminal) eraseScreen() {
 	t.believeProgram()
-	if t.script != nil && !t.modes.AltScreen {
-		t.script.takeScreen()
-	}
-	t.eraseRows(0, t.rows)
+	t.fillScreen(t.erased())
 }
 
-// eraseRows scrolls the rows out of their own range.
-func (t *Terminal) eraseRows(from, to int) {
-	if from < to {
-		t.grid.scroll(from, to-1, to-from, t.pen.erased())
-	}
-}
-
-// alignmentPattern is DECALN.
-func (t *Terminal) alignmentPattern() {
-	t.top, t.bottom, t.x, t.y = 0, t.rows-1, 0, 0
-	for y := range t.rows {
-		cells := t.grid.load(y).open(0, t.cols)
-		for x := range cells {
-			cells[x] = cell{r: 'E'}
+func (t *Terminal) fillScreen(with cell) {
+	if !t.modes.AltScreen {
+		t.history.seal()
+		if t.script != nil {
+			t.script.takeScreen()
 		}
 	}
+	t.grid.erase(0, t.rows, with)
+}
+
+// alignmentPattern is DECALN. A transcript takes it for a clearing, since the pattern is no output.
+func (t *Terminal) alignmentPattern() {
+	t.top, t.bottom, t.x, t.y = 0, t.rows-1, 0, 0
+	if t.script != nil {
+		t.fillScreen(cell{})
+	} else {
+		t.fillScreen(cell{r: 'E'})
+	}
+}
+
+// switchColumns is DECCOLM. The window's size is not the program's to change, but the rest is done.
+func (t *Terminal) switchColumns() {
+	t.top, t.bottom, t.x, t.y = 0, t.rows-1, 0, 0
+	t.eraseScreen()
 }

@@ -6,15 +6,14 @@ import "slices"
 // looks. That is the fast path: what scrolls away or is overwritten in between never reaches the store,
 // which costs two allocations a byte.
 type grid struct {
-	cols  int
 	lines []*row
 	store *store // nil until somebody looks
 	// rendered has the text of each slot of the store, so that a snapshot reads only those that changed.
 	rendered []Line
 }
 
-func newGrid(rows, cols int) *grid {
-	g := &grid{cols: cols, lines: make([]*row, rows)}
+func newGrid(rows int) *grid {
+	g := &grid{lines: make([]*row, rows)}
 	block := make([]row, rows)
 	for y := range block {
 		block[y].staged, block[y].slot = true, y
@@ -23,62 +22,84 @@ func newGrid(rows, cols int) *grid {
 	return g
 }
 
-// load stages row y and returns it.
-func (g *grid) load(y int) *row {
+// load stages row y as cells, and returns it.
+func (t *Terminal) load(g *grid, y int) *row {
 	r := g.lines[y]
 	if !r.staged {
-		r.cells, r.staged = g.store.read(r.cells[:0], r.slot), true
+		g.fetch(r)
+	} else if r.isPacked {
+		r.isPacked = false
+		t.unpack(r, &r.packed, false)
 	}
-	r.expand()
 	return r
 }
 
-// scroll moves the rows from top to bottom up by n, or down if n is negative, and fills those that come in with the style.
-func (g *grid) scroll(top, bottom, n int, style Style) {
+// fetch stages a row that only the store has.
+func (g *grid) fetch(r *row) { r.cells, r.staged = g.store.read(r.cells[:0], r.slot), true }
+
+// scroll moves the rows from top to bottom up by n, or down if n is negative, and fills those that come in.
+func (g *grid) scroll(top, bottom, n int, with cell) {
 	region := g.lines[top : bottom+1]
 	n = clamp(n, -len(region), len(region))
-	var incoming []*row
 	if n > 0 {
 		rotate(region, n)
-		incoming = region[len(region)-n:]
+		g.erase(bottom+1-n, bottom+1, with)
 	} else {
 		rotate(region, len(region)+n)
-		incoming = region[:-n]
-	}
-	for _, r := range incoming {
-		r.blank()
-		if style != 0 {
-			r.erase(0, g.cols, style)
-		}
+		g.erase(top, top-n, with)
 	}
 }
 
+// erase fills a range of rows.
+func (g *grid) erase(from, to int, with cell) {
+	for _, r := range g.lines[from:to] {
+		r.blank()
+		r.fill = with
+	}
+}
+
+// rotate moves the first n rows to the end.
 func rotate(rows []*row, n int) {
-	if n == 1 {
+	switch last := len(rows) - 1; n {
+	case 0, len(rows):
+	case 1:
 		first := rows[0]
 		copy(rows, rows[1:])
-		rows[len(rows)-1] = first
-		return
+		rows[last] = first
+	case last:
+		end := rows[last]
+		copy(rows[1:], rows)
+		rows[0] = end
+	default:
+		slices.Reverse(rows[:n])
+		slices.Reverse(rows[n:])
+		slices.Reverse(rows)
 	}
-	slices.Reverse(rows[:n])
-	slices.Reverse(rows[n:])
-	slices.Reverse(rows)
 }
 
-// snapshot brings the store up to date, and returns what it holds.
-func (g *grid) snapshot(c *clusters) []Line {
+// snapshot brings the store of the screen that is showing up to date, and returns what it holds.
+func (t *Terminal) snapshot() []Line {
+	g := t.grid
+	for y, r := range g.lines {
+		if r.isPacked { // first, since a new cluster may drop the store
+			t.load(g, y)
+		}
+	}
 	if g.store != nil && g.store.crowded() {
 		g.dropStore()
 	}
 	if g.store == nil {
-		g.store, g.rendered = newStore(len(g.lines), g.cols), make([]Line, len(g.lines))
+		g.store, g.rendered = newStore(t.rows, t.cols), make([]Line, t.rows)
 	}
-	lines := make([]Line, len(g.lines))
+	lines := make([]Line, t.rows)
 	for y, r := range g.lines {
-		if r.staged && g.store.write(r.slot, g.load(y).cells) {
-			g.rendered[r.slot] = g.store.line(r.slot, c)
+		if r.staged {
+			r.spellOut(t.cols)
+			if g.store.write(r.slot, r.cells) {
+				g.rendered[r.slot] = g.store.line(r.slot, &t.clusters)
+			}
+			r.staged = false
 		}
-		r.staged = false
 		lines[y] = g.rendered[r.slot]
 		lines[y].Wrapped = r.wrapped
 	}
@@ -87,21 +108,10 @@ func (g *grid) snapshot(c *clusters) []Line {
 
 // dropStore stages every row, so that the next snapshot fills a new store.
 func (g *grid) dropStore() {
-	for y := range g.lines {
-		g.load(y)
-	}
-	g.store = nil
-}
-
-// resize drops the first slide rows and fits the rest to the size.
-func (g *grid) resize(rows, cols, slide int, keepWidth bool) {
-	g.dropStore()
-	kept := g.lines[slide:]
-	*g = *newGrid(rows, cols)
-	copy(g.lines, kept)
-	for y, r := range g.lines {
-		if r.slot = y; !keepWidth {
-			r.truncate(cols)
+	for _, r := range g.lines {
+		if !r.staged {
+			g.fetch(r)
 		}
 	}
+	g.store = nil
 }

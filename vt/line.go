@@ -75,14 +75,18 @@ func (l Line) ANSI() string {
 	return string(out)
 }
 
-// appendLine appends the text and the style runs of cells.
+// appendLine is appendStyled without the plain blanks at the end.
 func (c *clusters) appendLine(text []byte, runs []Run, cells []cell) ([]byte, []Run) {
 	n := len(cells)
 	for n > 0 && cells[n-1].r <= ' ' && cells[n-1].style == 0 {
 		n--
 	}
-	// Every flooded cell passes through here, so the ASCII case is kept free of calls and of append.
-	cells, style := cells[:n], Style(0)
+	return c.appendStyled(text, runs, cells[:n])
+}
+
+// appendStyled appends the text and the style runs of cells. The ASCII case is kept free of calls and of append.
+func (c *clusters) appendStyled(text []byte, runs []Run, cells []cell) ([]byte, []Run) {
+	n, style := len(cells), Style(0)
 	at := len(text)
 	text = slices.Grow(text, n)[:at+n]
 	for i := range cells {
@@ -103,13 +107,20 @@ func (c *clusters) appendLine(text []byte, runs []Run, cells []cell) ([]byte, []
 	return text[:at], runs
 }
 
+// appendCells appends the text of cells.
 func (c *clusters) appendCells(text []byte, cells []cell) []byte {
-	for i := range cells {
-		if r := cells[i].r; r < utf8.RuneSelf {
-			text = append(text, byte(max(r, ' ')))
-		} else if r != spacer {
-			text = c.appendText(text, r)
+	for len(cells) > 0 {
+		at, n := len(text), 0
+		text = slices.Grow(text, len(cells))
+		for ascii := text[at : at+len(cells)]; n < len(ascii) && cells[n].r < utf8.RuneSelf; n++ {
+			ascii[n] = byte(max(cells[n].r, ' '))
 		}
+		for text = text[:at+n]; n < len(cells) && cells[n].r >= utf8.RuneSelf; n++ {
+			if cells[n].r != spacer {
+				text = c.appendText(text, cells[n].r)
+			}
+		}
+		cells = cells[n:]
 	}
 	return text
 }

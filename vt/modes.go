@@ -61,6 +61,8 @@ func (t *Terminal) privateChoice(mode int) *int {
 
 func (t *Terminal) setPrivateMode(mode int, on bool) {
 	switch mode {
+	case 3:
+		t.switchColumns()
 	case 47, 1047, 1048, 1049:
 		if t.script != nil && t.script.flat {
 			return
@@ -73,7 +75,7 @@ func (t *Terminal) setPrivateMode(mode int, on bool) {
 			t.switchScreen(on)
 		}
 		if !on && saves {
-			t.restoreCursor()
+			t.cursor = t.saved[t.screenIndex()] // unlike DECRC, with its pending wrap
 		}
 		return
 	}
@@ -99,10 +101,12 @@ func (t *Terminal) switchScreen(alt bool) {
 	if alt == t.modes.AltScreen {
 		return
 	}
-	t.modes.AltScreen = alt
-	t.grid, t.alt = t.main, nil
+	t.modes.AltScreen, t.grid = alt, t.main
 	if alt {
-		t.alt = newGrid(t.rows, t.cols)
+		if t.alt == nil {
+			t.alt = newGrid(t.rows)
+		}
 		t.grid = t.alt
+		t.grid.erase(0, t.rows, cell{})
 	}
 }

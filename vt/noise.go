@@ -143,7 +143,7 @@ func (t *Terminal) graphic(r rune) rune {
 		return lineDrawing[r-'_']
 	}
 	t.graphics[0], t.shift, t.doubtGraphics = false, 0, false
-	row := t.grid.load(t.y)
+	row := t.load(t.grid, t.y)
 	for x, c := range row.cells[:min(t.x, len(row.cells))] {
 		if i := slices.Index(lineDrawing, c.r); i > 0 {
 			row.cells[x].r = '_' + rune(i)

@@ -91,7 +91,7 @@ func (t *Terminal) announce(m Mark) {
 		}
 		var text []byte
 		for y := first; y <= t.y; y++ {
-			cells := t.grid.load(y).cells
+			cells := t.load(t.grid, y).cells
 			if y == t.y {
 				cells = cells[:min(t.x, len(cells))]
 			}

@@ -19,10 +19,11 @@ func (t *Terminal) printASCII(text []byte) {
 			t.wrap()
 		}
 		n, pen := min(len(text), t.cols-t.x), t.pen
-		if r := t.grid.lines[t.y]; pen == 0 && r.staged && len(r.cells) == 0 && len(r.plain) == t.x && t.script == nil {
-			r.plain = append(r.plain, text[:n]...)
+		if p := t.packedRow(); p != nil {
+			p.text = append(p.text, text[:n]...)
+			p.width += n
 		} else {
-			cells := t.grid.load(t.y).open(t.x, t.x+n)
+			cells := t.load(t.grid, t.y).open(t.x, t.x+n)
 			for i, b := range text[:len(cells)] {
 				cells[i] = cell{rune(b), pen}
 			}
@@ -33,7 +34,7 @@ func (t *Terminal) printASCII(text []byte) {
 }
 
 func (t *Terminal) print(r rune) {
-	twoBytes := t.doubleByte && r >= 0xa0 && r < 0xff61 // half-width kana have one
+	twoBytes := t.doubleByte && hasTwoBytes(r)
 	if t.graphics[t.shift] && r >= '_' && r <= '~' {
 		r = t.graphic(r)
 	}
@@ -50,7 +51,8 @@ func (t *Terminal) print(r rune) {
 		t.combine(r)
 		return
 	}
-	if twoBytes {
+	widened := twoBytes && width == 1
+	if widened {
 		width = 2
 	}
 	if width > t.cols {
@@ -64,24 +66,44 @@ func (t *Terminal) print(r rune) {
 			t.wrap()
 		}
 	}
+	t.put(r, width, 1, widened)
+}
+
+// put prints a character n times, for which the row has room. widened is set if it is wider than RuneWidth says.
+func (t *Terminal) put(r rune, width, n int, widened bool) {
+	end := t.x + n*width
+	if !widened && !t.insert {
+		if p := t.packedRow(); p != nil {
+			p.repeat(r, n)
+			p.width, t.x = end, end
+			return
+		}
+	}
 	if r >= firstCluster { // the program's own private-use rune must not pass for a table entry
 		r = t.intern(string(r), utf8.RuneError)
 	}
-	row := t.grid.load(t.y)
+	row := t.load(t.grid, t.y)
 	if t.insert {
-		row.insert(t.x, width, t.cols, 0)
+		row.insert(t.x, n*width, t.cols, 0)
 	}
-	cells := row.open(t.x, t.x+width)
+	cells := row.open(t.x, end)
 	cells[0] = cell{r, t.pen}
 	if width == 2 {
 		cells[1] = cell{spacer, t.pen}
 	}
-	t.x += width
+	if n > 1 {
+		fill(cells, cells[:width]...)
+	}
+	t.x = end
 }
 
 // combine adds a mark to the character before the cursor.
 func (t *Terminal) combine(mark rune) {
-	row, x := t.grid.load(t.y), t.x-1
+	if r := t.grid.lines[t.y]; r.isPacked && r.packed.width == t.x && t.x > 0 {
+		r.packed.combine(mark)
+		return
+	}
+	row, x := t.load(t.grid, t.y), t.x-1
 	if x > 0 && row.at(x).r == spacer {
 		x--
 	}
@@ -100,17 +122,45 @@ func (t *Terminal) combine(mark rune) {
 }
 
 func (t *Terminal) wrap() {
-	t.grid.lines[t.y].wrapped = true
+	r := t.grid.lines[t.y]
+	r.wrapped, r.padded = true, t.x < t.cols
 	t.x = 0
 	t.index()
 }
 
-// repeat is REP. The bound keeps a few bytes from costing much; programs repeat within one row.
+// Programs use REP within a row. So that a few bytes can't keep making screenfuls, repeating more than that
+// draws on an allowance of characters, which every byte of the stream adds to.
+const (
+	maxRepeatAllowance = maxParam
+	repeatsPerByte     = 4
+)
+
+// repeat is REP. It prints a row at a time. Beyond the allowance it leaves out whole rows, but never the first.
 func (t *Terminal) repeat(n int) {
-	if t.last == 0 {
+	r, width := t.last, RuneWidth(t.last)
+	widened := width == 1 && t.doubleByte && hasTwoBytes(r)
+	if widened {
+		width = 2
+	}
+	if r == 0 || width > t.cols {
 		return
 	}
-	for range min(n, 2*MaxCols) {
-		t.print(t.last)
+	perRow := t.cols / width
+	if rows := n / perRow; rows > 1 {
+		owed := int(max(t.repaidAt-t.offset, 0)) * repeatsPerByte
+		n = clamp((maxRepeatAllowance-owed)/perRow, 1, rows)*perRow + n%perRow
+		t.repaidAt = t.offset + int64(min(owed+n, maxRepeatAllowance)/repeatsPerByte)
+	}
+	for n > 0 {
+		if t.x+width > t.cols {
+			if t.noWrap {
+				t.x, n = t.cols-width, 1
+			} else {
+				t.wrap()
+			}
+		}
+		fitting := min(n, (t.cols-t.x)/width)
+		t.put(r, width, fitting, widened)
+		n -= fitting
 	}
 }

@@ -15,7 +15,7 @@ func randomStream(r *rand.Rand, tokens int) []byte {
 		"\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\b", "\x1bM", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[m", "\x1b[44m",
 		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
 		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
-		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e",
+		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e", "\x1b#8", "\x1b[?3h", "\x1b[1\"q", "\x1b[\"q", "\x1b[?J", "\x1b[?1K", "\x1b[K",
 	}
 	var out []byte
 	for range tokens {

@@ -11,14 +11,18 @@ type cell struct {
 	style Style
 }
 
-// row is one row of a grid. While it is staged, cells is its content and everything past them is blank.
+// row is one row of a grid. While it is staged, its content is in cells or in packed, and fill follows that.
 type row struct {
 	cells []cell
-	// plain stands for cells while the row holds only unstyled ASCII, as most rows of a flood do all their lives.
-	plain   []byte
+	// packed stands for cells while the row has only been printed on from left to right, as in a flood.
+	packed   packed
+	isPacked bool
+	// fill stands in every column past the content, so that erasing or filling a row costs the same at any width.
+	fill    cell
 	staged  bool
 	slot    int // its row in the store
 	wrapped bool
+	padded  bool // it wrapped a column early, because a wide character came next
 
 	// For a Transcript.
 	shown bool      // printed on or passed by a line feed
@@ -31,31 +35,40 @@ type tabSpan struct{ from, to int }
 
 // blank makes the row a new, empty one.
 func (r *row) blank() {
-	*r = row{cells: r.cells[:0], plain: r.plain[:0], staged: true, slot: r.slot, tabs: r.tabs[:0]}
-}
-
-// expand turns plain text into cells.
-func (r *row) expand() {
-	if len(r.plain) > 0 {
-		cells := r.open(0, len(r.plain))
-		for i, b := range r.plain {
-			cells[i] = cell{r: rune(b)}
-		}
-		r.plain = r.plain[:0]
-	}
+	r.cells, r.tabs, r.fill, r.skip = r.cells[:0], r.tabs[:0], cell{}, 0
+	r.staged, r.isPacked, r.wrapped, r.padded, r.shown, r.fresh = true, false, false, false, false, false
 }
 
 func (r *row) at(x int) cell {
 	if x < len(r.cells) {
 		return r.cells[x]
 	}
-	return cell{}
+	return r.fill
 }
 
 func (r *row) extend(n int) {
 	if old := len(r.cells); n > old {
 		r.cells = slices.Grow(r.cells, n-old)[:n]
-		clear(r.cells[old:])
+		if r.fill == (cell{}) {
+			clear(r.cells[old:])
+		} else {
+			fill(r.cells[old:], r.fill)
+		}
+	}
+}
+
+// fill repeats a pattern through cells.
+func fill(cells []cell, pattern ...cell) {
+	for n := copy(cells, pattern); n < len(cells); n *= 2 {
+		copy(cells[n:], cells[:n])
+	}
+}
+
+// spellOut turns the fill into cells.
+func (r *row) spellOut(cols int) {
+	if r.fill != (cell{}) {
+		r.extend(cols)
+		r.fill = cell{}
 	}
 }
 
@@ -83,21 +96,25 @@ func (r *row) open(from, to int) []cell {
 	return r.cells[from:to]
 }
 
-func (r *row) erase(from, to int, style Style) {
+func (r *row) erase(from, to, cols int, style Style) {
 	if from >= to {
 		return
 	}
-	r.tabs = slices.DeleteFunc(r.tabs, func(t tabSpan) bool { return t.from >= from && t.from < to })
-	if style == 0 && to >= len(r.cells) {
+	if len(r.tabs) > 0 {
+		r.tabs = slices.DeleteFunc(r.tabs, func(t tabSpan) bool { return t.from >= from && t.from < to })
+	}
+	switch blank := (cell{0, style}); {
+	case blank == r.fill && to >= len(r.cells):
 		r.truncate(from)
-		return
+	case to == cols:
+		r.extend(from)
+		r.truncate(from)
+		r.fill = blank
+	default:
+		shown := r.shown
+		fill(r.open(from, to), blank)
+		r.shown = shown
 	}
-	shown := r.shown
-	cells := r.open(from, to)
-	for i := range cells {
-		cells[i] = cell{0, style}
-	}
-	r.shown = shown
 }
 
 func (r *row) truncate(n int) {
@@ -119,7 +136,13 @@ func (r *row) insert(x, n, cols int, style Style) {
 		clear(r.cells[x : x+n])
 		r.fresh = true
 	}
-	r.erase(x, x+n, style)
+	r.erase(x, x+n, cols, style)
+	if len(r.cells) == cols {
+		r.fill = cell{0, style}
+	}
+	for len(r.cells) > x && r.cells[len(r.cells)-1] == r.fill { // or the next shift would move blanks
+		r.cells = r.cells[:len(r.cells)-1]
+	}
 }
 
 // remove shifts the cells after x+n to the left by n.
@@ -131,5 +154,5 @@ func (r *row) remove(x, n, cols int, style Style) {
 		r.fresh = true
 		r.cells = slices.Delete(r.cells, x, min(x+n, old))
 	}
-	r.erase(cols-n, cols, style)
+	r.erase(cols-n, cols, cols, style)
 }

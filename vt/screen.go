@@ -12,7 +12,7 @@ type Screen struct {
 	CursorRow int    `json:"cursor_row"`
 	CursorCol int    `json:"cursor_col"`
 	Title     string `json:"title,omitempty"`
-	// Scrolled counts the rows that have left the top of the main screen.
+	// Scrolled counts the rows that have left the top of the main screen. A resize counts those in history anew.
 	Scrolled int64 `json:"scrolled,omitempty"`
 	Modes
 }
@@ -22,8 +22,11 @@ func (t *Terminal) Screen() *Screen {
 	if t.screen != nil {
 		return t.screen
 	}
+	if !t.modes.AltScreen {
+		t.alt = nil // it is kept only so that switching back and forth costs little
+	}
 	t.screen = &Screen{
-		Cols: t.cols, Lines: t.grid.snapshot(&t.clusters), CursorRow: t.y, CursorCol: t.column(),
+		Cols: t.cols, Lines: t.snapshot(), CursorRow: t.y, CursorCol: t.column(),
 		Title: t.title, Scrolled: t.scrolled, Modes: t.modes,
 	}
 	return t.screen

@@ -10,7 +10,7 @@ func (t *Terminal) selectGraphics() {
 		}
 		switch n := int(p.params[i]); {
 		case n == 0:
-			pen = 0
+			pen &= protected
 		case n >= 30 && n <= 37:
 			pen = pen.withFG(colorIndexed | Color(n-30))
 		case n >= 40 && n <= 47:

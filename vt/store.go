@@ -69,7 +69,7 @@ func (s *store) line(slot int, c *clusters) Line {
 	s.buffer = s.read(s.buffer[:0], slot)
 	text, found := c.appendLine(s.pending, runs[:0], s.buffer)
 	s.pending = text[:0]
-	return Line{Text: string(text), Runs: append([]Run(nil), found...)}
+	return Line{Text: string(text), Runs: visibleRuns(found)}
 }
 
 // write makes a slot hold the cells, and reports whether that changed it.

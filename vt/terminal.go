@@ -53,7 +53,9 @@ type state struct {
 	noWrap      bool
 	lnm         bool // LNM: a line feed also returns the carriage
 	tabStops    [MaxCols/64 + 1]uint64
+	protects    bool  // DECSCA has been used
 	last        rune  // what REP repeats; zero after a control
+	repaidAt    int64 // the offset at which REP has its whole allowance again
 	offset      int64 // bytes consumed
 	markKey     string
 	newline     Newline
@@ -81,7 +83,7 @@ type Terminal struct {
 	parser   parser
 	grid     *grid // the one showing
 	main     *grid
-	alt      *grid // nil until used
+	alt      *grid // nil when not in use
 	clusters clusters
 	history  history
 	title    string
@@ -98,7 +100,7 @@ type Terminal struct {
 func New(c Config) *Terminal {
 	t := &Terminal{reply: c.Reply, mark: c.Mark}
 	t.rows, t.cols, t.markKey = clamp(c.Rows, 1, MaxRows), clamp(c.Cols, 1, MaxCols), c.MarkKey
-	t.main, t.newline, t.doubleByte = newGrid(t.rows, t.cols), c.Newline, c.DoubleByte
+	t.main, t.newline, t.doubleByte = newGrid(t.rows), c.Newline, c.DoubleByte
 	t.offset, t.noisyLine = c.Offset, c.Noisy
 	t.reset()
 	return t
@@ -113,34 +115,6 @@ func (t *Terminal) Modes() Modes { return t.modes }
 // Feeds counts the line feeds so far, so that a caller can tell whether a line has ended since it looked.
 func (t *Terminal) Feeds() int64 { return t.feeds }
 
-// Resize changes the window's size. Like xterm, it doesn't rewrap; rows pushed off the top go to history.
-func (t *Terminal) Resize(rows, cols int) {
-	rows, cols = clamp(rows, 1, MaxRows), clamp(cols, 1, MaxCols)
-	if rows == t.rows && cols == t.cols {
-		return
-	}
-	t.screen = nil
-	t.forgetOverflow()
-	mainCursor := &t.cursor
-	if t.modes.AltScreen {
-		mainCursor = &t.saved[0]
-	}
-	slide := max(0, mainCursor.y-rows+1)
-	for y := range slide {
-		t.retire(t.main.load(y))
-	}
-	mainCursor.y -= slide
-	// A transcript keeps what a narrower window would cut: it is output all the same.
-	t.main.resize(rows, cols, slide, t.script != nil)
-	if t.alt != nil {
-		t.alt.resize(rows, cols, max(0, t.y-rows+1), false)
-	}
-	t.rows, t.cols, t.top, t.bottom = rows, cols, 0, rows-1
-	for _, c := range []*cursor{&t.cursor, &t.saved[0], &t.saved[1]} {
-		c.x, c.y = min(c.x, cols-1), min(c.y, rows-1)
-	}
-}
-
 // SetDoubleByte changes Config.DoubleByte for what is printed from now on.
 func (t *Terminal) SetDoubleByte(on bool) { t.doubleByte = on }
 
@@ -150,13 +124,13 @@ func (t *Terminal) DoubleByte() bool { return t.doubleByte }
 // reset is RIS. It keeps the size and the history.
 func (t *Terminal) reset() {
 	t.state = state{
-		rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset,
+		rows: t.rows, cols: t.cols, bottom: t.rows - 1, offset: t.offset, repaidAt: t.repaidAt,
 		markKey: t.markKey, newline: t.newline, doubleByte: t.doubleByte, noisyLine: t.noisyLine,
 	}
-	for x := 8; x < MaxCols; x += 8 {
-		t.setTabStop(x, true)
+	for i := range t.tabStops {
+		t.tabStops[i] = everyEighthColumn
 	}
-	t.grid, t.alt = t.main, nil
+	t.grid = t.main
 	t.eraseScreen()
 }
 
@@ -187,7 +161,7 @@ func (t *Terminal) retire(r *row) {
 		t.script.take(r)
 		return
 	}
-	t.history.push(r, &t.clusters, t.cols)
+	t.pushHistory(r)
 }
 
 func (t *Terminal) screenIndex() int {

@@ -54,10 +54,10 @@ func NewTranscript(from *Checkpoint, limit int) *Transcript {
 	t := &tr.term
 	t.state, t.parser, t.script = from.state, from.parser, tr
 	t.parser.text, t.parser.held = slices.Clone(t.parser.text), slices.Clone(t.parser.held)
-	t.main = newGrid(t.rows, t.cols)
+	t.main = newGrid(t.rows)
 	t.grid = t.main
 	if t.modes.AltScreen {
-		t.alt = newGrid(t.rows, t.cols)
+		t.alt = newGrid(t.rows)
 		t.grid = t.alt
 	}
 	tr.Discard()

@@ -83,14 +83,6 @@ func TestHistoryKeepsWrapFlagsAndIsBounded(t *testing.T) {
 	}
 }
 
-func TestResizeKeepsTheCursorsRowOnScreen(t *testing.T) {
-	term := fed(4, 6, "one\r\ntwo\r\nab中\r\nfour")
-	term.Resize(2, 3)
-	if got := term.Screen().Text() + "|" + Join(term.History(9), Line.String); got != "ab\nfou|one\ntwo" {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestTablesStayBounded(t *testing.T) {
 	term := New(Config{Rows: 2, Cols: 10})
 	for i := range 20000 {
@@ -183,6 +175,34 @@ func TestNewlineConventions(t *testing.T) {
 		term.Write([]byte("a\nb\r\nc\nd\re"))
 		if got := term.Screen().Text(); got != want {
 			t.Errorf("convention %d gives %q, want %q", newline, got, want)
+		}
+	}
+}
+
+func TestRareSequences(t *testing.T) {
+	for input, want := range map[string]string{ // on 3 rows of 6 columns
+		"a\r\nb\x1b[1;2r\x1b[?3hc\n\nd":           "|c\n\n d@2,2",
+		"abcdef\x1b[?1049h\x1b[?1049lg":           "|abcdef\\\ng@1,1",
+		"a\x1b[1\"q\x1b[mb\x1b[\"qc\r\nd\x1b[?2J": "| b@1,1",
+		"a\x1b[1\"qb\x1b[2K":                      "|@0,2",
+		"\x1b#8\x1b[2;3Hx\x1b[P\x1b[S":            "EEEEEE|EExEE\nEEEEEE@1,3",
+		"a中\x1b[3b":                               "|a中中\\\n中中@1,4",
+		"\x1b[?7lab\x1b[9b":                       "|abbbbb@0,5",
+		"xyz\r\x1b[4ha\x1b[2b":                    "|aaaxyz@0,3",
+	} {
+		if got := picture(fed(3, 6, input)); got != want {
+			t.Errorf("%q: got %q, want %q", input, got, want)
+		}
+	}
+}
+
+func TestWidths(t *testing.T) {
+	for text, want := range map[string]int{
+		"é─\u00ad\u2028\u0cf3": 5, "中あ한😀": 8, "\u0301\u200d\ufe0f\u1161\U000e0067": 0,
+		"\U0001fae9\u2630": 4, "\U0001faea": 2, "\u1acf": 0, // from Unicode 16 and 17
+	} {
+		if got := Width(text); got != want {
+			t.Errorf("%+q takes %d cells, want %d", text, got, want)
 		}
 	}
 }

@@ -2,6 +2,8 @@ package stream
 
 import (
 	"bytes"
+	"math"
+	"slices"
 	"strings"
 
 	"pty-mcp/sessions/internal/link"
@@ -28,6 +30,33 @@ func (u *underLog) noteInput(k Keys, at Situation, term *vt.Terminal) {
 	case k.Submits || at.Asks():
 		*u = underLog{answeredTo: cursorLineOf(term.Screen()) + 1}
 	}
+}
+
+// keepPlace keeps answeredTo on its line while a resize renumbers the rows. As many lines end between it and the cursor as before.
+func (u *underLog) keepPlace(term *vt.Terminal, resize func()) {
+	if u.answeredTo == 0 || u.answeredTo > cursorLineOf(term.Screen())+1 {
+		u.answeredTo = 0
+		resize()
+		return
+	}
+	before := lineEnds(term)
+	i, _ := slices.BinarySearch(before, u.answeredTo-1)
+	resize()
+	after := lineEnds(term)
+	u.answeredTo = after[max(0, i+len(after)-len(before))] + 1
+}
+
+// lineEnds numbers the rows above the cursor on which a line ends, and then the cursor's.
+func lineEnds(term *vt.Terminal) []int64 {
+	screen := term.Screen()
+	rows := append(term.History(math.MaxInt), screen.Lines[:screen.CursorRow]...)
+	var ends []int64
+	for i, row := range rows {
+		if !row.Wrapped {
+			ends = append(ends, cursorLineOf(screen)-int64(len(rows)-i))
+		}
+	}
+	return append(ends, cursorLineOf(screen))
 }
 
 // noteRest leaves out a password prompt. A secret is typed only at one that can still be seen.

@@ -116,7 +116,7 @@ func (s *Stream) Resize(rows, cols int) {
 	if hasRows, hasCols := s.Size(); rows != hasRows || cols != hasCols {
 		s.misfits.toldSize = false
 	}
-	s.term.Resize(rows, cols)
+	s.log.keepPlace(s.term, func() { s.term.Resize(rows, cols) })
 	s.tape.LayoutChanged(s.term)
 }
 

@@ -176,3 +176,20 @@ func TestCostlyMatchStopsInMidLine(t *testing.T) {
 		t.Error("an invalid expression must match as plain text")
 	}
 }
+
+func TestAnsweredPromptStaysAnsweredAfterAResize(t *testing.T) {
+	const long = "a line of output that takes two rows of forty columns, and three of thirty\r\n"
+	const entry = "[   12.345678] usb 1-1: a new device that has a rather long name\r\n"
+	for _, cols := range []int{30, 100} {
+		s := New(Config{Rows: 20, Cols: 40, RingSize: MinRing, Traits: link.Traits{Console: true}, Now: someTime})
+		s.say(strings.Repeat(long, 4) + entry + "Reload? [confirm]")
+		s.enter("", true)
+		s.say("\r\n" + entry)
+		if s.Resize(20, cols); s.look().State != classify.Running {
+			t.Errorf("at %d columns the old question gives %q", cols, s.look().State)
+		}
+		if s.say("Go on? [y/N] \r\n" + entry); !s.look().Buried {
+			t.Errorf("at %d columns a new question gives %q", cols, s.look().State)
+		}
+	}
+}

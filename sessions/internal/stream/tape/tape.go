@@ -22,15 +22,8 @@ type Tape struct {
 	size        int
 	base, end   int64            // the first offset, and the one after the newest byte
 	checkpoints []*vt.Checkpoint // by offset; the first may be older than the ring
-	layouts     []layout
+	layouts     []*vt.Checkpoint // from just after each change of size or encoding, which the stream doesn't hold
 	heads       []head
-}
-
-// layout is what decides where text goes from an offset on, and is not in the stream.
-type layout struct {
-	offset     int64
-	rows, cols int
-	doubleByte bool
 }
 
 // head is the start of some output that the ring has overwritten.
@@ -115,9 +108,9 @@ func (t *Tape) Checkpoint(term *vt.Terminal) {
 
 // LayoutChanged notes that term's size, or the width of its characters, changed at the current end.
 func (t *Tape) LayoutChanged(term *vt.Terminal) {
-	rows, cols := term.Size()
-	t.layouts = slices.DeleteFunc(t.layouts, func(r layout) bool { return r.offset == t.end })
-	t.layouts = append(t.layouts[max(0, len(t.layouts)-maxLayouts):], layout{t.end, rows, cols, term.DoubleByte()})
+	t.Checkpoint(term)
+	t.layouts = slices.DeleteFunc(t.layouts, func(c *vt.Checkpoint) bool { return c.Offset() == t.end })
+	t.layouts = append(t.layouts[max(0, len(t.layouts)-maxLayouts):], t.checkpoints[len(t.checkpoints)-1])
 }
 
 func (t *Tape) checkpointFor(offset int64) *vt.Checkpoint {
@@ -201,18 +194,17 @@ func (t *Tape) Clip(from, to int64) *Tape {
 	return &Tape{ring: ring, size: max(1, len(ring)), base: from, end: to, layouts: slices.Clone(t.layoutsIn(from, to))}
 }
 
-func (t *Tape) layoutsIn(from, to int64) []layout {
-	first := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].offset >= from })
-	last := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].offset > to })
+func (t *Tape) layoutsIn(from, to int64) []*vt.Checkpoint {
+	first := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].Offset() >= from })
+	last := sort.Search(len(t.layouts), func(i int) bool { return t.layouts[i].Offset() > to })
 	return t.layouts[first:max(first, last)]
 }
 
 // Play advances a transcript to an offset.
 func (t *Tape) Play(tr *vt.Transcript, to int64) {
-	for _, r := range t.layoutsIn(tr.Offset(), to) {
-		t.each(tr.Offset(), r.offset, tr.Write)
-		tr.Resize(r.rows, r.cols)
-		tr.SetDoubleByte(r.doubleByte)
+	for _, layout := range t.layoutsIn(tr.Offset(), to) {
+		t.each(tr.Offset(), layout.Offset(), tr.Write)
+		tr.Follow(layout)
 	}
 	t.each(tr.Offset(), to, tr.Write)
 	if tr.Offset() < to {
