@@ -14,6 +14,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/warm"
 )
 
 const (
@@ -30,6 +31,7 @@ type connection struct {
 	service *service
 	id      string
 	out     *outbox
+	starter *warm.Starter
 	flights flights
 	inputs  inputs
 	told    told
@@ -44,7 +46,8 @@ type connection struct {
 // serve runs one connection until it ends.
 func (s *service) serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &connection{service: s, id: rand.Text(), out: newOutbox(out)}
+	c := &connection{service: s, id: rand.Text(), out: newOutbox(out), starter: warm.New(func(run func()) { go run() })}
+	defer c.starter.Close()
 	c.inputs.prefix = c.id[:8]
 	ended := make(chan error, 1)
 	go func() { ended <- c.read(ctx, newInbox(in)) }()
@@ -141,11 +144,11 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		acknowledgement := make(listener, 1)
 		ctx, finish = c.service.protocol.WithContext(ctx, acknowledgement), func() { acknowledgement.passTo(c.out) }
 	}
-	go func() {
+	c.starter.Go(func() {
 		reply := c.answer(ctx, e, line)
 		finish()
 		r.finish(reply)
-	}()
+	})
 	return nil
 }
 

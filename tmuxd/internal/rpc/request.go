@@ -53,7 +53,7 @@ func (s *Server) check(r *wire.Request) (traits wire.Traits, err error) {
 func (p *Peer) startPlain(r *wire.Request, release func()) {
 	ctx, forget := p.cancellable(r.ID)
 	ctx, receipts := receipt.Hold(ctx)
-	p.server.workers.Go(func() {
+	p.server.starter.Go(func() {
 		defer release()
 		answer := p.run(ctx, r)
 		wanted := ctx.Err() == nil
@@ -84,7 +84,7 @@ func (p *Peer) startKept(r *wire.Request, release func()) error {
 		_ = p.write(answer) // the next retry fetches it
 		return err
 	}
-	s.workers.Go(func() {
+	s.starter.Go(func() {
 		defer release()
 		defer j.cancel()
 		answer := p.run(ctx, r)

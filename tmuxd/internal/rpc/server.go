@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/warm"
 	"pty-mcp/tmuxd/internal/wire"
 )
 
@@ -34,6 +35,7 @@ type Server struct {
 	handlers map[string]handler
 	ledger   *ledger
 	workers  sync.WaitGroup
+	starter  *warm.Starter
 	// peers counts the open connections, and accepted all that there have been.
 	peers, accepted atomic.Int64
 	// running counts the requests in progress, and lastActive is the clock when one last began or ended.
@@ -46,7 +48,9 @@ type handler func(ctx context.Context, p *Peer, r *wire.Request) ([]byte, error)
 // NewServer returns a server whose goroutines end with ctx. Give it its handlers, and then Run it.
 func NewServer(ctx context.Context, config Config) *Server {
 	config.Features = append([]wire.Feature{wire.FeatureKeep, wire.FeatureGate, wire.FeatureJudge}, config.Features...)
-	return &Server{config: config, life: ctx, started: time.Now(), handlers: map[string]handler{}, ledger: newLedger()}
+	s := &Server{config: config, life: ctx, started: time.Now(), handlers: map[string]handler{}, ledger: newLedger()}
+	s.starter = warm.New(s.workers.Go)
+	return s
 }
 
 // Exchange is a request that is being served, and that can push events E.
@@ -121,6 +125,7 @@ func (s *Server) cancelKept(id string) {
 // wait returns once the server's context has ended and every request has stopped. What the answers that are still
 // unacknowledged have consumed is put back, since nobody can fetch them any more.
 func (s *Server) wait() {
+	s.starter.Close()
 	s.workers.Wait()
 	s.ledger.undoAll()
 }
