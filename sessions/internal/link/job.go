@@ -11,6 +11,7 @@ type Member struct {
 	PID      int
 	Name     string
 	Activity Activity
+	Rest     Rest
 }
 
 // lenders pass the terminal to a server outside the job, which reads it while they sleep. ssh does with ControlMaster.
@@ -21,14 +22,16 @@ func isMachine(name string) bool {
 	return strings.HasPrefix(name, "qemu-system") || name == "qemu-kvm" || name == "kvm" || name == "firecracker"
 }
 
-// SetJob fills in Activity, Foreground and PID from the members of a process group. Canonical must be set first.
+// SetJob fills in Activity, Rest, Foreground and PID from the members of a process group. Canonical must be set first.
 func (f *Facts) SetJob(group int, members []Member) {
 	var seen [Reading + 1]bool
 	best := Unknown
+	f.Rest = Rest{Undisturbed: len(members) > 0}
 	for _, m := range members {
+		f.Rest = f.Rest.And(m.Rest)
 		activity := m.Activity
 		if !f.Canonical && (activity == Sleeping && lenders.MatchString(m.Name) || isMachine(m.Name)) {
-			activity = Listening
+			activity, f.Rest.Undisturbed = Listening, false
 		}
 		seen[activity] = true
 		if f.PID == 0 || activity >= Listening && activity >= best || m.PID == group && best < Listening {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"time"
 
 	"pty-mcp/internal/text/lazyre"
 )
@@ -67,6 +68,23 @@ const (
 	Reading
 )
 
+// Rest says what else may wake a job that is Listening. The zero value says nothing.
+type Rest struct {
+	// Timer is the shortest timeout with which any of it waits for a descriptor, or zero if none is seen.
+	Timer time.Duration
+	// Undisturbed is set if nothing but a key, a signal or that timer can wake any of it.
+	Undisturbed bool
+}
+
+// And returns the rest of two threads or processes together.
+func (r Rest) And(other Rest) Rest {
+	if r.Timer == 0 || other.Timer != 0 && other.Timer < r.Timer {
+		r.Timer = other.Timer
+	}
+	r.Undisturbed = r.Undisturbed && other.Undisturbed
+	return r
+}
+
 // Facts are what a kernel says about a terminal. The zero value says nothing.
 type Facts struct {
 	// Known is set if the flags below are. Remote is set if they come from a FarKernel.
@@ -77,6 +95,7 @@ type Facts struct {
 	LeaderInFront bool
 
 	Activity Activity
+	Rest     Rest
 	// Foreground names the process that reads the terminal, or else the foreground job.
 	Foreground string
 	// PID is that process.

@@ -11,6 +11,7 @@ import (
 // span is how long a terminal must be quiet, on a transport with some pace.
 type span func(link.Pace) time.Duration
 
+func noTime(link.Pace) time.Duration             { return 0 }
 func twoGaps(p link.Pace) time.Duration          { return 2 * p.Gap }
 func likely(p link.Pace) time.Duration           { return LikelyQuiet + p.Gap }
 func long(p link.Pace) time.Duration             { return LongQuiet + p.Gap }
@@ -22,7 +23,9 @@ func atOnce(ending Ending) func(*inquiry) Decision {
 	return func(*inquiry) Decision { return Decision{Pause: monitor.Done, Ending: ending} }
 }
 
-func notYet(q *inquiry) Decision { return Decision{Pause: q.poll()} }
+func notYet(q *inquiry) Decision {
+	return Decision{Pause: q.poll(), OnlyPolls: q.At.Facts.Local() && q.At.Facts.Busy() && q.quiet >= 2*briskPoll}
+}
 
 // after believes the screen once it has been quiet for a span.
 func after(quiet span) func(*inquiry) Decision {

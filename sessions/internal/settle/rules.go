@@ -41,19 +41,28 @@ var rules = []rule{
 		applies: func(q *inquiry) bool { return q.Depth == Marks && q.streaming() && !q.lookDue() },
 		decide: func(q *inquiry) Decision {
 			limit := max(q.Pace.Gap-q.quiet, min(q.age()/16, 8*time.Millisecond))
+			if q.eager() {
+				return Decision{Pause: monitor.Pause{Limit: limit}}
+			}
 			return Decision{Pause: monitor.Pause{Limit: limit, WakeOn: monitor.Urgent}}
 		},
 	},
 	{
 		name: "working", reason: "A job that is on a processor wants no input, whatever the screen says.", needs: Kernel,
-		applies: func(q *inquiry) bool { return q.activity() == link.Working && q.At.Facts.Local() && !q.fullScreen() },
+		applies: func(q *inquiry) bool {
+			return q.activity() == link.Working && q.At.Facts.Local() && (!q.fullScreen() || q.eager())
+		},
 		decide: func(q *inquiry) Decision {
-			q.At.Verdict = classify.Verdict{State: classify.Running}
-			pause := q.poll()
-			if pause.Limit <= briskPoll { // it may be printing a flood, and the next look is soon enough
-				pause.WakeOn = monitor.Urgent
+			d := notYet(q)
+			if q.eager() { // it is still drawing
+				q.At = q.memory.at
+				return d
 			}
-			return Decision{Pause: pause}
+			q.At.Verdict = classify.Verdict{State: classify.Running}
+			if !d.OnlyPolls { // it may be printing a flood, and the next look is soon enough
+				d.WakeOn = monitor.Urgent
+			}
+			return d
 		},
 	},
 	{
@@ -89,7 +98,7 @@ var rules = []rule{
 	{
 		name: "blocked reading", reason: "The job can do nothing until something is typed.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.activity() == link.Reading },
-		decide:  after(func(link.Pace) time.Duration { return 0 }),
+		decide:  after(noTime),
 	},
 	{
 		name: "command in a pane", reason: "Inside tmux a running command leaves the cursor at the start of an empty line.", needs: Screen,
@@ -112,6 +121,11 @@ var rules = []rule{
 		name: "answer owed", reason: "Enter at a prompt always draws something, so what is showing is still the old prompt.", needs: Screen,
 		applies: func(q *inquiry) bool { return !q.Answered && (q.Input.MustAnswer || q.enteredLine()) },
 		decide:  notYet,
+	},
+	{
+		name: "key ignored", reason: "The program has read the key and gone back to sleep, and nothing is about to wake it.", needs: Screen,
+		applies: func(q *inquiry) bool { return !q.Answered && q.At.Painted && q.soundAsleep() && !q.shortTimer() },
+		decide:  after(noTime),
 	},
 	{
 		name: "key taken silently", reason: "The program has read the key and listens again, without drawing.", needs: Screen,
@@ -224,6 +238,23 @@ var rules = []rule{
 			return q.knownPrompt() && !q.TypedAhead && (q.Input.Submits || q.Input.Offset == 0)
 		},
 		decide: after(twoGaps),
+	},
+	{
+		name: "timer set", reason: "The key has made a full-screen program set a short timer, after which it may draw the rest.", needs: Screen,
+		applies: (*inquiry).keySetTimer,
+		decide: func(q *inquiry) Decision {
+			return after(func(p link.Pace) time.Duration { return q.At.Facts.Rest.Timer + likely(p) })(q)
+		},
+	},
+	{
+		name: "back asleep", reason: "The program has taken the key and drawn, and only another key or a distant timer can wake it.", needs: Screen,
+		applies: (*inquiry).soundAsleep,
+		decide:  after(noTime),
+	},
+	{
+		name: "frame done", reason: "The program has said that its update is complete, and this key has made just one before.", needs: Screen,
+		applies: func(q *inquiry) bool { return q.FrameDone && q.At.Painted && !q.timerDue() },
+		decide:  after(func(p link.Pace) time.Duration { return p.Gap }),
 	},
 	{
 		name: "likely form", reason: "Ordinary output seldom ends in a prompt's or a question's form.", needs: Screen,

@@ -58,6 +58,16 @@ func unseen(state classify.State, confidence classify.Confidence, lines int64) f
 	}
 }
 
+// keyAnswered makes it a local full-screen program that was waiting with some timeout, has drawn after a key, and rests again.
+func keyAnswered(before time.Duration, rest link.Rest) func(*Evidence) {
+	return func(e *Evidence) {
+		e.Input = &stream.Input{At: start, Offset: 10, Screen: screenOf("a"), Timer: before}
+		e.HasKernel, e.Modes.AltScreen, e.LineEnded, e.Screen = true, true, false, screenOf("b")
+		e.At = stream.Situation{Verdict: classify.Verdict{State: classify.Fullscreen, Confidence: classify.Likely, Painted: true}, Facts: local(link.Listening)}
+		e.At.Facts.Rest = rest
+	}
+}
+
 func TestEveryRule(t *testing.T) {
 	rows := []struct {
 		rule   string
@@ -136,6 +146,29 @@ func TestEveryRule(t *testing.T) {
 		{"likely form", func(e *Evidence) { e.TypedAhead = true }, LikelyQuiet + gap, EndedPrompt},
 		{"likely form", func(e *Evidence) { e.At.Confidence, e.Modes.BracketedPaste = classify.Likely, true }, LikelyQuiet + gap, EndedPrompt},
 		{"likely form", func(e *Evidence) { e.At.State = classify.Confirmation }, LikelyQuiet + gap, EndedInput},
+		{"back asleep", keyAnswered(4*time.Second, link.Rest{Timer: 4 * time.Second, Undisturbed: true}), 0, EndedInput},
+		{"back asleep", keyAnswered(100*time.Millisecond, link.Rest{Timer: 100 * time.Millisecond, Undisturbed: true}), 0, EndedInput},
+		{"likely form", keyAnswered(20*time.Millisecond, link.Rest{Timer: 20 * time.Millisecond, Undisturbed: true}), LikelyQuiet + gap, EndedInput},
+		{"likely form", keyAnswered(100*time.Millisecond, link.Rest{Timer: 80 * time.Millisecond, Undisturbed: true}), LikelyQuiet + gap, EndedInput},
+		{"likely form", keyAnswered(0, link.Rest{}), LikelyQuiet + gap, EndedInput},
+		{"timer set", keyAnswered(4*time.Second, link.Rest{Timer: shortTimer, Undisturbed: true}), shortTimer + LikelyQuiet + gap, EndedInput},
+		{"timer set", keyAnswered(0, link.Rest{Timer: time.Millisecond}), time.Millisecond + LikelyQuiet + gap, EndedInput},
+		{"key ignored", func(e *Evidence) {
+			keyAnswered(0, link.Rest{Timer: time.Second, Undisturbed: true})(e)
+			e.Answered = false
+		}, gap, EndedInput},
+		{"key taken silently", func(e *Evidence) {
+			keyAnswered(100*time.Millisecond, link.Rest{Timer: 100 * time.Millisecond, Undisturbed: true})(e)
+			e.Answered = false
+		}, 4 * (LikelyQuiet + gap), EndedInput},
+		{"frame done", func(e *Evidence) {
+			keyAnswered(0, link.Rest{})(e)
+			e.FrameDone, e.HasKernel, e.At.Facts = true, false, link.Facts{}
+		}, gap, EndedInput},
+		{"likely form", func(e *Evidence) {
+			keyAnswered(16*time.Millisecond, link.Rest{Timer: 16 * time.Millisecond})(e)
+			e.FrameDone = true
+		}, LikelyQuiet + gap, EndedInput},
 		// What holds a wait open although its rule is content.
 		{"known prompt", func(e *Evidence) { e.Drained = false }, never, ""},
 		{"likely form", func(e *Evidence) { e.At.State, e.Modes.Synchronized = classify.Fullscreen, true }, DoubtfulQuiet, EndedInput},
@@ -202,7 +235,7 @@ func TestSilentJobIsAskedAboutEverLessOften(t *testing.T) {
 	for _, activity := range []link.Activity{link.Working, link.Sleeping} {
 		e := farPrompt()
 		e.At.Facts = local(activity)
-		for silence, want := range map[time.Duration]time.Duration{200 * time.Millisecond: briskPoll, 4 * time.Second: time.Second / 2, time.Hour: slowestPoll} {
+		for silence, want := range map[time.Duration]time.Duration{100 * time.Millisecond: briskPoll, 4 * time.Second: time.Second, time.Hour: slowestPoll} {
 			d, _ := decide(*e, &Memory{}, silence)
 			if d.Done || d.Limit != want || want > briskPoll && d.WakeOn != monitor.Output {
 				t.Errorf("activity %v after %v: got %+v", activity, silence, d.Pause)

@@ -53,6 +53,7 @@ type Evidence struct {
 	Input      *stream.Input
 	LastOutput time.Time
 	Pace       link.Pace
+	HasKernel  bool
 	Modes      vt.Modes
 	// At is complete at any depth if the program has exited or FreshPrompt is set.
 	At stream.Situation
@@ -66,6 +67,8 @@ type Evidence struct {
 	Answered, LineEnded bool
 	// Lines counts the new lines since its first key.
 	Lines int64
+	// FrameDone is set if the input has been answered with one synchronized update, as it was before.
+	FrameDone bool
 	// PromptKnown is set if the session has a command prompt that it would recognise.
 	PromptKnown bool
 	// QuestionExpected is set if the caller has an answer ready, and so takes any unfinished line for a question.
@@ -107,6 +110,8 @@ type Decision struct {
 	// At is the latest situation that was looked at, and Quiet the time since the latest output or input.
 	At    stream.Situation
 	Quiet time.Duration
+	// OnlyPolls is set if Limit is only there to ask this machine's kernel about a silent job again.
+	OnlyPolls bool
 	// unseen is set if it rests on the form of a prompt or a question that nobody has answered in this session.
 	unseen bool
 }
@@ -157,14 +162,19 @@ func (e *Evidence) lastActivity() time.Time {
 // age is the time since the input.
 func (q *inquiry) age() time.Duration { return q.now.Sub(q.Input.At) }
 
-func (q *inquiry) streaming() bool { return q.quiet < q.Pace.Gap }
+func (q *inquiry) streaming() bool { return q.quiet < q.Pace.Gap && (!q.eager() || !q.Answered) }
+
+// eagerFor is how long after a key the kernel is asked at each piece of a full-screen program's answer, without waiting for a gap.
+const eagerFor = 5 * time.Millisecond
+
+func (q *inquiry) eager() bool { return q.HasKernel && q.Input.Screen != nil && q.age() < eagerFor }
 
 // fullScreen reports whether a program may be drawing, without looking at the screen.
 func (q *inquiry) fullScreen() bool {
 	return q.Modes.AltScreen || q.Input.OnDrawing || q.memory.at.Painted
 }
 
-// A kernel is asked at least every briskPoll at first. In a long silence it is asked after an eighth of that, up to slowestPoll.
+// A kernel is asked at least every briskPoll at first. In a long silence it is asked after a quarter of that, up to slowestPoll.
 // Output wakes a wait at once, so this delays only a question that prints nothing.
 const (
 	briskPoll   = 40 * time.Millisecond
@@ -176,5 +186,5 @@ func (q *inquiry) poll() monitor.Pause {
 	if !q.At.Facts.Local() {
 		return monitor.Pause{Limit: q.AskFarIn}
 	}
-	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), max(briskPoll, q.quiet/8), slowestPoll)}
+	return monitor.Pause{Limit: min(max(q.quiet/2, time.Millisecond), max(briskPoll, q.quiet/4), slowestPoll)}
 }

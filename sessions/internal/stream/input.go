@@ -64,6 +64,8 @@ type Input struct {
 	EditorPrompt string
 	// Screen is kept for full-screen programs, and only while this is the latest input.
 	Screen *vt.Screen
+	// Timer is the timeout with which the program was waiting for it, or zero.
+	Timer time.Duration
 
 	feeds    int64
 	echo     echo
@@ -111,6 +113,7 @@ func (s *Stream) BeginInput(k Keys, at Situation, byPerson bool, now time.Time) 
 	}
 	s.tape.Checkpoint(s.term)
 	s.noteAnswered(k, at, now)
+	s.frames.noteInput(k, at.Painted, s.End())
 
 	severalLines := k.PasteStart == "" && strings.Count(k.Text, "\r")+strings.Count(k.Text, "\n") > 1
 	s.shell.typedAhead = s.shell.typedAhead || severalLines || k.isAhead(at)
@@ -136,7 +139,7 @@ func (k Keys) isAhead(at Situation) bool {
 func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 	modes, atPrompt := s.term.Modes(), at.State == classify.AtPrompt
 	in := &Input{
-		At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds(), Prompt: at.ClosingPrompt(),
+		At: now, Offset: s.End(), LastKey: s.End(), feeds: s.term.Feeds(), Prompt: at.ClosingPrompt(), Timer: at.Facts.Rest.Timer,
 		unseen: k.Unseen, early: k.Early, Submits: k.Submits, MustAnswer: k.MustAnswer, Escape: k.Bytes == "\x1b",
 		AtLine:    at.readsLine(),
 		Ahead:     k.Submits && k.isAhead(at),

@@ -47,6 +47,7 @@ type Stream struct {
 	log             underLog
 	leftOut         leftOut
 	misfits         misfits
+	frames          frames
 	// paged holds the ranges in which less was paged through for the agent.
 	paged []Span
 	// closing is the prompt at which the latest wait ended, and promptKind the kind of the latest command prompt.
@@ -105,6 +106,7 @@ func (s *Stream) Write(data []byte, received int, now time.Time, pins [2]int64) 
 	s.term.Write(data)
 	s.arriving = nil
 	s.tape.Append(data, s.term, pins[0], pins[1], s.last.OutputStart())
+	s.frames.noteOutput(data, s.End())
 	s.notePasteEnd(len(data))
 	s.sortHookOutput()
 	s.noteUnmarkedStart()

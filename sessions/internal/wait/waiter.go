@@ -15,7 +15,7 @@ import (
 	"pty-mcp/sessions/internal/stream"
 )
 
-// Waiter waits on one terminal. It has no state of its own. Its methods are called with the monitor locked.
+// Waiter waits on one terminal. Its methods are called with the monitor locked.
 type Waiter struct {
 	Monitor  *monitor.Monitor
 	Link     *link.Link
@@ -23,6 +23,8 @@ type Waiter struct {
 	Keyboard *keyboard.Keyboard
 	// Far is nil unless the link leads to a kernel that may be asked.
 	Far *FarKernel
+
+	watch kernelWatch
 }
 
 // Goal says what one kind of wait makes of each decision.
@@ -55,9 +57,10 @@ func (w *Waiter) awaitAnswer(ctx context.Context, deadline time.Time, goal Goal,
 	var memory settle.Memory
 	var d settle.Decision
 	w.forgetOldFarFacts()
+	defer w.stopWatching(&memory)
 	done, err := w.Monitor.Await(ctx, deadline, func(now time.Time) monitor.Pause {
 		d = w.awaitDecision(&memory, now, sendsSecret)
-		return goal(d)
+		return w.sharePolling(&memory, d, goal)
 	})
 	slog.Debug("wait ended", "rule", d.Rule, "done", done, "settled", d.Done)
 	o := Outcome{Done: done}
@@ -115,7 +118,7 @@ func (w *Waiter) awaitDecision(memory *settle.Memory, now time.Time, sendsSecret
 func (w *Waiter) evidence() settle.Evidence {
 	s, in := w.Stream, w.Stream.Last()
 	e := settle.Evidence{
-		Input: in, LastOutput: s.LastOutput(), Pace: w.Link.Pace(), Modes: s.Modes(),
+		Input: in, LastOutput: s.LastOutput(), Pace: w.Link.Pace(), HasKernel: w.Link.HasKernel, Modes: s.Modes(), FrameDone: s.FrameDone(),
 		FreshPrompt: w.atFreshPrompt(), TypedAhead: s.TypedAhead(), Withheld: s.Withheld(),
 		Answered: s.End() > in.LastKey, LineEnded: s.LineEndedSince(in), Lines: s.LinesSince(in), PromptKnown: s.PromptKnown(),
 	}

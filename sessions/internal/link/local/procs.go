@@ -146,11 +146,21 @@ func (t processTable) inspect(group int, f *link.Facts) {
 	if !t.present {
 		return
 	}
-	var members []link.Member
-	for _, p := range t.group(group) {
-		members = append(members, link.Member{PID: p.pid, Name: p.name, Activity: t.activity(p, f.Canonical)})
+	job := t.group(group)
+	members := make([]link.Member, len(job))
+	look := func() {
+		for i, p := range job {
+			members[i] = link.Member{PID: p.pid, Name: p.name}
+			members[i].Activity, members[i].Rest = t.activity(p, f.Canonical)
+		}
+		f.PID = 0
+		f.SetJob(group, members)
 	}
-	f.SetJob(group, members)
+	look()
+	// The reader may have handed its output to a process that had just been seen asleep.
+	if len(job) > 1 && (f.Activity == link.Reading || f.Activity == link.Listening && f.Rest.Undisturbed) {
+		look()
+	}
 	waits := f.Activity >= link.Listening || sleepsAlone(members) && !hasOurCallNumbers(f.PID)
 	f.Shell = waits && link.IsInteractiveShell(t.commandLine(f.PID))
 }
