@@ -285,6 +285,17 @@ func TestShellTransferTypesNothingElsewhere(t *testing.T) {
 	}
 }
 
+func TestShellTransferFollowsAPersonWhoLeftNothingTyped(t *testing.T) {
+	f := throughShell(termtest.Bash(t))
+	takeOver(t, f.Term, "echo a")()
+	for range 2 { // unlike a command, it is never added to a person's text
+		termtest.Refused(t, fault.NotAtPrompt, f.put("~/file", nil))
+	}
+	takeOver(t, f.Term, "$((6*7))\r")()
+	f.Shows(`^a42\n.*\$ ?$`)
+	f.roundTrip("~/file", filepath.Join(os.Getenv("HOME"), "file"), 100)
+}
+
 func TestShellTransferIsAuditedAndLeavesNoRecord(t *testing.T) {
 	home := testenv.Home(t)
 	f := throughShell(termtest.Local(t, "bash", sessions.Options{LogFile: home + "/log"}).Await(sessions.AtPrompt))

@@ -2,6 +2,8 @@ package typist
 
 import (
 	"pty-mcp/internal/call/gate"
+	"pty-mcp/sessions/internal/screen/classify"
+	"pty-mcp/sessions/internal/settle"
 	"pty-mcp/sessions/internal/stream"
 )
 
@@ -10,6 +12,12 @@ func (t *Typist) FindShell() (stream.Situation, error) {
 	at, err := t.awaitOwnLine(true)
 	if err != nil {
 		return at, err
+	}
+	if t.Keyboard.Line().PersonTyped && at.State == classify.AtPrompt {
+		at = t.awaitBriefly(settle.LongQuiet) // the echo of a person's last keys may be on the way
+		if at.State == classify.AtPrompt && at.Typed == "" && t.Keyboard.Line().Typed == 0 {
+			t.Keyboard.LeftoverTold() // there is none to tell of
+		}
 	}
 	return t.setUpShell("transfer", at)
 }
