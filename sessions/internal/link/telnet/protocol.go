@@ -31,6 +31,8 @@ const (
 	terminalType = "xterm-256color"
 	// maxSubnegotiation bounds one. What follows is output again, so that a stray IAC SB can't swallow a session.
 	maxSubnegotiation = 512
+	// maxSwitches bounds how often options are turned on with no output in between.
+	maxSwitches = 32
 )
 
 // optionState is an option's state at one end. We never ask to turn one off, so these three of RFC 1143's are all that occur.
@@ -56,7 +58,8 @@ const (
 // protocol is a client's side of Telnet. It does no I/O: bytes enter, and what is owed to the server collects in replies.
 //
 // Negotiation can't loop: a request is answered only if it changes a state or is refused, a refusal of something that is off is
-// never answered, and we ask for each option once.
+// never answered, and we ask for each option once. A server that withdraws a request before our answer may take the two answers
+// for requests of ours, again and again; maxSwitches ends that.
 type protocol struct {
 	rows, cols int
 	// wantsComPort is set for RFC 2217.
@@ -65,6 +68,7 @@ type protocol struct {
 	replies      []byte
 	ours, theirs [256]optionState
 	greeted      bool
+	switches     int
 	comPort      comPort
 
 	at      position
@@ -101,6 +105,7 @@ func (p *protocol) receive(input []byte) []byte {
 		if !p.isData(b) {
 			continue
 		}
+		p.switches = 0
 		padding := b == 0 && p.afterCR && p.theirs[optBinary] != on
 		if p.afterCR = b == '\r'; !padding {
 			output = append(output, b)
@@ -174,10 +179,11 @@ func (p *protocol) negotiate(verb, option byte) {
 		if *state = off; was == on {
 			p.replies = append(p.replies, iac, no, option)
 		}
-	case !agreed:
+	case !agreed, was == off && p.switches >= maxSwitches:
 		p.replies = append(p.replies, iac, no, option)
 	default:
 		if *state = on; was == off {
+			p.switches++
 			p.replies = append(p.replies, iac, yes, option)
 		}
 		if verb == do && option == optWindowSize && was != on {

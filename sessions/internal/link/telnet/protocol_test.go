@@ -37,6 +37,7 @@ func FuzzProtocol(f *testing.F) {
 	for _, seed := range []string{
 		"\xff\xfb\x03\xff\xfd\x03\xff\xfb\x01\xff\xfe\x01\xff\xfd\x00\xff\xfb\x00\xff\xfd\x2c\xff\xfa\x2c\x65\x00\x00\x25\x80\xff\xf0ok\r\x00",
 		"\xff\xfd\x1f\xff\xfd\x18\xff\xfa\x18\x01\xff\xf0\r\x00\r\n\xff\xff\r", "\xff\xfa\x2c\xff\xff\xff\xfb\x01\xff\xfc\x01\xff\xfb\x01\xff",
+		"\xff\xfd\x03\xff\xfe\x03",
 	} {
 		f.Add([]byte(seed), uint8(0), true)
 		f.Add([]byte(seed), uint8(4), false)
@@ -57,7 +58,7 @@ func FuzzProtocol(f *testing.F) {
 		peer.greet()
 		whole.at = inData
 		for round := 0; len(whole.replies)+len(peer.replies) > 0; round++ {
-			if round == 8 {
+			if round == 4*maxSwitches {
 				t.Fatalf("they still say %q and %q", whole.replies, peer.replies)
 			}
 			said, heard := whole.replies, peer.replies
