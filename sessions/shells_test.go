@@ -78,6 +78,15 @@ func TestKilledProgramsModesAreReset(t *testing.T) {
 	})
 }
 
+func TestSigkillEndsASubshell(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells a subshell from its shell")
+	}
+	s := termtest.Bash(t)
+	s.Until("(echo started; read -r line; :)", "^started")
+	s.Key("sigkill").Is(sessions.AtPrompt).Exits(137)
+}
+
 func TestTypedAheadInputIsNotAnsweredByTheEarlierPrompt(t *testing.T) {
 	eachShell(t, func(t *testing.T, s termtest.Term, _ string) {
 		gate, open := termtest.Gate(t)

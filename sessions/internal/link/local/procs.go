@@ -17,6 +17,9 @@ import (
 // maxProcesses bounds one look at a job, which may be a build with hundreds of compilers.
 const maxProcesses = 256
 
+// forkedWithoutExec is Linux's PF_FORKNOEXEC.
+const forkedWithoutExec = 0x40
+
 // processTable reads Linux's /proc about one terminal's processes. Without /proc it knows nothing.
 type processTable struct {
 	present bool
@@ -28,6 +31,8 @@ type process struct {
 	pid, group, session, threads int
 	name                         string
 	state                        byte
+	// forked is set for a copy of its parent, which has started no program of its own.
+	forked bool
 }
 
 func newProcessTable(leader int, slave *os.File) processTable {
@@ -70,6 +75,8 @@ func parseStat(pid int, data []byte) (process, bool) {
 	p.group, _ = strconv.Atoi(fields[2])
 	p.session, _ = strconv.Atoi(fields[3])
 	p.threads, _ = strconv.Atoi(fields[17])
+	flags, _ := strconv.ParseUint(fields[6], 10, 32)
+	p.forked = flags&forkedWithoutExec != 0
 	return p, true
 }
 
@@ -200,6 +207,15 @@ func (t processTable) lives(pid int) bool {
 		return ok && p.session == t.leader
 	}
 	return pid < -1 && syscall.Kill(pid, 0) == nil
+}
+
+// isFork reports whether a process is known to be a copy of its parent, as a subshell is.
+func (t processTable) isFork(pid int) bool {
+	if !t.present {
+		return false
+	}
+	p, _ := readProcess(pid)
+	return p.forked
 }
 
 func (t processTable) eachInSession(do func(pid int)) {

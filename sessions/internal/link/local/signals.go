@@ -75,7 +75,8 @@ func (p *PTY) Signal(_ context.Context, name string) error {
 	if front <= 1 {
 		return fault.New(fault.SessionClosed, "the program has ended")
 	}
-	if p.isInteractiveShell(front) {
+	// A subshell has its shell's command line. It may be about to exec, so the order matters.
+	if !p.procs.isFork(front) && p.isInteractiveShell(front) {
 		return fault.New(fault.InvalidParams, "no job is in the foreground, only the shell; use ctrl+c, or close_session to end it")
 	}
 	kill(-front, sig)
