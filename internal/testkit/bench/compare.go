@@ -45,16 +45,17 @@ func timeRow(work string, t []time.Duration) {
 	row(work, ms(t[0]), ms(t[1]), ms(t[2]), fmt.Sprintf("%.1f × as fast as tmux", ratio(t[1], t[0])))
 }
 
-func startDaemon() (stop func()) {
+func startDaemon() (pid int, stop func()) {
 	daemon := must(mcptest.StartDaemon())
-	return func() {
+	return daemon.Process.Pid, func() {
 		_ = daemon.Process.Signal(syscall.SIGTERM)
 		_ = daemon.Wait()
 	}
 }
 
 func echo() {
-	defer startDaemon()()
+	_, stop := startDaemon()
+	defer stop()
 	withShells(1, func(r rivals) {
 		kept, n := must(r.ours.Open(mcptest.Args{Persistent: true})), 0
 		local := timed(func() { r.ours.run(r.ids[0], "echo hi") })
@@ -70,7 +71,8 @@ func echo() {
 // answers has bash time its own questions.
 func answers() {
 	const rounds = 100
-	defer startDaemon()()
+	_, stop := startDaemon()
+	defer stop()
 	s := startServer()
 	defer s.Close()
 	for _, persistent := range []bool{false, true} {
@@ -100,12 +102,14 @@ func floods() {
 			workload
 		}{{"Plain flood", plain}, {"Coloured flood", coloured}, {"CJK, tabs and long lines", cjk}, {"Cursor-addressed redraws", redraw}} {
 			command := flood.command("flood", size)
-			t := medians(5,
+			t := medians(9,
 				timed(func() { r.ours.run(r.ids[0], command) }),
 				timed(func() { r.tmux.start(r.panes[0], command); r.tmux.finish(r.panes[0]) }),
-				timed(func() { r.bare.run(command) }))
+				timed(func() { r.bare.run(command) }),
+				timed(func() { r.ours.search(r.ids[0], command) }))
 			row(flood.name, speed(t[0]), speed(t[1]), speed(t[2]),
 				fmt.Sprintf("%.2f × tmux, %.0f%% of the PTY", ratio(t[1], t[0]), 100*ratio(t[2], t[0])))
+			row(flood.name+", under `wait_for`", speed(t[3]), "", "", fmt.Sprintf("%.2f × the time without", ratio(t[3], t[0])))
 		}
 	})
 }
@@ -118,7 +122,7 @@ func idle() {
 		oursBefore, theirsBefore := cpuTime(ours), cpuTime(theirs)
 		time.Sleep(span)
 		row(fmt.Sprintf("%d idle shells: CPU in %v", manyShells, span), ms(cpuTime(ours)-oursBefore), ms(cpuTime(theirs)-theirsBefore), "", "")
-		row(fmt.Sprintf("%d idle shells: peak RSS", manyShells), peakRSS(ours), peakRSS(theirs), "", "")
+		row(fmt.Sprintf("%d idle shells: RSS", manyShells), memory(ours, "VmRSS"), memory(theirs, "VmRSS"), "", "")
 	})
 }
 

@@ -24,7 +24,7 @@ func growth() {
 		{name: "One line with no newline", commands: line, run: server.run},
 		{name: "Lines, `wait_for` never matching", commands: lines, run: server.search},
 		{name: "One line, `wait_for` never matching", commands: line, run: server.search},
-		{name: "Lines in a 500 × 1000 window", commands: lines, run: server.run, window: mcptest.Args{Rows: 500, Cols: 1000}},
+		{name: "Lines in a 500 × 1000 window", commands: lines, run: server.run, window: largestWindow},
 		{name: "Lines with the 32 MiB ring", commands: lines, run: server.run, env: []string{fmt.Sprint("PTY_MCP_BUFFER_SIZE=", 32<<20)}},
 	} {
 		measure := func(command string) (time.Duration, string) {

@@ -1,6 +1,6 @@
-// Command bench measures pty-mcp beside tmux and a bare PTY, and prints Markdown. It needs Linux, bash and tmux.
+// Command bench measures pty-mcp beside tmux and a bare PTY, and prints Markdown. It needs Linux, bash, vim and tmux.
 //
-//	go run ./internal/testkit/bench [echo|answers|floods|idle|crowd|sizes|interrupt|growth|hosts|upload]...
+//	go run ./internal/testkit/bench [echo|ssh|vim|answers|floods|idle|crowd|sizes|interrupt|limits|growth|hosts|upload]...
 package main
 
 import (
@@ -43,12 +43,15 @@ func run(names []string) (err error) {
 	const compared = "Work | pty-mcp | tmux | Bare PTY | Ratio"
 	all := []section{
 		{"echo", compared, echo},
+		{"ssh", compared, echoOverSSH},
+		{"vim", compared, pageDown},
 		{"answers", compared, answers},
 		{"floods", compared, floods},
 		{"idle", compared, idle},
 		{"crowd", compared, crowd},
 		{"sizes", compared, sizes},
 		{"interrupt", compared, interrupt},
+		{"limits", "Load | Cost", limits},
 		{"growth", "Growth | 10 MB | 100 MB | Time | Peak RSS", growth},
 		{"hosts", "Work | Round trip | `run_command` | Rival | Ratio", hosts},
 		{"upload", "200 MB upload, with the login | pty-mcp | scp | Of its speed | Peak RSS", upload},
@@ -79,7 +82,7 @@ func run(names []string) (err error) {
 		}
 		if s.heading != heading {
 			heading = s.heading
-			fmt.Printf("\n| %s |\n| --- | --- | --- | --- | --- |\n", heading)
+			fmt.Printf("\n| %s |\n|%s\n", heading, strings.Repeat(" --- |", 1+strings.Count(heading, "|")))
 		}
 		s.measure()
 	}

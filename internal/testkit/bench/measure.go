@@ -47,9 +47,11 @@ func ms(d time.Duration) string {
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 
-// peakRSS is of the process alone, without its shells.
-func peakRSS(pid int) string {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), "VmHWM:")
+func peakRSS(pid int) string { return memory(pid, "VmHWM") }
+
+// memory reads a size of the process alone, without its shells.
+func memory(pid int, field string) string {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), field+":")
 	var kib float64
 	must(fmt.Sscan(rest, &kib))
 	return fmt.Sprintf("%.0f MB", kib*1024/megabyte)

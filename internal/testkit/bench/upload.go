@@ -48,9 +48,9 @@ func upload() {
 }
 
 func (s server) upload(source, target string) {
-	opened := must(mcptest.Call[mcptest.Args](s.Client, "create_ssh_session", map[string]string{"host": "lab"}))
+	id := s.onLab()
 	must(mcptest.Call[struct{}](s.Client, "transfer_file", map[string]string{
-		"session_id": opened.Session, "direction": "upload", "local_path": source, "remote_path": target,
+		"session_id": id, "direction": "upload", "local_path": source, "remote_path": target,
 	}))
-	must(s.call("close_session", mcptest.Args{Session: opened.Session}))
+	must(s.call("close_session", mcptest.Args{Session: id}))
 }
