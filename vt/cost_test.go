@@ -138,3 +138,41 @@ func TestStormsTouchFewCells(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkWrite draws its floods at random, since a pattern would spare the processor its wrong guesses.
+func BenchmarkWrite(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 1))
+	word := func() string { return words[r.IntN(len(words))] }
+	line := func(n int, gap string, part func() string) string {
+		parts := make([]string, n)
+		for i := range parts {
+			parts[i] = part()
+		}
+		return strings.Join(parts, gap) + "\r\n"
+	}
+	for name, piece := range map[string]func() string{
+		"plain": func() string { return line(10, " ", word) },
+		"colour": func() string {
+			return line(10, " ", func() string { return fmt.Sprintf("\x1b[3%dm%s\x1b[0m", 1+r.IntN(6), word()) })
+		},
+		"wide":     func() string { return line(1+r.IntN(11), "\t", func() string { return word() + " 編譯完成 é" }) },
+		"cyrillic": func() string { return line(1+r.IntN(11), " ", func() string { return "сборка ✓ " + word() }) },
+		"redraw": func() string {
+			return fmt.Sprintf("\x1b[%d;%dH\x1b[38;5;%dm%s %s\x1b[K", 1+r.IntN(40), 1+r.IntN(90), r.IntN(256), word(), word())
+		},
+	} {
+		var data []byte
+		for len(data) < 1<<20 {
+			data = append(data, piece()...)
+		}
+		b.Run(name, func(b *testing.B) {
+			term := New(Config{Rows: 40, Cols: 120})
+			b.SetBytes(int64(len(data)))
+			for b.Loop() {
+				for read := range slices.Chunk(data, 4095) {
+					term.Write(read)
+				}
+			}
+		})
+	}
+}

@@ -35,7 +35,6 @@ func (p *packed) repeat(r rune, n int) {
 
 // pad repeats a cell up to column x.
 func (p *packed) pad(with cell, x int) {
-	const spaces = "        "
 	n := x - p.width
 	if n <= 0 {
 		return
@@ -78,17 +77,22 @@ func (p *packed) line() Line {
 	return Line{Text: string(text), Runs: visibleRuns(runs)}
 }
 
-// packedRow returns the cursor's row, ready to take text in the pen's style, if that can be appended to it.
+// pack reports whether a row is packed, and makes it so if it is empty.
 // A transcript needs cells, to tell a space from a blank that nothing was printed in.
+func (t *Terminal) pack(r *row) bool {
+	if !r.isPacked && r.staged && len(r.cells) == 0 && t.script == nil {
+		r.isPacked = true
+		r.packed.reset()
+	}
+	return r.isPacked
+}
+
+// packedRow returns the cursor's row, ready to take text in the pen's style, if that can be appended to it.
 func (t *Terminal) packedRow() *packed {
 	r := t.grid.lines[t.y]
 	p := &r.packed
-	if !r.isPacked {
-		if !r.staged || len(r.cells) > 0 || t.script != nil {
-			return nil
-		}
-		r.isPacked = true
-		p.reset()
+	if !t.pack(r) {
+		return nil
 	}
 	if t.x != p.width {
 		if t.x < p.width {

@@ -1,9 +1,6 @@
 package vt
 
-import (
-	"encoding/binary"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 const (
 	maxParams = 32
@@ -54,11 +51,22 @@ func (t *Terminal) Write(data []byte) {
 		case p.partialLen > 0:
 			i += t.continueRune(b)
 		case p.phase == inGround && b >= ' ' && b != 0x7f:
-			i += t.printText(data[i:])
+			n := 0
+			if r := t.grid.lines[t.y]; len(r.cells) == 0 {
+				n = t.appendToRow(data[i:])
+			}
+			if n == 0 {
+				n = t.printText(data[i:])
+			}
+			i += n
 		case p.phase == inCSI && b >= '0' && b <= '9' && p.intermediate == 0:
 			n := &p.params[p.count-1]
 			*n = min(*n*10+int32(b-'0'), maxParam)
 			i++
+		case b == '\r' && p.phase == inGround && i+1 < len(data) && data[i+1] == '\n' && t.isCalm():
+			i += 2
+			t.x, t.last, t.offset = 0, 0, base+int64(i)
+			t.lineFeed()
 		default:
 			if n := t.plainCSI(data[i:], base+int64(i)); n > 0 {
 				i += n
@@ -106,39 +114,28 @@ func (t *Terminal) plainCSI(data []byte, offset int64) int {
 	return 0
 }
 
-// printText prints up to the next control byte and returns how many bytes it took.
+// printText prints a run of ASCII or one other character, and returns how many bytes it took.
 func (t *Terminal) printText(data []byte) int {
-	i := 0
-	for i < len(data) {
-		start := i
-		for i+8 <= len(data) && allPrintable(binary.LittleEndian.Uint64(data[i:])) {
-			i += 8
-		}
-		for i < len(data) && data[i]-' ' < 0x7f-' ' {
-			i++
-		}
-		if i > start {
-			t.printASCII(data[start:i])
-		}
-		if i == len(data) || data[i] < utf8.RuneSelf {
-			break
-		}
-		r, size := utf8.DecodeRune(data[i:])
+	if data[0] >= utf8.RuneSelf {
+		r, size := utf8.DecodeRune(data)
 		if size == 1 { // unfinished or invalid: the following bytes decide
-			t.parser.partialLen = 0
-			t.continueRune(data[i])
-			return i + 1
+			return t.continueRune(data[0])
 		}
 		t.print(r)
-		i += size
+		return size
 	}
+	i, n := 0, stride
+	for ; n == stride && i+stride <= len(data); i += n {
+		n = printableLength((*[stride]byte)(data[i:]))
+	}
+	for n == stride && i < len(data) && data[i]-' ' < 0x7f-' ' {
+		i++
+	}
+	t.printASCII(data[:i])
 	return i
 }
 
-// allPrintable reports whether eight bytes all lie between the space and the tilde.
-func allPrintable(word uint64) bool { return unprintable(word) == 0 }
-
-// unprintable has its lowest bit in the first of eight bytes that doesn't.
+// unprintable has its lowest bit in the first of eight bytes that doesn't lie between the space and the tilde.
 func unprintable(word uint64) uint64 {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	return (word | (word + ones) | (word - ' '*ones)) & highBits

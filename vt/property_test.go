@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
-	"strings"
 	"testing"
 )
 
@@ -15,7 +14,7 @@ func randomStream(r *rand.Rand, tokens int) []byte {
 		"\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\b", "\x1bM", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[m", "\x1b[44m",
 		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
 		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
-		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e", "\x1b#8", "\x1b[?3h", "\x1b[1\"q", "\x1b[\"q", "\x1b[?J", "\x1b[?1K", "\x1b[K",
+		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e", "\x1b#8", "\x1b[0m", "\x1b[32m", "\x1b[38m", "é", "\u0085", "\xed\xa0\x80", "\xe0\x80\x80", "\x1b[3g", "\x1b[?3h", "\x1b[1\"q", "\x1b[\"q", "\x1b[?J", "\x1b[?1K", "\x1b[K",
 	}
 	var out []byte
 	for range tokens {
@@ -107,28 +106,4 @@ func FuzzTerminal(f *testing.F) {
 			t.Fatalf("after a reset the screen is %q", got)
 		}
 	})
-}
-
-func BenchmarkWrite(b *testing.B) {
-	for name, line := range map[string]func(i int) string{
-		"plain":  func(int) string { return strings.Repeat("compile ", 10) + "\r\n" },
-		"colour": func(i int) string { return strings.Repeat(fmt.Sprintf("\x1b[3%dmcompile\x1b[0m ", i%7), 10) + "\r\n" },
-		"wide":   func(i int) string { return strings.Repeat("link 編譯完成 é\t", 1+i%11) + "\r\n" },
-		"redraw": func(i int) string {
-			return fmt.Sprintf("\x1b[%d;%dH\x1b[38;5;%dmlink error\x1b[K", 1+i*7%40, 1+i*13%90, i%256)
-		},
-	} {
-		var data []byte
-		for i := 0; len(data) < 1<<20; i++ {
-			data = append(data, line(i)...)
-		}
-		b.Run(name, func(b *testing.B) {
-			term := New(Config{Rows: 40, Cols: 120})
-			b.SetBytes(int64(len(data)))
-			for b.Loop() {
-				term.Write(data)
-				term.Screen()
-			}
-		})
-	}
 }

@@ -1,0 +1,116 @@
+// Most of a flood is text, colours and tabs, printed from left to right. These loops take that with their state
+// in registers, and stop at anything else. The general code does the same more slowly, and property_test.go compares them.
+
+package vt
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+)
+
+// stride is how many bytes are read and copied at once, whether or not all of them are wanted.
+const stride = 16
+
+// Sequences as the low bytes of a word.
+const (
+	wordCSI       = esc | '['<<8
+	wordBareReset = wordCSI | 'm'<<16
+	wordReset     = wordCSI | '0'<<16 | 'm'<<24
+	wordErase     = wordCSI | 'K'<<16
+	wordColour    = wordCSI | '3'<<16 | '0'<<24 | 'm'<<32 // with any of eight colours in the low bits of the 0
+)
+
+// printableLength returns how many of the first stride bytes are printable ASCII.
+func printableLength(data *[stride]byte) int {
+	low := bits.TrailingZeros64(unprintable(binary.LittleEndian.Uint64(data[:8]))) / 8
+	high := bits.TrailingZeros64(unprintable(binary.LittleEndian.Uint64(data[8:]))) / 8
+	return low + high&-(low/8)
+}
+
+// appendToRow takes what it can of data onto the end of the cursor's row, and returns how much that was.
+func (t *Terminal) appendToRow(data []byte) int {
+	if t.insert || t.noWrap || t.graphics[t.shift] || t.doubleByte {
+		return 0
+	}
+	r := t.grid.lines[t.y]
+	p := &r.packed
+	if !t.pack(r) || p.width != t.x {
+		return 0
+	}
+	room, n := t.cols-t.x, len(p.text)
+	p.text = slices.Grow(p.text, 3*room+stride)
+	text, pen, last := p.text[:cap(p.text)], t.pen, t.last
+	i := 0
+loop:
+	for i+stride <= len(data) && room > 0 {
+		next := (*[stride]byte)(data[i:])
+		word := binary.LittleEndian.Uint64(next[:])
+		size, width := 0, 0
+		switch b := byte(word); {
+		case b-' ' < 0x7f-' ':
+			size = min(printableLength(next), room)
+			width, last = size, rune(next[(size-1)%stride])
+		case b >= utf8.RuneSelf:
+			var c rune
+			if c, size = decodeShort(uint32(word)); size == 0 {
+				break loop
+			}
+			if width = RuneWidth(c); width == 0 || width > room {
+				break loop
+			}
+			last = c
+		case uint32(word) == wordReset:
+			i, pen, last = i+4, pen&protected, 0
+			continue
+		case word&0xfff8ffffff == wordColour:
+			i, pen, last = i+5, pen.withFG(colorIndexed|Color(word>>24&7)), 0
+			continue
+		case word&0xffffff == wordBareReset:
+			i, pen, last = i+3, pen&protected, 0
+			continue
+		case word&0xffffff == wordErase && r.fill == (cell{0, pen.erased()}) && !r.wrapped && room < t.cols:
+			i, last = i+3, 0
+			continue
+		case b == '\t' && pen == 0 && r.fill == (cell{}):
+			t.x = t.cols - room
+			t.tab(1)
+			if width = t.x - (t.cols - room); width == 0 || width > stride {
+				break loop
+			}
+			next, size, last = &spaces, width, 0
+			i -= size - 1
+		default:
+			break loop
+		}
+		if pen != p.style {
+			p.style, p.runs = pen, append(p.runs, Run{n, pen})
+		}
+		*(*[stride]byte)(text[n:]) = *next
+		i, n, room = i+size, n+size, room-width
+	}
+	p.text, p.width = text[:n], t.cols-room
+	t.x, t.pen, t.last = p.width, pen, last
+	return i
+}
+
+var spaces = [stride]byte([]byte("                "))
+
+// decodeShort reads a character of two or three bytes that needs no special care. For any other the size is zero.
+func decodeShort(word uint32) (r rune, size int) {
+	if word&0xc0c0f0 == 0x8080e0 {
+		r = rune(word&0x0f<<12 | word>>2&0xfc0 | word>>16&0x3f)
+		if r >= 0x800 && r < utf8.RuneError && r&0xf800 != 0xd800 {
+			return r, 3
+		}
+	} else if r = rune(word&0x1f<<6 | word>>8&0x3f); word&0xc0e0 == 0x80c0 && r >= 0xa0 {
+		return r, 2
+	}
+	return 0, 0
+}
+
+// isCalm reports whether CR LF does nothing but start a new line.
+func (t *Terminal) isCalm() bool {
+	return t.newline == NewlineCRLF && !t.noisyLine && !t.noise.nearby() && len(t.parser.held) == 0
+}
