@@ -1,5 +1,5 @@
-// Most of a flood is text, colours and tabs, printed from left to right. These loops take that with their state
-// in registers, and stop at anything else. The general code does the same more slowly, and property_test.go compares them.
+// Most of a flood is text, colours and tabs printed from left to right, or short texts put in place. These loops take that
+// with few calls, and stop at anything else. The general code does the same more slowly, and property_test.go compares them.
 
 package vt
 
@@ -19,6 +19,7 @@ const (
 	wordBareReset = wordCSI | 'm'<<16
 	wordReset     = wordCSI | '0'<<16 | 'm'<<24
 	wordErase     = wordCSI | 'K'<<16
+	wordPalette   = wordCSI | '3'<<16 | '8'<<24 | ';'<<32 | '5'<<40 | ';'<<48
 	wordColour    = wordCSI | '3'<<16 | '0'<<24 | 'm'<<32 // with any of eight colours in the low bits of the 0
 )
 
@@ -113,4 +114,69 @@ func decodeShort(word uint32) (r rune, size int) {
 // isCalm reports whether CR LF does nothing but start a new line.
 func (t *Terminal) isCalm() bool {
 	return t.newline == NewlineCRLF && !t.noisyLine && !t.noise.nearby() && len(t.parser.held) == 0
+}
+
+// redraw takes what it can of data while that moves the cursor, picks a colour, prints ASCII and erases, and returns how much that was.
+func (t *Terminal) redraw(data []byte) int {
+	if t.insert || t.graphics[t.shift] || t.newline == NewlineGuess || t.noise.seen() {
+		return 0
+	}
+	i := 0
+	for i+stride <= len(data) {
+		next := (*[stride]byte)(data[i:])
+		word := binary.LittleEndian.Uint64(next[:])
+		switch {
+		case uint16(word) != wordCSI:
+			n, r := printableLength(next), t.grid.lines[t.y]
+			if n == 0 || t.x+n > t.cols || !r.staged || len(r.cells) == 0 {
+				return i
+			}
+			setASCII(r.open(t.x, t.x+n), next[:n], t.pen)
+			i, t.x, t.last = i+n, t.x+n, rune(next[(n-1)%stride])
+			continue
+		case word&0xffffff == wordErase:
+			t.eraseInLine(0)
+			i += 3
+		case word<<8 == wordPalette<<8:
+			index, end := shortNumber(next, 7)
+			if next[end%stride] != 'm' || index > 255 {
+				return i
+			}
+			i, t.pen = i+int(end)+1, t.pen.withFG(colorIndexed|Color(index))
+		default:
+			row, semicolon := shortNumber(next, 2)
+			col, end := shortNumber(next, semicolon+1)
+			if next[semicolon%stride] != ';' || next[end%stride] != 'H' {
+				return i
+			}
+			t.address(max(col, 1), max(row, 1))
+			i += int(end) + 1
+		}
+		t.last = 0
+	}
+	return i
+}
+
+// shortNumber reads up to three digits, and returns where they end.
+func shortNumber(data *[stride]byte, at uint) (number int, end uint) {
+	a, b, c := int(data[at%stride]-'0'), int(data[(at+1)%stride]-'0'), int(data[(at+2)%stride]-'0')
+	switch {
+	case a > 9:
+		return 0, at
+	case b > 9:
+		return a, at + 1
+	case c > 9:
+		return a*10 + b, at + 2
+	}
+	return a*100 + b*10 + c, at + 3
+}
+
+func setASCII(cells []cell, text []byte, style Style) {
+	for len(cells) >= 4 && len(text) >= 4 {
+		cells[0], cells[1], cells[2], cells[3] = cell{rune(text[0]), style}, cell{rune(text[1]), style}, cell{rune(text[2]), style}, cell{rune(text[3]), style}
+		cells, text = cells[4:], text[4:]
+	}
+	for i, b := range text[:len(cells)] {
+		cells[i] = cell{rune(b), style}
+	}
 }

@@ -70,6 +70,9 @@ func (t *Terminal) Write(data []byte) {
 		default:
 			if n := t.plainCSI(data[i:], base+int64(i)); n > 0 {
 				i += n
+				if data[i-1] == 'H' {
+					i += t.redraw(data[i:])
+				}
 				continue
 			}
 			i++

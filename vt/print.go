@@ -23,10 +23,7 @@ func (t *Terminal) printASCII(text []byte) {
 			p.text = append(p.text, text[:n]...)
 			p.width += n
 		} else {
-			cells := t.load(t.grid, t.y).open(t.x, t.x+n)
-			for i, b := range text[:len(cells)] {
-				cells[i] = cell{rune(b), pen}
-			}
+			setASCII(t.load(t.grid, t.y).open(t.x, t.x+n), text[:n], pen)
 		}
 		t.x += n
 		text = text[n:]

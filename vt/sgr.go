@@ -3,10 +3,6 @@ package vt
 // selectGraphics is SGR.
 func (t *Terminal) selectGraphics() {
 	p, pen := &t.parser, t.pen
-	if v := &p.params; p.count == 3 && v[0] == 38 && v[1] == 5 && v[2] <= 255 && p.colons == 0 { // the commonest long form
-		t.pen = pen.withFG(colorIndexed | Color(v[2]))
-		return
-	}
 	for i := 0; i < p.count; i++ {
 		end := i + 1 // past this parameter's colon-separated parts
 		for end < p.count && p.colons&(1<<end) != 0 {
