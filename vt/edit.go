@@ -47,7 +47,7 @@ func (t *Terminal) eraseInLine(which int) {
 		return
 	}
 	r := t.grid.lines[t.y]
-	if blankAlready := r.isPacked && from >= r.packed.width && r.fill == t.erased(); !blankAlready {
+	if blankAlready := r.isPacked && from >= r.packed.width && r.fill == t.erased() && len(r.tabs) == 0; !blankAlready {
 		t.load(t.grid, t.y).erase(from, to, t.cols, t.pen.erased())
 	}
 	if from < to && to == t.cols {

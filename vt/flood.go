@@ -71,10 +71,10 @@ loop:
 		case word&0xffffff == wordBareReset:
 			i, pen, last = i+3, pen&protected, 0
 			continue
-		case word&0xffffff == wordErase && r.fill == (cell{0, pen.erased()}) && !r.wrapped && room < t.cols:
+		case word&0xffffff == wordErase && r.fill == (cell{0, pen.erased()}) && !r.wrapped && room < t.cols && len(r.tabs) == 0:
 			i, last = i+3, 0
 			continue
-		case b == '\t' && pen == 0 && r.fill == (cell{}):
+		case b == '\t' && pen == 0 && r.fill == (cell{}) && t.script == nil:
 			t.x = t.cols - room
 			t.tab(1)
 			if width = t.x - (t.cols - room); width == 0 || width > stride {
@@ -90,6 +90,9 @@ loop:
 		}
 		*(*[stride]byte)(text[n:]) = *next
 		i, n, room = i+size, n+size, room-width
+	}
+	if n > len(p.text) {
+		r.shown, r.fresh = true, true
 	}
 	p.text, p.width = text[:n], t.cols-room
 	t.x, t.pen, t.last = p.width, pen, last

@@ -23,19 +23,27 @@ func newGrid(rows int) *grid {
 }
 
 // load stages row y as cells, and returns it.
-func (t *Terminal) load(g *grid, y int) *row {
-	r := g.lines[y]
+func (t *Terminal) load(g *grid, y int) *row { return t.loadRow(g, g.lines[y]) }
+
+func (t *Terminal) loadRow(g *grid, r *row) *row {
 	if !r.staged {
 		g.fetch(r)
-	} else if r.isPacked {
+	}
+	if r.isPacked {
 		r.isPacked = false
 		t.unpack(r, &r.packed, false)
 	}
 	return r
 }
 
-// fetch stages a row that only the store has.
-func (g *grid) fetch(r *row) { r.cells, r.staged = g.store.read(r.cells[:0], r.slot), true }
+// fetch stages a row that only the store has, or that a transcript has stowed.
+func (g *grid) fetch(r *row) {
+	if g.store == nil {
+		r.unstow()
+		return
+	}
+	r.cells, r.staged = g.store.read(r.cells[:0], r.slot), true
+}
 
 // scroll moves the rows from top to bottom up by n, or down if n is negative, and fills those that come in.
 func (g *grid) scroll(top, bottom, n int, with cell) {

@@ -77,10 +77,10 @@ func (p *packed) line() Line {
 	return Line{Text: string(text), Runs: visibleRuns(runs)}
 }
 
-// pack reports whether a row is packed, and makes it so if it is empty.
-// A transcript needs cells, to tell a space from a blank that nothing was printed in.
+// pack reports whether the cursor's row is packed, and makes it so if it is empty.
+// A transcript needs cells after a gap, to tell a space from a blank that nothing was printed in.
 func (t *Terminal) pack(r *row) bool {
-	if !r.isPacked && r.staged && len(r.cells) == 0 && t.script == nil {
+	if !r.isPacked && r.staged && len(r.cells) == 0 && (t.script == nil || t.x == 0) {
 		r.isPacked = true
 		r.packed.reset()
 	}
@@ -95,12 +95,13 @@ func (t *Terminal) packedRow() *packed {
 		return nil
 	}
 	if t.x != p.width {
-		if t.x < p.width {
+		if t.x < p.width || t.script != nil {
 			return nil
 		}
 		p.pad(r.fill, t.x)
 	}
 	p.setStyle(t.pen)
+	r.shown, r.fresh = true, true
 	return p
 }
 

@@ -98,6 +98,7 @@ func (t *Terminal) put(r rune, width, n int, widened bool) {
 func (t *Terminal) combine(mark rune) {
 	if r := t.grid.lines[t.y]; r.isPacked && r.packed.width == t.x && t.x > 0 {
 		r.packed.combine(mark)
+		r.fresh = true
 		return
 	}
 	row, x := t.load(t.grid, t.y), t.x-1

@@ -1,6 +1,9 @@
 package vt
 
-import "slices"
+import (
+	"slices"
+	"unique"
+)
 
 // spacer fills the second cell of a wide character. U+FFFF is no character.
 const spacer = 0xffff
@@ -25,10 +28,11 @@ type row struct {
 	padded  bool // it wrapped a column early, because a wide character came next
 
 	// For a Transcript.
-	shown bool      // printed on or passed by a line feed
-	fresh bool      // changed since it was last offered to a watcher
-	skip  int       // leading columns that were there before the replay began
-	tabs  []tabSpan // where tabs moved the cursor, from left to right
+	shown  bool                  // printed on or passed by a line feed
+	fresh  bool                  // changed since it was last offered to a watcher
+	skip   int                   // leading columns that were there before the replay began
+	tabs   []tabSpan             // where tabs moved the cursor, from left to right
+	stowed unique.Handle[stowed] // its content while it is not staged
 }
 
 type tabSpan struct{ from, to int }

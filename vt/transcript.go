@@ -45,7 +45,8 @@ type Transcript struct {
 	// returned is set if the latest byte was a CR, so that the next says whether the line is being overwritten.
 	returned bool
 	// midLine is set if text starts with the rest of a line.
-	midLine bool
+	midLine     bool
+	savesMemory bool
 }
 
 // NewTranscript starts a replay. Text stops growing soon after it passes limit bytes.
@@ -66,9 +67,14 @@ func NewTranscript(from *Checkpoint, limit int) *Transcript {
 
 // Write replays more of the stream.
 func (tr *Transcript) Write(data []byte) {
-	if len(data) == 0 {
-		return
+	if tr.mustStow() {
+		tr.writeAndStow(data)
+	} else if len(data) > 0 {
+		tr.write(data)
 	}
+}
+
+func (tr *Transcript) write(data []byte) {
 	if tr.returned && data[0] != '\n' && data[0] != '\r' {
 		tr.overwriting()
 	}
@@ -110,7 +116,7 @@ func (tr *Transcript) Cut() string {
 		at = t.saved[0].y
 	}
 	last := len(t.main.lines) - 1
-	for last > at && len(bytes.TrimSpace(t.clusters.appendCells(tr.line[:0], t.main.lines[last].cells))) == 0 {
+	for last > at && tr.isBlank(t.main.lines[last]) {
 		last--
 	}
 	for _, r := range t.main.lines[:last] {
@@ -121,6 +127,13 @@ func (tr *Transcript) Cut() string {
 	tr.Discard()
 	return text
 }
+
+func (tr *Transcript) isBlank(r *row) bool {
+	return r.untouched() || len(bytes.TrimSpace(tr.term.clusters.appendCells(tr.line[:0], tr.load(r).cells))) == 0
+}
+
+// load returns a row, with its cells.
+func (tr *Transcript) load(r *row) *row { return tr.term.loadRow(tr.term.main, r) }
 
 // Watch makes the transcript offer each line as it ends, or is about to be overwritten, and keep no text.
 // The line is valid only during the call.
@@ -201,7 +214,7 @@ func (tr *Transcript) endLine() {
 		row := t.main.lines[t.y]
 		row.shown = true
 		// bash 3.2 forces a wrap with a space when a command fills its row, and then goes back up to end the line.
-		if row.wrapped && t.y+1 < t.rows && !slices.ContainsFunc(t.main.lines[t.y+1].cells, func(c cell) bool { return c.r > ' ' }) {
+		if row.wrapped && t.y+1 < t.rows && !slices.ContainsFunc(tr.load(t.main.lines[t.y+1]).cells, func(c cell) bool { return c.r > ' ' }) {
 			row.wrapped = false
 		}
 		if tr.watch != nil {
@@ -254,7 +267,14 @@ func (tr *Transcript) tabbed(from int) {
 
 // appendRow appends a row's text, and says whether the line continues on the next row.
 func (tr *Transcript) appendRow(out []byte, r *row) ([]byte, bool) {
-	cells, continues := r.cells, r.wrapped
+	if !r.staged { // it stays stowed, or reading a whole screen would undo that
+		r = new(*r)
+		r.unstow()
+	}
+	if r.isPacked && len(r.tabs) == 0 && (r.packed.width < tr.term.cols || !r.packed.mayHoldMark()) {
+		return append(out, r.packed.text...), r.wrapped
+	}
+	cells, continues := tr.load(r).cells, r.wrapped
 	if n := unfinishedLineMark(cells, tr.term.cols); n >= 0 {
 		cells, continues = cells[:n], false
 	}
@@ -298,5 +318,22 @@ func isZshMark(r rune) bool { return r == '%' || r == '#' }
 
 func isFishMark(r rune) bool { return r == '⏎' || r == '¶' }
 
+// mayHoldMark is false if a row has neither sign in a style.
+func (p *packed) mayHoldMark() bool {
+	for i, run := range p.runs {
+		text := p.text[run.Start:]
+		if i+1 < len(p.runs) {
+			text = p.text[run.Start:p.runs[i+1].Start]
+		}
+		zsh := run.Style == zshMarkStyle && bytes.ContainsFunc(text, isZshMark)
+		if zsh || run.Style != 0 && bytes.ContainsFunc(text, isFishMark) {
+			return true
+		}
+	}
+	return false
+}
+
 // untouched reports whether a row is as blank as a new one.
-func (r *row) untouched() bool { return !r.shown && !r.wrapped && r.skip == 0 && len(r.cells) == 0 }
+func (r *row) untouched() bool {
+	return !r.shown && !r.wrapped && r.skip == 0 && r.staged && len(r.cells) == 0
+}

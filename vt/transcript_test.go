@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +36,15 @@ func randomLines(r *rand.Rand) []byte {
 	return append(out, randomStream(r, r.IntN(6))...)
 }
 
-// replayed returns the text of data, and then all that a watcher is offered.
-func replayed(rows, cols int, data []byte, size int) (seen []string, end state) {
+// asCells takes away the shortcut of packed rows, if it comes after each byte.
+func asCells(tr *Transcript) {
+	for y := range tr.term.rows {
+		tr.term.load(tr.term.grid, y)
+	}
+}
+
+// replayed returns all that a watcher is offered, and then the text. The window is resized after 400 bytes.
+func replayed(rows, cols int, data []byte, size int, afterWrite func(*Transcript)) (seen []string, end state) {
 	from := New(Config{Rows: rows, Cols: cols, Noisy: len(data)%4 == 0}).Checkpoint()
 	tr, watched := NewTranscript(&from, 1<<30), NewTranscript(&from, 0)
 	watched.Watch(func(line []byte, finished bool) {
@@ -44,16 +52,23 @@ func replayed(rows, cols int, data []byte, size int) (seen []string, end state) 
 			seen = append(seen, fmt.Sprintf("%q %v at %d", line, finished, watched.Offset()))
 		}
 	})
-	for part := range slices.Chunk(data, size) {
-		tr.Write(part)
-		watched.Write(part)
+	for _, tr := range []*Transcript{tr, watched} {
+		for i, half := range [][]byte{data[:min(len(data), 400)], data[min(len(data), 400):]} {
+			if i > 0 && len(half)%3 == 1 {
+				tr.Resize(cols%5+1, rows+7)
+			}
+			for part := range slices.Chunk(half, size) {
+				tr.Write(part)
+				afterWrite(tr)
+			}
+		}
 	}
 	watched.Unfinished()
 	return append(seen, tr.Cut()), tr.term.state
 }
 
-// Byte by byte, nothing can be skimmed.
-func checkSkimmingChangesNothing(t *testing.T, rows, cols int, data []byte) {
+// The plain way is byte by byte and in cells, so that nothing is skimmed, packed or stowed.
+func checkReplayShortcutsChangeNothing(t *testing.T, rows, cols int, data []byte) {
 	t.Helper()
 	// A row that scrolls away as text wraps is offered at the offset of the latest control, or of the write.
 	withoutOffset := func(a, b string) bool {
@@ -61,18 +76,21 @@ func checkSkimmingChangesNothing(t *testing.T, rows, cols int, data []byte) {
 		b, _, _ = strings.Cut(b, " false at ")
 		return a == b
 	}
-	want, wantState := replayed(rows, cols, data, 1)
-	for _, size := range []int{len(data) + 1, 200} {
-		if got, state := replayed(rows, cols, data, size); !slices.EqualFunc(got, want, withoutOffset) || state != wantState {
-			t.Fatalf("%dx%d, %q in pieces of %d:\n%q\n%+v\nbyte by byte:\n%q\n%+v", rows, cols, data, size, got, state, want, wantState)
+	want, wantState := replayed(rows, cols, data, 1, asCells)
+	for size, afterWrite := range map[int]func(*Transcript){1 << 20: asCells, 200: func(*Transcript) {}, 19: (*Transcript).stowAll} {
+		if got, state := replayed(rows, cols, data, size, afterWrite); !slices.EqualFunc(got, want, withoutOffset) || state != wantState {
+			for len(got) > 1 && len(want) > 1 && withoutOffset(got[0], want[0]) {
+				got, want = got[1:], want[1:]
+			}
+			t.Fatalf("%dx%d in pieces of %d: got %q, want %q, from %q\n%+v\n%+v", rows, cols, size, got[0], want[0], data, state, wantState)
 		}
 	}
 }
 
-func TestSkimmingChangesNothing(t *testing.T) {
+func TestReplayShortcutsChangeNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
-	for range 500 {
-		checkSkimmingChangesNothing(t, 1+r.IntN(6), 1+r.IntN(24), randomLines(r))
+	for range 400 {
+		checkReplayShortcutsChangeNothing(t, 1+r.IntN(6), 1+r.IntN(24), randomLines(r))
 	}
 }
 
@@ -82,7 +100,7 @@ func FuzzTranscript(f *testing.F) {
 		f.Add(randomLines(r), uint8(r.IntN(5)), uint8(r.IntN(20)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, rows, cols uint8) {
-		checkSkimmingChangesNothing(t, 1+int(rows%5), 1+int(cols%30), data)
+		checkReplayShortcutsChangeNothing(t, 1+int(rows%5), 1+int(cols%30), data)
 	})
 }
 
@@ -95,8 +113,36 @@ func TestSimpleLinesAreNotDrawn(t *testing.T) {
 	}
 }
 
+func TestManyReplaysOfALargeWindowAreSmall(t *testing.T) {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	var data []byte
+	for y := range MaxRows {
+		data = fmt.Appendf(data, "\x1b[%dH%s\x1b[3%dm%d%s", y+1, strings.Repeat("\t", y%2), y%8, y, strings.Repeat("編", 490))
+	}
+	for _, start := range []string{"", "\x1b[?1049h"} {
+		from, before := fed(MaxRows, MaxCols, start).Checkpoint(), heap()
+		replays := make([]*Transcript, 8)
+		for i := range replays {
+			replays[i] = NewTranscript(&from, 0)
+			replays[i].Watch(func([]byte, bool) {})
+			replays[i].SaveMemory(true)
+			replays[i].Write(data)
+			replays[i].Unfinished()
+		}
+		if each := (heap() - before) / int64(len(replays)); each > 600<<10 {
+			t.Errorf("after %q each replay holds %d bytes", start, each)
+		}
+		runtime.KeepAlive(replays)
+	}
+}
+
 func TestLineIsOfferedBeforeItIsOverwrittenByTheNextWrite(t *testing.T) {
-	if seen, _ := replayed(3, 20, []byte("ready\rbusy!"), len("ready\r")); seen[0] != `"ready" false at 6` {
+	if seen, _ := replayed(3, 20, []byte("ready\rbusy!"), len("ready\r"), asCells); seen[0] != `"ready" false at 6` {
 		t.Errorf("got %q", seen)
 	}
 }

@@ -72,6 +72,7 @@ func (s *Search) Play(ctx context.Context, b Batch) {
 	if len(b.pieces) > 0 && s.replay.Offset() < b.start {
 		s.replay.SkipTo(b.start)
 	}
+	s.replay.SaveMemory(b.crowded)
 	for _, p := range b.pieces {
 		if s.Complete() {
 			return
