@@ -23,6 +23,8 @@ import (
 const (
 	// readSize is at most half the smallest ring, as the stream requires, even if decoding triples it.
 	readSize = 8 << 10
+	// firstReadSize lasts until a read fills it, which a prompt does not.
+	firstReadSize = 1 << 10
 	// followerPatience is how long the program is held back for a tap or a search that has stopped taking its output.
 	followerPatience = 2 * time.Second
 )
@@ -58,7 +60,7 @@ type pump struct {
 
 // run returns when the transport has ended, and the stream has been told.
 func (p *pump) run() {
-	buffer := make([]byte, readSize)
+	buffer := make([]byte, firstReadSize)
 	var err error
 	for err == nil {
 		var n int
@@ -72,6 +74,10 @@ func (p *pump) run() {
 		if failure := p.receive(buffer[:n]); failure != nil {
 			err = failure
 			p.link.Close()
+		}
+		if n == len(buffer) && n < readSize {
+			clear(buffer) // it may hold a secret's echo
+			buffer = make([]byte, readSize)
 		}
 	}
 	p.loseRaw()

@@ -20,7 +20,8 @@ import (
 //   - differs from xterm at margins and at a pending wrap, so the front end keeps the cursor, and
 //     answers the queries about it;
 //   - clears every cell that scrolls in, so a row keeps one slot in it wherever the row moves;
-//   - allocates twice for every rune, so it is sent only the cells that differ from those it has.
+//   - allocates twice for every rune, so it is sent only the cells that differ from those it has;
+//   - allocates two whole screens, so it starts with one slot and grows as they are used.
 type store struct {
 	term    vt10x.Terminal
 	used    []int // for each slot, the columns in use
@@ -38,7 +39,7 @@ const minSkip = 6
 
 func newStore(rows, cols int) *store {
 	return &store{
-		term: vt10x.New(vt10x.WithSize(cols, rows)), used: make([]int, rows),
+		term: vt10x.New(vt10x.WithSize(cols, 1)), used: make([]int, rows),
 		indexes: map[Style]int{}, limit: 2*rows*cols + 256,
 	}
 }
@@ -75,6 +76,9 @@ func (s *store) line(slot int, c *clusters) Line {
 // write makes a slot hold the cells, and reports whether that changed it.
 func (s *store) write(slot int, cells []cell) bool {
 	used := s.used[slot]
+	if used == 0 && len(cells) > 0 {
+		s.grow(slot)
+	}
 	for x, c := range cells {
 		has := cell{r: ' '}
 		if x < used {
@@ -103,6 +107,19 @@ func (s *store) write(slot int, cells []cell) bool {
 	_, _ = s.term.Write(s.pending) // it writes to memory
 	s.pending = s.pending[:0]
 	return true
+}
+
+// grow makes sure that vt10x has a slot.
+func (s *store) grow(slot int) {
+	cols, slots := s.term.Size()
+	if slot < slots {
+		return
+	}
+	s.setPen(0) // new cells take the pen's colour
+	s.moveTo(0, 0)
+	_, _ = s.term.Write(s.pending) // it writes to memory
+	s.pending = s.pending[:0]
+	s.term.Resize(cols, min(max(slot+1, 4*slots), len(s.used)))
 }
 
 func (s *store) moveTo(x, slot int) {

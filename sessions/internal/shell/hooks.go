@@ -55,9 +55,6 @@ type Install struct {
 	Start Start
 }
 
-// comment is a whole line, or the end of one. In the hooks, a line that ends in #near is only for Install.Near.
-var comment = lazyre.New(`^#.*| # .*| #near$`)
-
 // script returns the hooks without comments and indents.
 func (d dialect) script(in Install) string {
 	source := d.literal + d.hooks
@@ -65,10 +62,14 @@ func (d dialect) script(in Install) string {
 		source += d.editor
 	}
 	var script strings.Builder
+	script.Grow(len(source))
 	for line := range strings.Lines(source) {
 		line = strings.TrimSpace(line)
-		if code := comment().ReplaceAllString(line, ""); code != "" && (in.Near || !strings.HasSuffix(line, " #near")) {
-			script.WriteString(code + "\n")
+		line, near := strings.CutSuffix(line, " #near") // such a line is only for Install.Near
+		code, _, _ := strings.Cut(line, " # ")
+		if code != "" && code[0] != '#' && (in.Near || !near) {
+			script.WriteString(code)
+			script.WriteByte('\n')
 		}
 	}
 	return strings.ReplaceAll(script.String(), "@KEY@", in.Key)

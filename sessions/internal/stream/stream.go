@@ -136,7 +136,10 @@ func (s *Stream) SetWithheld(withheld bool) { s.withheld = withheld }
 func (s *Stream) Withheld() bool { return s.withheld || s.blocked }
 
 // Finish says that the program has ended and all its output has been written.
-func (s *Stream) Finish(e Exit) { s.exit = &e }
+func (s *Stream) Finish(e Exit) {
+	s.exit = &e
+	s.tape.Trim()
+}
 
 // Exited reports whether Finish has been called.
 func (s *Stream) Exited() bool { return s.exit != nil }

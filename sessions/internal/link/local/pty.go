@@ -141,7 +141,7 @@ func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
 	p.pid = cmd.Process.Pid
 	p.procs = newProcessTable(p.pid, slave)
 	p.job = newJobReader(p.procs)
-	go p.reap(cmd)
+	go p.reap(cmd.Process)
 	return nil
 }
 
@@ -164,12 +164,12 @@ func startWithDefaultSignals(cmd *exec.Cmd) error {
 }
 
 // reap ends when the program does, which Close makes sure of.
-func (p *PTY) reap(cmd *exec.Cmd) {
+func (p *PTY) reap(process *os.Process) {
 	awaitExit(p.pid)
-	_ = cmd.Wait() // the status says it all
-	p.code = cmd.ProcessState.ExitCode()
-	if cmd.ProcessState != nil {
-		if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	state, _ := process.Wait() // without a state, the code is -1
+	p.code = state.ExitCode()
+	if state != nil {
+		if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 			p.code = 128 + int(status.Signal())
 		}
 	}

@@ -82,6 +82,13 @@ func (t *Tape) grown(need int) int {
 	return 2 * need
 }
 
+// Trim frees the room that was set aside for more output.
+func (t *Tape) Trim() {
+	if len(t.ring) < t.size {
+		t.ring = slices.Clone(t.ring)
+	}
+}
+
 func (t *Tape) keepHeads(newStart int64, pins []int64) {
 	t.heads = slices.DeleteFunc(t.heads, func(h head) bool { return !slices.Contains(pins, h.pin) })
 	for _, pin := range pins {
