@@ -3,14 +3,14 @@ package install
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
-	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
+
+	"pty-mcp/internal/text/lazyre"
 )
 
 const program = "ai-tmux"
@@ -68,15 +68,15 @@ func unpack(compressed io.Reader) ([]byte, error) {
 	}
 }
 
+// buildSettings finds two lines of the record that Go leaves in a program. debug/buildinfo would link in a reader for
+// every format of executable, which every server then carries in its memory.
+var buildSettings = lazyre.New(`\nbuild\tGOARCH=(\w+)\n(?:build\t.*\n)*?build\tGOOS=(\w+)\n`)
+
 // identify takes the platform from the build's own record, since a file's name can be wrong.
 func identify(source string, content []byte) (Binary, error) {
-	info, err := buildinfo.Read(bytes.NewReader(content))
-	if err != nil {
-		return Binary{}, fmt.Errorf("%s is no build of %s: %w", source, program, err)
+	settings := buildSettings().FindSubmatch(content)
+	if settings == nil {
+		return Binary{}, fmt.Errorf("%s is no build of %s: it is not a Go program", source, program)
 	}
-	settings := map[string]string{}
-	for _, setting := range info.Settings {
-		settings[setting.Key] = setting.Value
-	}
-	return Binary{source: source, platform: settings["GOOS"] + "_" + settings["GOARCH"], content: content}, nil
+	return Binary{source: source, platform: fmt.Sprintf("%s_%s", settings[2], settings[1]), content: content}, nil
 }
