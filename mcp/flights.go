@@ -10,6 +10,7 @@ import (
 
 	"pty-mcp/internal/call/receipt"
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/heap"
 )
 
 const (
@@ -120,6 +121,7 @@ func (r *flight) end(delivered bool) {
 		r.receipts.Undo()
 	}
 	r.cancel()
+	heap.Used()
 	f := r.set
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -36,6 +36,7 @@ func TestMemory(t *testing.T) {
 	})
 	t.Run("our packages allocate little at the start", startAllocatesLittle)
 	t.Run("an idle shell takes no thread and little memory", idleShellsAreCheap)
+	t.Run("the memory of closed sessions is given back", memoryIsGivenBack)
 }
 
 func startAllocatesLittle(t *testing.T) {
@@ -75,6 +76,20 @@ func idleShellsAreCheap(t *testing.T) {
 	if each := (status(t, c.PID(), "RssAnon") - memory) / shells; each > 150 {
 		t.Errorf("each shell took %d KiB", each)
 	}
+}
+
+func memoryIsGivenBack(t *testing.T) {
+	testenv.Home(t)
+	c := serveAfter(t, "unset GOGC; export PTY_MCP_BUFFER_SIZE=33554432")
+	id := open(t, c, mcptest.Args{})
+	if _, err := c.Run(id, "head -c 30000000 /dev/zero"); err != nil {
+		t.Fatal(err)
+	}
+	full := status(t, c.PID(), "RssAnon")
+	if _, err := mcptest.Call[struct{}](c, "close_session", mcptest.Args{Session: id}); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "the ring given back", func() bool { return status(t, c.PID(), "RssAnon") < min(full-(20<<10), 15<<10) })
 }
 
 // status returns a figure of a process. A size is in KiB.

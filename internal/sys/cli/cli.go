@@ -9,13 +9,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"pty-mcp/internal/sys/heap"
 	"pty-mcp/internal/sys/version"
 	"pty-mcp/vt"
 )
@@ -39,9 +39,7 @@ func Main(root *cobra.Command) {
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: least})))
 		return nil
 	}
-	if os.Getenv("GOGC") == "" { // most of the heap is output buffers, which hold no pointers, so collecting often is cheap
-		debug.SetGCPercent(40)
-	}
+	heap.Tune()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Left alone, SIGPIPE on stdout would kill the process with its sessions open; ignored, it would
 	// stay ignored in every program that they run.

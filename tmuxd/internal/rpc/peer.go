@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/sys/heap"
 	"pty-mcp/internal/sys/version"
 	"pty-mcp/tmuxd/internal/wire"
 )
@@ -179,5 +180,6 @@ func (p *Peer) reserve(bytes int) (release func(), ok bool) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		count(-1)
+		heap.Used()
 	}, true
 }
