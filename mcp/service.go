@@ -83,6 +83,8 @@ type service struct {
 	progressInterval time.Duration
 	lateRetry        time.Duration
 	brief            bool
+	// drawing holds a token for each picture that is being made.
+	drawing chan struct{}
 
 	manager *sessions.Manager
 	daemons tmuxd.Pool
@@ -107,6 +109,7 @@ func newService(manager *sessions.Manager, tools []*tool) *service {
 		tools:            make(map[string]*tool, len(tools)),
 		progressInterval: 5 * time.Second,
 		lateRetry:        lateRetry,
+		drawing:          make(chan struct{}, maxDrawing),
 		manager:          manager,
 		person:           ask.New(nil),
 	}

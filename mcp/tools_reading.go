@@ -2,12 +2,8 @@ package mcp
 
 import (
 	"context"
-	"encoding/base64"
-
-	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/record/picture"
 	"pty-mcp/sessions"
 )
 
@@ -88,7 +84,7 @@ type screenArgs struct {
 }
 
 func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView, error) {
-	view, err := c.session.Screen(ctx, sessions.ScreenRequest{
+	req := sessions.ScreenRequest{
 		Format:       a.Format,
 		Scrollback:   a.Scrollback,
 		SinceVersion: a.SinceVersion,
@@ -96,12 +92,9 @@ func getScreen(ctx context.Context, c *call, a *screenArgs) (sessions.ScreenView
 		UntilGone:    a.WaitUntilGone,
 		Timeout:      a.timeout(),
 		Client:       c.conversation.id,
-	})
-	if view.Cells != nil {
-		var image []byte
-		image, err = picture.PNG(view.Cells)
-		c.attachments = append(c.attachments, mcpgo.NewImageContent(base64.StdEncoding.EncodeToString(image), "image/png"))
-		view.Cells = nil
 	}
-	return view, err
+	if a.Format == "png" {
+		return c.photograph(ctx, req)
+	}
+	return c.session.Screen(ctx, req)
 }

@@ -34,7 +34,9 @@ type Manager struct {
 	mu       sync.Mutex
 	entries  []*entry // oldest first
 	shutDown bool
-	opening  sync.WaitGroup
+	// hasDropped is set once an exited session has been dropped to make room.
+	hasDropped bool
+	opening    sync.WaitGroup
 }
 
 // entry is a place among the sessions. It has no session while that is being opened.
@@ -94,32 +96,36 @@ func (m *Manager) reserve(name string) (*entry, error) {
 	if len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, fault.New(fault.InvalidParams, "name must be at most %d bytes, without control characters", maxName)
 	}
+	e, err := m.addEntry(name)
+	if err == nil {
+		m.dropExited()
+	}
+	return e, err
+}
+
+func (m *Manager) addEntry(name string) (*entry, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.shutDown {
 		return nil, fault.New(fault.SessionClosed, "the server is shutting down")
 	}
-	var ended []*entry
-	for _, e := range m.entries {
-		if !e.live() {
-			ended = append(ended, e)
-		}
-	}
-	if len(m.entries)-len(ended) >= m.limit {
+	if m.countLiveLocked() >= m.limit {
 		return nil, fault.Passing(fault.SessionLimitReached,
 			"%d sessions are open, which is the limit; close one with close_session, or raise PTY_MCP_MAX_SESSIONS", m.limit)
-	}
-	// Sessions that have exited stay readable, but not without bound. They hold nothing but memory.
-	if len(ended) >= max(m.limit, 100) {
-		m.removeLocked(ended[0])
-		if far, ok := ended[0].session.(Far); ok {
-			m.opening.Go(far.Detach)
-		}
 	}
 	e := &entry{id: randomHex(6), name: name}
 	m.entries = append(m.entries, e)
 	m.opening.Add(1)
 	return e, nil
+}
+
+func (m *Manager) countLiveLocked() (count int) {
+	for _, e := range m.entries {
+		if e.live() {
+			count++
+		}
+	}
+	return count
 }
 
 // fill puts a session in its place, or frees the place if it is nil.
@@ -161,7 +167,11 @@ func (m *Manager) Get(idOrName string) (Handle, error) {
 	}
 	switch len(named) {
 	case 0:
-		return nil, fault.New(fault.SessionNotFound, "no session is called %.140q; list_sessions shows those that are open", idOrName)
+		var why string
+		if m.hasDropped {
+			why = fmt.Sprintf(", and only %d that have exited are kept", max(m.limit, keptExited))
+		}
+		return nil, fault.New(fault.SessionNotFound, "no session is called %.140q; list_sessions shows those that are open%s", idOrName, why)
 	case 1:
 		return named[0].session, nil
 	}

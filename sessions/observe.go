@@ -215,6 +215,6 @@ func (o *observer) report(seen *Observation, at stream.Situation, taken *reader.
 	seen.PendingInput, seen.HumanInControl, seen.Disconnected = s.pendingInput(at), s.personHasControl(), s.link.Disconnected()
 	events := taken.TakeEvents(time.Now())
 	seen.SecretSent, seen.HumanIntervened, seen.Reconnected = events.SecretSent, events.HumanIntervened, events.Reconnected
-	seen.Display = s.displayOnce(at, o.Wait, &seen.Output, taken)
+	seen.Display = s.displayOnce(at, o.Wait, &seen.Output, &seen.Notes, taken)
 	s.warn(&seen.Notes, taken)
 }

@@ -170,7 +170,11 @@ func (s *Session) awaitStart(ctx context.Context, o Options, first firstStep) (O
 			outcome.At, err = first(outcome.At)
 		}
 		s.tellState(outcome.At, outcome.Ending, taken)
-		return s.opened(outcome.At, o, taken), err
+		opened, omitted := s.opened(outcome.At, o, taken)
+		if opened.Output != "" && omitted == nil {
+			s.shownAtOpening = s.stream.End()
+		}
+		return opened, err
 	})
 }
 
@@ -190,16 +194,17 @@ func (s *Session) rcSilence() time.Duration {
 	return 3 * time.Second
 }
 
-func (s *Session) opened(at stream.Situation, o Options, taken *reader.Receipt) Opened {
+// opened also returns what it has left out of the output.
+func (s *Session) opened(at stream.Situation, o Options, taken *reader.Receipt) (opened Opened, omitted *Span) {
 	traits := s.link.Traits()
-	opened := Opened{
+	opened = Opened{
 		ID: s.id, Name: s.name, Type: traits.Type, Target: traits.Target, Command: traits.Command,
 		Status: statusOf(at), ExitCode: s.stream.Exit().Code,
 	}
 	if at.State == Exited {
-		opened.Output, _ = s.stream.Output(s.reader.Unread(), s.stream.End(), DefaultMaxBytes, stream.ClosingPrompt{}) // a marker in it tells of a cut
+		opened.Output, omitted = s.stream.Output(s.reader.Unread(), s.stream.End(), DefaultMaxBytes, stream.ClosingPrompt{}) // a marker in it tells of a cut
 	}
-	opened.Display = s.displayOnce(at, Wait{Client: o.Client, NoChanges: true, Brief: o.Brief}, nil, taken)
+	opened.Display = s.displayOnce(at, Wait{Client: o.Client, NoChanges: true, Brief: o.Brief}, nil, &opened.Notes, taken)
 	s.warn(&opened.Notes, taken)
-	return opened
+	return opened, omitted
 }

@@ -53,7 +53,8 @@ func (s *Session) AttachExpecting(ctx context.Context, o Options, line SerialOpt
 	return answer(ctx, s, func(taken *reader.Receipt) (Opened, error) {
 		s.reader.Warn(warning)
 		s.reader.Warn(s.unmetSettings(o.Encoding, line))
-		return s.opened(s.waiter.AwaitQuickLook(), o, taken), nil
+		opened, _ := s.opened(s.waiter.AwaitQuickLook(), o, taken)
+		return opened, nil
 	})
 }
 

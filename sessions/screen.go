@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"pty-mcp/internal/fault"
-	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/reader"
 	"pty-mcp/sessions/internal/screen/highlight"
 	"pty-mcp/sessions/internal/screen/menu"
@@ -55,7 +54,8 @@ func screenPattern(argument, text string, notes *Notes) (*stream.Pattern, error)
 
 func (s *Session) describeScreen(view *ScreenView, screen *vt.Screen, at stream.Situation, req ScreenRequest) {
 	view.Status, view.Rows, view.Cols, view.Title = statusOf(at), len(screen.Lines), screen.Cols, screen.Title
-	view.Display, view.CursorHidden, view.AltScreen = landmarks(screen, at), screen.CursorHidden, screen.AltScreen
+	room := newDisplayRoom(&view.Notes)
+	view.Display, view.CursorHidden, view.AltScreen = landmarks(screen, at, room), screen.CursorHidden, screen.AltScreen
 	render := vt.Line.String
 	switch req.Format {
 	case "ansi":
@@ -63,17 +63,30 @@ func (s *Session) describeScreen(view *ScreenView, screen *vt.Screen, at stream.
 	case "png":
 		view.Cells = screen
 	}
+	var changed []int
 	if req.SinceVersion != nil {
 		if earlier := s.reader.ScreenOfVersion(*req.SinceVersion); screen.SameSize(earlier) {
-			view.ChangedRows = changedRows(screen, earlier, render)
+			changed = changedRows(screen, earlier, render)
 		} else {
 			view.Warn("since_version is too old, unknown or of another size, so this is the whole screen")
 		}
 	}
-	if view.ChangedRows == nil {
-		view.Screen = new(strings.TrimRight(vt.Join(screen.Lines, render), "\n"))
+	lines, history := linesAt(screen, changed), s.stream.History(req.Scrollback)
+	rows := room.fitRows(plainRows(lines))
+	scrollback := room.fitScrollback(history)
+	if req.Format == "ansi" {
+		if n := room.colour(rows, lines); n < len(rows) {
+			if changed != nil {
+				n = changed[n]
+			}
+			room.warn("colours are left out from row %d on; format png shows them", n+1)
+		}
+		if n := room.colour(scrollback, history[len(history)-len(scrollback):]); n < len(scrollback) {
+			room.warn("colours are left out of the last %d rows of scrollback", len(scrollback)-n)
+		}
 	}
-	view.Scrollback = runes.Last(vt.Join(s.stream.History(req.Scrollback), render), MaxMaxBytes)
+	view.setRows(rows, changed)
+	view.Scrollback = strings.Join(scrollback, "\n")
 }
 
 // screenMatters reports whether a full-screen program or a menu is showing, which output alone can't convey.
@@ -82,30 +95,29 @@ func (s *Session) screenMatters(at stream.Situation) bool {
 }
 
 // display returns the screen for an observation, if it matters or was asked for.
-func (s *Session) display(at stream.Situation, w Wait, taken *reader.Receipt) Display {
+func (s *Session) display(at stream.Situation, w Wait, room *displayRoom, taken *reader.Receipt) Display {
 	if w.Screen == "none" || !s.screenMatters(at) && w.Screen != "full" {
 		return Display{}
 	}
 	screen, earlier := s.stream.Screen(), s.reader.LastSeenBy(w.Client)
-	d := landmarks(screen, at)
+	d := landmarks(screen, at, room)
+	var changed []int
 	if w.Screen != "full" && !w.NoChanges && screen.SameSize(earlier) && earlier.AltScreen == screen.AltScreen {
 		if rows := changedRows(screen, earlier, vt.Line.String); len(rows) <= len(screen.Lines)/3 {
-			d.ChangedRows = rows
+			changed = rows
 		}
 	}
-	if d.ChangedRows == nil {
-		d.Screen = new(screen.Text())
-	}
+	d.setRows(room.fitRows(plainRows(linesAt(screen, changed))), changed)
 	taken.Show(screen, w.Client)
 	return d
 }
 
 // landmarks returns all of a Display but the text.
-func landmarks(screen *vt.Screen, at stream.Situation) Display {
-	return Display{CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1, Highlights: highlight.Find(screen), Menu: describeMenu(at.Menu(screen))}
+func landmarks(screen *vt.Screen, at stream.Situation, room *displayRoom) Display {
+	return Display{CursorRow: screen.CursorRow + 1, CursorCol: screen.CursorCol + 1, Highlights: highlight.Find(screen), Menu: describeMenu(at.Menu(screen), room)}
 }
 
-func describeMenu(m *menu.Menu) *MenuView {
+func describeMenu(m *menu.Menu, room *displayRoom) *MenuView {
 	if m == nil {
 		return nil
 	}
@@ -118,13 +130,34 @@ func describeMenu(m *menu.Menu) *MenuView {
 	} else if m.Focused >= 0 {
 		view.Selected = m.Buttons[m.Focused]
 	}
+	room.fitMenu(view)
 	return view
 }
 
-func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []Row {
-	rows := []Row{}
-	for _, y := range screen.Changed(earlier, render) {
-		rows = append(rows, Row{y + 1, render(screen.Lines[y])})
+// changedRows never returns nil, which stands for the whole screen.
+func changedRows(screen, earlier *vt.Screen, render func(vt.Line) string) []int {
+	return append([]int{}, screen.Changed(earlier, render)...)
+}
+
+func linesAt(screen *vt.Screen, changed []int) []vt.Line {
+	if changed == nil {
+		return screen.Lines
 	}
-	return rows
+	lines := make([]vt.Line, len(changed))
+	for i, y := range changed {
+		lines[i] = screen.Lines[y]
+	}
+	return lines
+}
+
+// setRows takes the text of what linesAt has returned.
+func (d *Display) setRows(rows []string, changed []int) {
+	if changed == nil {
+		d.Screen = new(strings.TrimRight(strings.Join(rows, "\n"), "\n"))
+		return
+	}
+	d.ChangedRows = make([]Row, len(changed))
+	for i, y := range changed {
+		d.ChangedRows[i] = Row{y + 1, rows[i]}
+	}
 }

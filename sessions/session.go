@@ -55,6 +55,10 @@ type Session struct {
 	line SerialOptions
 	// toldEnd is set once the reason for the program's end has become a warning.
 	toldEnd bool
+	// shownAtOpening is the end of the output if the opening's answer had it all, although that leaves it unread.
+	shownAtOpening int64
+	// textAfter is an offset after which an exited session is known to have text, or nil. It saves replaying that again.
+	textAfter *int64
 }
 
 // locked runs part of a call with the monitor locked. A panic in it fails the call, and nothing else.

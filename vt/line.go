@@ -38,7 +38,7 @@ func (l Line) Equal(other Line) bool {
 
 // Cells returns the columns up to the end of the text.
 func (l Line) Cells() []Cell {
-	cells := make([]Cell, 0, len(l.Text))
+	cells := make([]Cell, 0, min(len(l.Text), MaxCols))
 	runs, style, base, start := l.Runs, Style(0), -1, 0
 	for i, size := 0, 0; i < len(l.Text); i += size {
 		var r rune

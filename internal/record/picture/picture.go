@@ -2,12 +2,9 @@
 package picture
 
 import (
-	"bytes"
 	"cmp"
 	"image"
 	"image/color"
-	"image/draw"
-	"image/png"
 
 	"pty-mcp/vt"
 )
@@ -21,9 +18,8 @@ const (
 	inkLevels = 7
 )
 
-// PNG draws the screen, at most 2000 pixels a side. It is safe for concurrent use.
-func PNG(s *vt.Screen) ([]byte, error) {
-	w := min(cellWidth, maxSide/s.Cols, maxSide/len(s.Lines)*cellWidth/cellHeight)
+// drawScreen makes each cell w pixels wide.
+func drawScreen(s *vt.Screen, w int) *image.RGBA {
 	h := w * cellHeight / cellWidth
 	glyphs := newGlyphs(w, h)
 	defer glyphs.fonts.close()
@@ -45,9 +41,7 @@ func PNG(s *vt.Screen) ([]byte, error) {
 			x += columns
 		}
 	}
-	var out bytes.Buffer
-	err := png.Encode(&out, paletted(img))
-	return out.Bytes(), err
+	return img
 }
 
 func paint(img *image.RGBA, at image.Point, mask *image.Alpha, style vt.Style) {
@@ -63,9 +57,13 @@ func paint(img *image.RGBA, at image.Point, mask *image.Alpha, style vt.Style) {
 	if style.Has(vt.Dim) {
 		fg = mix(bg, fg, 4)
 	}
+	var shades [inkLevels + 1]color.RGBA
+	for level := range shades {
+		shades[level] = mix(bg, fg, level)
+	}
 	for y := range mask.Rect.Dy() {
 		for x := range mask.Rect.Dx() {
-			img.SetRGBA(at.X+x, at.Y+y, mix(bg, fg, (int(mask.AlphaAt(x, y).A)*inkLevels+127)/255))
+			img.SetRGBA(at.X+x, at.Y+y, shades[(int(mask.AlphaAt(x, y).A)*inkLevels+127)/255])
 		}
 	}
 }
@@ -80,8 +78,8 @@ func mix(bg, fg color.RGBA, ink int) color.RGBA {
 	return color.RGBA{channel(bg.R, fg.R), channel(bg.G, fg.G), channel(bg.B, fg.B), 255}
 }
 
-// paletted returns the image with a palette, or as it is if it has too many colours for one.
-func paletted(img *image.RGBA) draw.Image {
+// paletted returns the image with a palette, or nil if it has too many colours for one.
+func paletted(img *image.RGBA) *image.Paletted {
 	out := image.NewPaletted(img.Rect, nil)
 	indexes := map[color.RGBA]uint8{}
 	var last color.RGBA
@@ -91,7 +89,7 @@ func paletted(img *image.RGBA) draw.Image {
 			var known bool
 			if index, known = indexes[c]; !known {
 				if len(indexes) == 256 {
-					return img
+					return nil
 				}
 				index = uint8(len(indexes))
 				indexes[c], out.Palette = index, append(out.Palette, c)

@@ -19,11 +19,11 @@ func render(t *testing.T, rows, cols int, input string) image.Image {
 	t.Helper()
 	term := vt.New(vt.Config{Rows: rows, Cols: cols})
 	term.Write([]byte(input))
-	data, err := PNG(term.Screen())
+	drawn, err := PNG(term.Screen())
 	if err != nil {
 		t.Fatal(err)
 	}
-	img, err := png.Decode(bytes.NewReader(data))
+	img, err := png.Decode(bytes.NewReader(drawn.Data))
 	if err != nil {
 		t.Fatal(err)
 	}

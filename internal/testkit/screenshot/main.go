@@ -105,9 +105,9 @@ func run(ctx context.Context) error {
 	if !*view.Matched {
 		return errors.New("the viewer never flagged the question:\n" + *view.Screen)
 	}
-	image, err := picture.PNG(view.Cells)
+	drawn, err := picture.PNG(view.Cells)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile("docs/viewer.png", image, 0o644)
+	return os.WriteFile("docs/viewer.png", drawn.Data, 0o644)
 }

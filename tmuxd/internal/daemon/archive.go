@@ -36,6 +36,18 @@ type record struct {
 type entry struct {
 	savedAt time.Time
 	info    sessions.Info
+	unread  bool
+}
+
+// compare puts first the entry that is less of a loss.
+func (e entry) compare(other entry) int {
+	switch {
+	case e.unread == other.unread:
+		return e.savedAt.Compare(other.savedAt)
+	case e.unread:
+		return 1
+	}
+	return -1
 }
 
 // archive keeps what is left of sessions. A live one has a record too, in case the daemon is killed.
@@ -59,7 +71,7 @@ func openArchive(dir string, now time.Time) *archive {
 		if r, err := a.read(id); err != nil {
 			slog.Warn("a saved session is left as it is", "error", err)
 		} else {
-			a.index[id] = entry{r.SavedAt, r.Info}
+			a.index[id] = entry{r.SavedAt, r.Info, r.Unread != ""}
 		}
 	}
 	a.expire(now, nil)
@@ -101,7 +113,8 @@ func (a *archive) save(remains sessions.Remains, reason string, now time.Time) e
 	if err := atomicfile.Replace(a.path(info.ID), wire.Encode(record{archiveFormat, now, remains})); err != nil {
 		return err
 	}
-	a.index[info.ID] = entry{now, *info}
+	a.index[info.ID] = entry{now, *info, remains.Unread != ""}
+	delete(a.restored, info.ID)
 	return nil
 }
 
@@ -119,7 +132,8 @@ func (a *archive) removeLocked(id string) {
 	delete(a.restored, id)
 }
 
-// expire removes the records that are too old, and the oldest beyond maxArchived. Those of the spared ids don't count.
+// expire removes the records that are too old, and those beyond maxArchived: read ones first, and the oldest first.
+// Those of the spared ids don't count.
 func (a *archive) expire(now time.Time, spared []string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -134,9 +148,20 @@ func (a *archive) expire(now time.Time, spared []string) {
 		}
 	}
 	if excess := len(remaining) - maxArchived; excess > 0 {
-		slices.SortFunc(remaining, func(x, y string) int { return a.index[x].savedAt.Compare(a.index[y].savedAt) })
+		a.noteReadLocked()
+		slices.SortFunc(remaining, func(x, y string) int { return a.index[x].compare(a.index[y]) })
 		for _, id := range remaining[:excess] {
 			a.removeLocked(id)
+		}
+	}
+}
+
+// noteReadLocked notes which of the restored sessions have been read.
+func (a *archive) noteReadLocked() {
+	for id, s := range a.restored {
+		if e := a.index[id]; e.unread && s.Untold() != sessions.UntoldOutput {
+			e.unread = false
+			a.index[id] = e
 		}
 	}
 }
@@ -154,6 +179,7 @@ func (a *archive) get(idOrName string) (*sessions.Session, error) {
 		return nil, err
 	}
 	if len(a.restored) >= maxRestored {
+		a.noteReadLocked()
 		clear(a.restored)
 	}
 	a.restored[id] = sessions.Restore(r.Remains, func() { a.remove(id) })

@@ -108,17 +108,23 @@ func (d *daemon) open(ctx context.Context, x rpc.Exchange[wire.None], p wire.Ope
 		}
 	}
 	opened, err := d.live.Manager.Open(ctx, p.Options, *spec)
+	d.reaper.releaseDropped(d.holds)
 	if err != nil {
 		return opened, err
 	}
 	s, err := d.live.Get(opened.ID)
-	if err != nil {
-		return opened, err
+	if err != nil { // it has been closed already, or dropped with nothing to tell beyond this answer
+		return opened, nil
 	}
 	if err := d.reaper.add(s); err != nil {
 		opened.Warn(fmt.Sprintf("the daemon can't save this session (%v), so nothing of it will be left once it ends", err))
 	}
 	return opened, nil
+}
+
+func (d *daemon) holds(id string) bool {
+	_, err := d.live.Get(id)
+	return err == nil
 }
 
 // refuseIfHeld doesn't leave it to the port's lock. A session also waits for a device that is unplugged, and a console

@@ -24,6 +24,7 @@ const (
 type session interface {
 	ID() string
 	Done() <-chan struct{}
+	Alive() bool
 	Closed() bool
 	Idle() (idle bool, since time.Time)
 	Remains(context.Context) sessions.Remains
@@ -145,6 +146,20 @@ func (r *reaper) reap(t *tracked) error {
 	}
 	defer r.forget(t.session.ID())
 	return t.session.Close(context.Background())
+}
+
+// releaseDropped lets go of the exited sessions that the manager no longer holds. It saves them once more, since they
+// may have been read since their end.
+func (r *reaper) releaseDropped(held func(id string) bool) {
+	for id, t := range r.all() {
+		if t.session.Alive() || held(id) || t.session.Closed() {
+			continue
+		}
+		r.cancelOrphans(id)
+		contain(t.session, func() error { return t.saveFinal("") }) // an exited session has its own reason
+		t.freeze()                                                  // if that failed, the last checkpoint is better than nothing
+		r.forget(id)
+	}
 }
 
 // shutDown saves every session, and then has closeAll close them.

@@ -42,6 +42,8 @@ type proxy struct {
 	onGone  func(*proxy)
 	// ended is set when the session's program has.
 	ended atomic.Bool
+	// endRead is set once an observation has told of that, with the last of the output.
+	endRead atomic.Bool
 	// taken is set if a person had control when the daemon last said.
 	taken atomic.Bool
 
@@ -132,8 +134,23 @@ func forward[P, R any, W warnable[R]](ctx context.Context, x *proxy, call func(c
 
 func (x *proxy) Read(ctx context.Context, w sessions.Wait) (sessions.Observation, error) {
 	o, err := forward(ctx, x, x.read, w)
-	x.reopening.note(o.Reconnected, err)
+	x.noteObservation(o, err)
 	return o, err
+}
+
+func (x *proxy) noteObservation(o sessions.Observation, err error) {
+	x.reopening.note(o.Reconnected, err)
+	if err == nil && o.State == sessions.Exited {
+		x.endRead.Store(true)
+	}
+}
+
+// Untold is never the output, which the daemon keeps for whoever reattaches.
+func (x *proxy) Untold() sessions.Untold {
+	if x.endRead.Load() {
+		return sessions.UntoldNothing
+	}
+	return sessions.UntoldExit
 }
 
 func (x *proxy) Page(ctx context.Context, req sessions.PageRequest) (sessions.Page, error) {

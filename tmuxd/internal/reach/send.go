@@ -51,7 +51,7 @@ func (x *proxy) Send(ctx context.Context, in sessions.Input) (sessions.Observati
 		in.Waited = time.Since(arrived)
 	}
 	o, err := x.Remote.Send(ctx, in)
-	x.reopening.note(o.Reconnected, err)
+	x.noteObservation(o, err)
 	switch {
 	case err == nil:
 		o.Warn(x.mirror.warning(ctx))

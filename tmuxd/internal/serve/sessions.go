@@ -58,7 +58,7 @@ func Sessions(server *rpc.Server, host Host) *Service {
 	handle(v, wire.SearchAnswering, method[wire.GateEvent]((*sessions.Session).Search))
 	handle(v, wire.News, method[wire.None]((*sessions.Session).AwaitNews))
 	handle(v, wire.Page, method[wire.None]((*sessions.Session).Page))
-	handle(v, wire.Screen, method[wire.None]((*sessions.Session).Screen))
+	handle(v, wire.Screen, screen)
 
 	handle(v, wire.Transfer, v.transfer)
 	handle(v, wire.TransferPart, v.transferPart)
@@ -113,6 +113,14 @@ func info(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (se
 
 func report(ctx context.Context, _ exchange, s *sessions.Session, _ wire.None) (sessions.Info, error) {
 	return s.Report(ctx)
+}
+
+func screen(ctx context.Context, _ exchange, s *sessions.Session, req sessions.ScreenRequest) (sessions.ScreenView, error) {
+	view, err := s.Screen(ctx, req)
+	if view.Cells != nil {
+		view.Cells = wire.FitScreen(view.Cells, &view.Notes)
+	}
+	return view, err
 }
 
 func resize(ctx context.Context, _ exchange, s *sessions.Session, size wire.Size) (wire.None, error) {

@@ -20,6 +20,7 @@ func (v *Service) watch(ctx context.Context, x rpc.Exchange[wire.Delta], s *sess
 	defer v.watchers.Add(-1)
 	var last *vt.Screen
 	return wire.None{}, s.Watch(ctx, func(f sessions.Frame) error {
+		f.Screen = wire.FitScreen(f.Screen, &f.Info.Notes)
 		delta := wire.NewDelta(f, last)
 		last = f.Screen
 		return x.Push(delta)
@@ -27,7 +28,13 @@ func (v *Service) watch(ctx context.Context, x rpc.Exchange[wire.Delta], s *sess
 }
 
 func peek(ctx context.Context, _ exchange, s *sessions.Session, p wire.PeekParams) (sessions.Past, error) {
-	return s.Peek(ctx, p.History)
+	past, err := s.Peek(ctx, p.History)
+	if err != nil {
+		return past, err
+	}
+	past.Screen = wire.FitScreen(past.Screen, &sessions.Notes{}) // the frames tell of it
+	past.History, _ = wire.FitLines(past.History)
+	return past, nil
 }
 
 // grant is one request's control, so that the end of an earlier request can't undo a later one's.

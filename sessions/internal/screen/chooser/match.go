@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/screen/menu"
 )
 
@@ -19,10 +20,11 @@ type item struct {
 func itemOf(o menu.Option) item { return item{key: o.Key, label: o.Label, record: o.Record} }
 
 func (it item) String() string {
+	const longest = 300 // bytes; an error lists many
 	if it.button {
-		return fmt.Sprintf("[%s]", it.label)
+		return fmt.Sprintf("[%s]", runes.First(it.label, longest))
 	}
-	return fmt.Sprintf("%q", strings.TrimSpace(it.key+" "+cmp.Or(it.record, it.label)))
+	return fmt.Sprintf("%q", runes.First(strings.TrimSpace(it.key+" "+cmp.Or(it.record, it.label)), longest))
 }
 
 // closeness ranks how well an item fits what was asked for.

@@ -15,6 +15,8 @@ const (
 	maxText  = 120
 	// keyWidth is the most columns that a hot key takes up within a label.
 	keyWidth = 2
+	// maxStyleRuns is more than any layout has. A screen with more is an image, whose patches would take tens of megabytes.
+	maxStyleRuns = 50_000
 )
 
 // Span is text that stands out. Rows and columns count from 1.
@@ -28,6 +30,13 @@ type Span struct {
 
 // Find returns the few spans that stand out from their surroundings, in screen order.
 func Find(s *vt.Screen) []Span {
+	styleRuns := 0
+	for _, line := range s.Lines {
+		styleRuns += len(line.Runs)
+	}
+	if styleRuns == 0 || styleRuns > maxStyleRuns {
+		return nil
+	}
 	rows := make([][]vt.Cell, len(s.Lines))
 	for y, line := range s.Lines {
 		rows[y] = line.Cells()
