@@ -15,12 +15,20 @@ type Feed struct {
 	ready      []Batch
 	readyBytes int64
 	missed     bool
+	// playing is the clip of the batch that Next gave last, or nil.
+	playing *clip
+}
+
+// clip is a copy of part of the tape. users counts the batches that have it and have not been played.
+type clip struct {
+	*tape.Tape
+	users int
 }
 
 // Batch is a copy of part of the stream.
 type Batch struct {
 	// tape may hold more than the range from start to end, and other feeds may have it too.
-	tape       *tape.Tape
+	tape       *clip
 	start, end int64
 	pieces     []copiedPiece
 	// crowded is set if the stream has many followers.
@@ -68,14 +76,18 @@ func (f *Feed) limit() int64 {
 	return s.End()
 }
 
-// Next returns the next batch, which is empty if nothing is pending.
-func (f *Feed) Next() Batch {
-	if len(f.ready) == 0 {
-		return f.copy(f.limit())
+// Next returns the next batch, which is empty if nothing is pending. The one before it may no longer be played.
+func (f *Feed) Next() (b Batch) {
+	if f.playing != nil {
+		f.playing.users--
 	}
-	b := f.ready[0]
-	f.ready[0] = Batch{}
-	f.ready, f.readyBytes = f.ready[1:], f.readyBytes-b.Size()
+	if len(f.ready) == 0 {
+		b = f.copy(f.limit())
+	} else {
+		b, f.ready[0] = f.ready[0], Batch{}
+		f.ready, f.readyBytes = f.ready[1:], f.readyBytes-b.Size()
+	}
+	f.playing = b.tape
 	return b
 }
 
@@ -93,11 +105,9 @@ func (f *Feed) copy(limit int64) Batch {
 	from := max(f.follower.offset, s.Start())
 	to := max(from, min(limit, from+maxBatch))
 	f.missed = f.missed || from > f.follower.offset
-	if s.clip == nil || from < s.clip.Start() || from >= s.clip.End() {
-		s.clip = s.tape.Clip(from, to)
-	}
-	to = min(to, s.clip.End())
-	b := Batch{tape: s.clip, start: from, end: to, crowded: len(s.followers) > fewFollowers}
+	c := s.useClip(from, to)
+	to = min(to, c.End())
+	b := Batch{tape: c, start: from, end: to, crowded: len(s.followers) > fewFollowers}
 	for at := from; at < to; {
 		p := s.cuts.at(at, to)
 		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.continuesLine(p), s.echoAtStartOf(p)})
@@ -105,6 +115,19 @@ func (f *Feed) copy(limit int64) Batch {
 	}
 	f.follower.moveTo(to)
 	return b
+}
+
+// useClip returns a copy of a range, or of its start at least.
+func (s *Stream) useClip(from, to int64) *clip {
+	switch c := s.clip; {
+	case c != nil && from >= c.Start() && from < c.End():
+	case c != nil && c.users == 0: // a flood's garbage would keep the collector running
+		c.Tape = s.tape.Clip(from, to, c.Tape)
+	default:
+		s.clip = &clip{Tape: s.tape.Clip(from, to, nil)}
+	}
+	s.clip.users++
+	return s.clip
 }
 
 // Size is the number of bytes in a batch.

@@ -68,12 +68,8 @@ func (p *Pattern) Match(ctx context.Context, text []byte) bool {
 
 // matchLine also tries a line without the spaces at its end.
 func (p *Pattern) matchLine(ctx context.Context, line []byte) bool {
-	return withOrWithoutSpaces(line, func(text []byte) bool { return p.Match(ctx, text) })
-}
-
-func withOrWithoutSpaces(line []byte, match func([]byte) bool) bool {
 	trimmed := bytes.TrimRight(line, " ")
-	return match(trimmed) || len(trimmed) < len(line) && match(line)
+	return p.Match(ctx, trimmed) || len(trimmed) < len(line) && p.Match(ctx, line)
 }
 
 // index returns where a match starts, or -1.

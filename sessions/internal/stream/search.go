@@ -102,8 +102,11 @@ func (s *Search) TryUnfinished(ctx context.Context, drawing *Drawing, old *vt.Sc
 	for y, line := range drawing.screen.Lines {
 		text := line.String()
 		changed := !drawing.screen.SameSize(old) || old.Lines[y].String() != text
-		if y >= first && changed && s.replay.Drawn(y) && s.matches([]byte(text)) {
-			s.found = &Found{Line: text, End: s.replay.Offset(), whole: []byte(text), before: s.linesBefore()}
+		if y < first || !changed || !s.replay.Drawn(y) {
+			continue
+		}
+		if row := []byte(text); s.matches(row, row) {
+			s.found = &Found{Line: text, End: s.replay.Offset(), whole: row, before: s.linesBefore()}
 			return
 		}
 	}
@@ -122,7 +125,7 @@ func (s *Search) tryLine(line []byte, ended bool) {
 		if !s.Complete() {
 			s.found.after = append(s.found.after, runes.First(string(trimmed), maxMatchLine))
 		}
-	case s.matches(line):
+	case s.matches(line, trimmed):
 		s.found = &Found{Line: s.aroundMatch(trimmed), End: s.replay.Offset(), Ended: ended, OnFirstLine: first, whole: bytes.Clone(line), before: s.linesBefore()}
 	case ended && s.contextLines > 0:
 		s.remember(trimmed)
@@ -145,13 +148,14 @@ func (s *Search) linesBefore() (lines []string) {
 	return lines
 }
 
-func (s *Search) matches(line []byte) bool {
+// matches tries a line with and without the spaces at its end.
+func (s *Search) matches(line, trimmed []byte) bool {
 	if s.unfiltered < filterAfter {
 		if s.unfiltered += len(line) + 1; s.unfiltered >= filterAfter {
 			s.filter = dfa.New(s.pattern.program())
 		}
 	}
-	return withOrWithoutSpaces(line, s.filter.MayMatch) && s.pattern.matchLine(s.ctx, line)
+	return s.filter.MayMatch(trimmed, line[len(trimmed):]) && s.pattern.matchLine(s.ctx, line)
 }
 
 func (s *Search) isEcho(line []byte, ended bool) bool {

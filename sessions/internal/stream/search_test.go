@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -102,6 +103,29 @@ func TestSearchesShareWhatTheySetAside(t *testing.T) {
 	}
 }
 
+func TestSearchThatKeepsUpCopiesIntoOneBuffer(t *testing.T) {
+	s := flooded(40, 120, 2<<20, floods["endless"])
+	feed, find := search(s, "never", 0)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	find()
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 1<<20 || feed.Pending() {
+		t.Errorf("it allocated %d bytes", allocated)
+	}
+}
+
+func TestEndlessLineIsCutWithoutRenderingAllOfIt(t *testing.T) {
+	s, rendered := flooded(40, 120, 1<<20, floods["endless"]), int64(0)
+	text, _ := s.tape.Rear(0, s.End(), 4000, func(from, to int64) string {
+		rendered += to - from
+		return s.transcript(1<<20)(from, to)
+	})
+	if len(text) < 3500 || len(text) > 4000 || rendered > 512<<10 {
+		t.Errorf("%d bytes were rendered for %d", rendered, len(text))
+	}
+}
+
 func BenchmarkSearch(b *testing.B) {
 	run := func(name, flood, pattern string) {
 		b.Run(name, func(b *testing.B) {
@@ -127,6 +151,7 @@ func BenchmarkOutput(b *testing.B) {
 		"hi":           flooded(40, 120, 4, func(int) string { return "hi\r\n" }),
 		"hi, 500 rows": flooded(500, 1000, 4, func(int) string { return "hi\r\n" }),
 		"yes":          flooded(40, 120, 1<<20, floods["yes"]),
+		"endless":      flooded(40, 120, 1<<20, floods["endless"]),
 		"plain":        flooded(40, 120, 1<<20, floods["plain"]),
 		"progress":     flooded(40, 120, 1<<20, floods["progress"]),
 	} {

@@ -55,7 +55,7 @@ type Stream struct {
 	promptKind classify.Kind
 	followers  map[*Follower]struct{}
 	// clip is the latest copy that a feed has made. The others use it too, so that many searches cost one copy.
-	clip *tape.Tape
+	clip *clip
 
 	last   *Input
 	inputs int64

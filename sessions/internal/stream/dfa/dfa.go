@@ -145,19 +145,26 @@ func (f *Filter) restart() {
 	f.intern([]byte{0})
 }
 
-// MayMatch is false only if a text holds no match. Unless the table is full, it is true only if the text holds one.
-func (f *Filter) MayMatch(text []byte) bool {
+// MayMatch is false only if a text holds no match, either alone or with a suffix after it. They must not split a character.
+// Unless the table is full, it is true only if there is a match.
+func (f *Filter) MayMatch(text, suffix []byte) bool {
 	if f == nil {
 		return true
 	}
 	if f.passed += len(text); f.bytes >= maxBytes && f.passed > restartAfter {
 		f.restart()
 	}
-	at := start
-	for {
-		text = text[f.idle(at, text):]
-		if len(text) == 0 {
-			return f.next(at, len(f.firsts)-1) == maybe
+	at := f.run(start, text)
+	return f.mayEndIn(at) || len(suffix) > 0 && f.mayEndIn(f.run(at, suffix))
+}
+
+func (f *Filter) mayEndIn(at state) bool { return at == maybe || f.next(at, len(f.firsts)-1) == maybe }
+
+// run returns the state after a text.
+func (f *Filter) run(at state, text []byte) state {
+	for at != maybe {
+		if text = text[f.idle(at, text):]; len(text) == 0 {
+			break
 		}
 		column, size := int(f.byteColumn[text[0]]), 1
 		if text[0] >= utf8.RuneSelf {
@@ -165,10 +172,9 @@ func (f *Filter) MayMatch(text []byte) bool {
 			r, size = utf8.DecodeRune(text)
 			column = f.column(r)
 		}
-		if at, text = f.next(at, column), text[size:]; at == maybe {
-			return true
-		}
+		at, text = f.next(at, column), text[size:]
 	}
+	return at
 }
 
 // idle counts the bytes at the start of a text that are known to leave a state as it is, which most of them do.

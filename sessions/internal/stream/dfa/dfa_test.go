@@ -20,7 +20,8 @@ func compile(pattern string) (*regexp.Regexp, *Filter) {
 
 func checkAgrees(t *testing.T, re *regexp.Regexp, f *Filter, text string) {
 	t.Helper()
-	got, want := f.MayMatch([]byte(text)), re.MatchString(text)
+	trimmed := strings.TrimRight(text, " ")
+	got, want := f.MayMatch([]byte(trimmed), []byte(text[len(trimmed):])), re.MatchString(trimmed) || re.MatchString(text)
 	if exact := f != nil && f.bytes < maxBytes; got != want && (want || exact) {
 		t.Fatalf("%q on %q: got %v", re, text, got)
 	}
@@ -66,7 +67,7 @@ func TestFullTableMissesNothingAndIsBegunAgain(t *testing.T) {
 	if f.bytes < maxBytes || f.bytes > maxBytes+1024 {
 		t.Fatalf("the table has %d bytes", f.bytes)
 	}
-	if f.MayMatch([]byte(strings.Repeat("aab", restartAfter))) {
+	if f.MayMatch([]byte(strings.Repeat("aab", restartAfter)), nil) {
 		t.Error("the table stayed full of states that are no longer of use")
 	}
 }

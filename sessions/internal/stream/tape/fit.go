@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// longLine is more bytes than a line has that may yet be erased or redrawn.
+const longLine = 32 << 10
+
 // Render turns a range of the stream into text.
 type Render func(from, to int64) string
 
@@ -66,7 +69,9 @@ func fit(total int64, budget, enough int, render func(n int64) string, snap func
 			if n < total {
 				cut = snap(low, n)
 			}
-			if cut == low {
+			if cut == low && n-size >= longLine && low-size < longLine && len(render(n)) > max(budget, longLine/2) {
+				tooLarge = n // so the rest of an endless line need not be rendered
+			} else if cut == low {
 				low = n
 			} else if text := render(cut); len(text) > budget {
 				tooLarge = cut

@@ -196,8 +196,14 @@ func (t *Tape) Replay(from int64, limit int) *vt.Transcript {
 }
 
 // Clip copies a range of the ring onto a tape of its own, which can be played while this one moves on.
-func (t *Tape) Clip(from, to int64) *Tape {
-	ring := t.Bytes(from, to)
+// It reuses the memory of an earlier clip, unless that is nil.
+func (t *Tape) Clip(from, to int64, spent *Tape) *Tape {
+	var ring []byte
+	if spent != nil {
+		ring = spent.ring[:0]
+	}
+	ring = slices.Grow(ring, int(to-from))
+	t.each(from, to, func(part []byte) { ring = append(ring, part...) })
 	return &Tape{ring: ring, size: max(1, len(ring)), base: from, end: to, layouts: slices.Clone(t.layoutsIn(from, to))}
 }
 
