@@ -105,7 +105,14 @@ func (l *simpleLines) read(data []byte, inverse bool) {
 			text[n] = b
 			i, n, cluster, tabs = i+1, n+1, 0, tabs+1
 		default:
-			r, size := utf8.DecodeRune(data[i:])
+			if i+utf8.UTFMax > len(data) { // no line can end after it
+				return
+			}
+			word := binary.LittleEndian.Uint32(data[i:])
+			r, size := decodeShort(word)
+			if size == 0 {
+				r, size = utf8.DecodeRune(data[i:])
+			}
 			if r < 0xa0 || r == utf8.RuneError || r == spacer || r >= firstCluster || isFishMark(r) {
 				return
 			}
@@ -114,10 +121,7 @@ func (l *simpleLines) read(data []byte, inverse bool) {
 			} else if cluster == 0 || cluster+size > maxCluster {
 				return
 			}
-			if i+utf8.UTFMax > len(data) { // no line can end after it
-				return
-			}
-			*(*[utf8.UTFMax]byte)(text[n:]) = [utf8.UTFMax]byte(data[i:])
+			binary.LittleEndian.PutUint32(text[n:], word)
 			i, n, cluster = i+size, n+size, cluster+size
 		}
 	}

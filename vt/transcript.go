@@ -3,6 +3,7 @@ package vt
 import (
 	"bytes"
 	"slices"
+	"sync"
 )
 
 // A watcher is offered an endless line in pieces of this size, which overlap so that no match is split.
@@ -49,20 +50,36 @@ type Transcript struct {
 	savesMemory bool
 }
 
+// maxSpare bounds the text and the rows of a transcript that is kept for reuse. One answer may take a dozen replays.
+const maxSpare = 256 << 10
+
+var spareTranscripts = sync.Pool{New: func() any { return new(Transcript) }}
+
 // NewTranscript starts a replay. Text stops growing soon after it passes limit bytes.
 func NewTranscript(from *Checkpoint, limit int) *Transcript {
-	tr := &Transcript{limit: limit}
+	tr := spareTranscripts.Get().(*Transcript)
 	t := &tr.term
+	main := t.main
+	if main == nil || len(main.lines) != from.state.rows {
+		main = newGrid(from.state.rows)
+	}
+	*tr = Transcript{limit: limit, text: tr.text, line: tr.line}
 	t.state, t.parser, t.script = from.state, from.parser, tr
 	t.parser.text, t.parser.held = slices.Clone(t.parser.text), slices.Clone(t.parser.held)
-	t.main = newGrid(t.rows)
-	t.grid = t.main
+	t.main, t.grid = main, main
 	if t.modes.AltScreen {
 		t.alt = newGrid(t.rows)
 		t.grid = t.alt
 	}
 	tr.Discard()
 	return tr
+}
+
+// Release ends the use of a transcript, so that another can have its memory. Calling it is optional.
+func (tr *Transcript) Release() {
+	if cap(tr.text)+tr.term.heldBytes() <= maxSpare {
+		spareTranscripts.Put(tr)
+	}
 }
 
 // Write replays more of the stream.
@@ -99,10 +116,8 @@ func (tr *Transcript) SkipTo(offset int64) {
 // Discard forgets what was drawn so far.
 func (tr *Transcript) Discard() {
 	t := &tr.term
-	for _, g := range []*grid{t.main, t.grid} {
-		for _, r := range g.lines {
-			r.blank()
-		}
+	for r := range t.allRows {
+		r.blank()
 	}
 	t.grid.lines[t.y].skip = t.x
 	tr.text, tr.midLine = tr.text[:0], t.x > 0

@@ -141,6 +141,21 @@ func TestManyReplaysOfALargeWindowAreSmall(t *testing.T) {
 	}
 }
 
+func TestReleasedTranscriptLeavesNoTrace(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	from := fed(4, 12, "$ ").Checkpoint()
+	for range 100 {
+		used := NewTranscript(&from, 50)
+		used.Flatten(true)
+		used.Write(randomLines(r))
+		used.Release()
+		tr := NewTranscript(&from, 1000)
+		if tr.Write([]byte("a\r\n\x1b[?1049hb\x1b[?1049l\x1b[2B")); tr.Cut() != "a\n" {
+			t.Fatal("the text has something of an earlier transcript")
+		}
+	}
+}
+
 func TestLineIsOfferedBeforeItIsOverwrittenByTheNextWrite(t *testing.T) {
 	if seen, _ := replayed(3, 20, []byte("ready\rbusy!"), len("ready\r"), asCells); seen[0] != `"ready" false at 6` {
 		t.Errorf("got %q", seen)

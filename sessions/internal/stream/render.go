@@ -18,6 +18,7 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 		return ""
 	}
 	replay := s.tape.Replay(from, limit+maxEchoText)
+	defer replay.Release()
 	var out strings.Builder
 	for at := from; at < to && out.Len() <= limit; {
 		start, p := at, s.acrossMarkers(s.cuts.at(at, to), to)
@@ -42,6 +43,7 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 			text = closing.trim(text)
 		}
 		if text = strings.TrimRight(s.clean(p, text), " "); text != "" {
+			out.Grow(len(text) + 1)
 			out.WriteString(strings.TrimSuffix(text, "\n"))
 			out.WriteByte('\n')
 		}
@@ -163,6 +165,7 @@ func (s *Stream) RawPage(from int64, budget int) []byte {
 func (s *Stream) transcript(limit int) tape.Render {
 	return func(from, to int64) string {
 		replay := s.tape.Replay(from, limit)
+		defer replay.Release()
 		s.tape.Play(replay, to)
 		return replay.Cut()
 	}
