@@ -27,7 +27,9 @@ func (t *transferring) byModem() (err error) {
 			return err
 		}
 	}
-	t.at = s.waiter.AwaitLook()
+	if t.at, err = s.waiter.AwaitDrainedLook(t.ctx); err != nil {
+		return err
+	}
 	if err := t.mayBeAtModem(); err != nil {
 		return err
 	}

@@ -28,6 +28,25 @@ func (w *Waiter) say(output string) {
 	w.Monitor.Signal(monitor.Output)
 }
 
+func TestDrainedLookTakesNoHalfLineForAQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var w *Waiter
+		output := []string{"Start your receiver now.", "\r\n"}
+		w = newWaiter(linktest.New().WithKernel(func() link.Facts {
+			if len(output) > 0 {
+				w.Monitor.Lock()
+				w.say(output[0])
+				output = output[1:]
+				w.Monitor.Unlock()
+			}
+			return link.Facts{Known: true, Activity: link.Reading}
+		}))
+		if at, err := w.AwaitDrainedLook(t.Context()); at.Prompt != "" || err != nil {
+			t.Errorf("got %+v, %v", at, err)
+		}
+	})
+}
+
 func TestKernelsWordIsNotBelievedIfOutputCameMeanwhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var w *Waiter

@@ -146,6 +146,20 @@ func (w *Waiter) AwaitLook() stream.Situation {
 	return at
 }
 
+// AwaitDrainedLook is AwaitLook, except that it waits briefly for all that a program wrote before it began to read.
+// Until that is on the screen, the start of its last line would pass for a question.
+func (w *Waiter) AwaitDrainedLook(ctx context.Context) (at stream.Situation, err error) {
+	if !w.Link.HasKernel {
+		return w.AwaitLook(), nil
+	}
+	_, err = w.Monitor.Await(ctx, time.Now().Add(settle.LongQuiet), func(time.Time) monitor.Pause {
+		facts, drained := w.AwaitFacts()
+		at = w.Look(facts)
+		return monitor.Pause{Done: drained || facts.Activity != link.Reading}
+	})
+	return at, err
+}
+
 // AwaitQuickLook is AwaitLook, except that it doesn't look at the processes when our shell has just prompted.
 func (w *Waiter) AwaitQuickLook() stream.Situation {
 	if w.atFreshPrompt() {
