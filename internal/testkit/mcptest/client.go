@@ -28,7 +28,7 @@ type Options struct {
 
 // Client talks to one server. It is safe for concurrent use.
 type Client struct {
-	cmd     *exec.Cmd
+	cmd     *exec.Cmd // nil for a server in this process
 	in      io.WriteCloser
 	reading sync.Mutex // held during a stall
 	// ended is closed when no more replies can come, and err then says why.
@@ -57,20 +57,30 @@ const greeting = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo"
 
 // Start runs a server and greets it.
 func Start(o Options) (*Client, error) {
-	c := &Client{cmd: exec.Command(cmp.Or(o.Program, "pty-mcp"), o.Args...), ended: make(chan struct{}), waiting: map[int]chan reply{}}
-	c.cmd.Env, c.cmd.Stderr = append(os.Environ(), o.Env...), os.Stderr
-	out, err := c.cmd.StdoutPipe()
+	cmd := exec.Command(cmp.Or(o.Program, "pty-mcp"), o.Args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), o.Env...), os.Stderr
+	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
-	if c.in, err = c.cmd.StdinPipe(); err != nil {
+	in, err := cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	if err := c.cmd.Start(); err != nil {
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	return greet(cmd, in, out)
+}
+
+// Connect greets a server that runs in this process. The client has no PID.
+func Connect(conn io.ReadWriteCloser) (*Client, error) { return greet(nil, conn, conn) }
+
+func greet(cmd *exec.Cmd, in io.WriteCloser, out io.Reader) (*Client, error) {
+	c := &Client{cmd: cmd, in: in, ended: make(chan struct{}), waiting: map[int]chan reply{}}
 	go c.read(out)
-	if _, err = ask(c, "initialize", json.RawMessage(greeting)); err == nil {
+	_, err := ask(c, "initialize", json.RawMessage(greeting))
+	if err == nil {
 		err = send(c, 0, "notifications/initialized", struct{}{})
 	}
 	if err != nil {
@@ -94,6 +104,9 @@ func (c *Client) Stall() (resume func()) {
 // Close ends the server's input and waits for it to exit. One that stays is killed, which is an error.
 func (c *Client) Close() error {
 	_ = c.in.Close() // the exit status says more
+	if c.cmd == nil {
+		return nil
+	}
 	defer time.AfterFunc(testenv.Patience, func() { _ = c.cmd.Process.Kill() }).Stop()
 	return c.cmd.Wait()
 }

@@ -3,10 +3,13 @@ package soak
 import (
 	"flag"
 	"fmt"
+	"iter"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,6 +33,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	slog.SetLogLoggerLevel(slog.LevelWarn) // or each refusal is logged
 	bin := testenv.Build()
 	code := m.Run()
 	_ = os.RemoveAll(bin)
@@ -39,7 +43,8 @@ func TestMain(m *testing.M) {
 func TestSoak(t *testing.T) {
 	r := &run{T: t, world: newWorld(t)}
 	// The warm-up does everything once, so that what is made on first use is in the baseline.
-	r.everyKind(func(k kind, random *rand.Rand) { r.live(k, random, k.steps) })
+	r.everyKind(func(k kind, random *rand.Rand) { r.live(k, random, slices.Values(k.steps)) })
+	r.world.server.checkEveryToolWasCalled(t)
 	before := steadyUsage()
 
 	r.operations.Store(0)
@@ -47,11 +52,7 @@ func TestSoak(t *testing.T) {
 	end := time.Now().Add(*duration)
 	r.everyKind(func(k kind, random *rand.Rand) {
 		for time.Now().Before(end) {
-			steps := make([]step, 1+random.IntN(maxSteps))
-			for i := range steps {
-				steps[i] = k.steps[random.IntN(len(k.steps))]
-			}
-			r.live(k, random, steps)
+			r.live(k, random, pacedSteps(k.steps, random, end))
 		}
 	})
 
@@ -64,6 +65,18 @@ func TestSoak(t *testing.T) {
 	if after.exceeds(before) {
 		t.Errorf("the process is not back where it began (the heap may grow by %d MiB)", heapMargin>>20)
 		_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1)
+	}
+}
+
+// pacedSteps chooses the steps of one session, and pauses before each.
+func pacedSteps(steps []step, random *rand.Rand, end time.Time) iter.Seq[step] {
+	return func(yield func(step) bool) {
+		for left := 1 + random.IntN(maxSteps); left > 0 && time.Now().Before(end); left-- {
+			time.Sleep(time.Duration(random.Int64N(int64(2 * pace))))
+			if !yield(steps[random.IntN(len(steps))]) {
+				return
+			}
+		}
 	}
 }
 
@@ -81,21 +94,24 @@ func (r *run) everyKind(work func(kind, *rand.Rand)) {
 		workers.Go(func() { work(k, rand.New(rand.NewPCG(*seed, uint64(i)))) })
 	}
 	workers.Wait()
-	r.world.lab.Cut() // the link remembers every connection until it is cut
+	for _, link := range r.world.links {
+		link.Cut() // it remembers every connection until then
+	}
+	r.world.server.checkTrail(r.T)
 }
 
 // live takes one session from opening to closing, in a goroutine of its own so that a wrong answer ends only that.
-func (r *run) live(k kind, random *rand.Rand, steps []step) {
+func (r *run) live(k kind, random *rand.Rand, steps iter.Seq[step]) {
 	l := &life{world: r.world, kind: k, random: random}
 	t := &lenient{TB: r.T, run: r, kind: k.name}
 	var living sync.WaitGroup
 	living.Go(func() {
 		time.Sleep(pace)
 		r.lives.Add(1)
-		l.open(t, "")
 		defer l.close()
-		for _, do := range steps {
-			time.Sleep(time.Duration(random.Int64N(int64(2 * pace))))
+		l.open(t, "")
+		for do := range steps {
+			t.steps = append(t.steps, do)
 			do(l)
 			r.operations.Add(1)
 		}
@@ -108,12 +124,14 @@ type lenient struct {
 	testing.TB
 	run  *run
 	kind string
+	// steps are those begun so far, since a fault may come from an earlier one.
+	steps []step
 }
 
 func (t *lenient) Fatal(args ...any) {
 	t.Helper()
 	if t.run.wrong.Add(1) <= maxReports {
-		t.Errorf("%s: %s", t.kind, fmt.Sprint(args...))
+		t.Errorf("%s, after %v: %s", t.kind, t.steps, fmt.Sprint(args...))
 	}
 	runtime.Goexit()
 }

@@ -62,6 +62,9 @@ type Result struct {
 	t testing.TB
 }
 
+// Saw makes a Result of an observation that came some other way.
+func (s Term) Saw(o sessions.Observation) Result { return Result{o, s.T} }
+
 // Do sends an input, with patient timeouts unless it has its own.
 func (s Term) Do(in sessions.Input) Result {
 	s.T.Helper()
