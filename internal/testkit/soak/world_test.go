@@ -3,6 +3,7 @@ package soak
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -42,7 +43,7 @@ type kind struct {
 
 func newWorld(t *testing.T) *world {
 	testenv.Need(t, "bash")
-	w := &world{folder: testenv.Home(t), shells: slices.Concat([]string{"bash"}, given(t, "zsh", "zsh"))}
+	w := &world{folder: testenv.Home(t), shells: slices.Concat([]string{"bash"}, given(t, "zsh", "zsh"), given(t, "dash", "dash"))}
 	t.Setenv("HISTFILE", os.DevNull) // or each shell would load the commands of the last
 	w.links = map[string]*sshtest.Link{"lab": sshtest.Serve(t, "lab", sshtest.Shell), "flaky": sshtest.Serve(t, "flaky", sshtest.Shell)}
 	sshtest.Alias(t, "lab", "lab2")
@@ -77,6 +78,13 @@ func newWorld(t *testing.T) *world {
 		addConsole("telnet", "")
 		addConsole("rfc2217", "", changeSpeed)
 		addConsole("telnet", "lab", reattach)
+
+		board := termtest.NewWire(t)
+		board.Run(t, exec.Command("bash"))
+		console := termtest.NewConsoleServer(t, "rfc2217", board.Path)
+		add("shell on a console", "create_serial_session", args{Device: console.Device, ShellIntegration: "on", TimeoutMs: 1},
+			[]step{echo, exitCode, flood, judged, giveAnswers, waitForNews, nestShell, sendSecret, copyByShell}, given[step](t, "rb", copyByYMODEM)...)
+		w.kinds[len(w.kinds)-1].console = console
 	}
 
 	runDaemon(t)
