@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 
 	"pty-mcp/internal/testkit/testenv"
@@ -14,6 +15,7 @@ func FuzzSpool(f *testing.F) {
 	f.Add(`{"version":1,"next":130,"dropped":3,"drop_id":"A"}`, "1\n2\n")
 	f.Add(`{"version":1,"next":999}`, "")
 	f.Add(`{"version":1,"next":128,"dropped":-2}`, "1\n")
+	f.Add(`{"version":1,"next":128,"drop_id":"`+strings.Repeat("\xbc", 30)+`"}`, "1\n")
 	f.Add(`{"version":2}`, "1\n")
 	f.Add(`{"vers`, "\x00\x00")
 	s := &spool{dir: f.TempDir(), limit: spoolLimit}

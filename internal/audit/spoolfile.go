@@ -15,6 +15,8 @@ const (
 	spoolVersion = 1
 	// headerSize is fixed, so that one small write replaces the header whole.
 	headerSize = 128
+	// maxDropID is the room that a header has for an encoded DropID, whatever its numbers.
+	maxDropID = 40
 )
 
 // header is the spool's first line.
@@ -35,6 +37,9 @@ func parseHeader(line []byte, path string) (header, error) {
 	}
 	if h.Version != spoolVersion {
 		return h, fmt.Errorf("%s has format %d, not %d; use the pty-mcp that wrote it, or move it away", path, h.Version, spoolVersion)
+	}
+	if len(encode(h.DropID)) > maxDropID { // it is damaged, and saving it would overwrite the first record
+		return header{Version: spoolVersion, Dropped: h.Dropped}, nil
 	}
 	return h, nil
 }
