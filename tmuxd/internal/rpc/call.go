@@ -24,7 +24,7 @@ var errNoAnswer = fault.Passing(fault.DaemonUnavailable, "the daemon did not ans
 // that the request itself may take, and the time allowed for reconnecting. The request is never sent to a server
 // that lacks one of needs.
 //
-// If ctx has a receipt holder, the answer is acknowledged when that is committed, and cancelled when it is undone.
+// If ctx has a receipt holder, an answer that consumes is acknowledged when that is committed, and cancelled when it is undone.
 // If ctx has a gate and the operation is gated, the server must have wire.FeatureGate. A judge is asked if the server
 // has wire.FeatureJudge; the caller lists that if it must be.
 func Call[P, R, E any](ctx context.Context, c *Client, op wire.Op[P, R, E], session string, params P, timeout time.Duration, needs ...wire.Feature) (result R, err error) {
@@ -82,7 +82,7 @@ func (k *call) run(ctx context.Context) (wire.Response, error) {
 	if err != nil {
 		return answer, k.giveUp(ctx, err)
 	}
-	if kept && holder == nil {
+	if kept && (holder == nil || !k.traits.Is(wire.Consumes)) {
 		k.tell(wire.OpAck)
 	}
 	if answer.Error != nil {

@@ -139,6 +139,20 @@ func TestClosingWaitsForACommitThatIsAboutToCome(t *testing.T) {
 	})
 }
 
+// Closing its last session ends a client before the commit, and an answer that stayed would keep the client's environment.
+func TestAnswerThatConsumesNothingIsAcknowledgedAtOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		Handle(w.server, wire.Close, func(context.Context, Exchange[wire.None], wire.None) (wire.None, error) { return wire.None{}, nil })
+		ctx, _ := receipt.Hold(w.Context())
+		termtest.Must(Call(ctx, w.client, wire.Close, "s", wire.None{}, timeout))(w)
+		w.client.Close()
+		w.saw()
+		if kept := w.server.ledger.orphans("s"); len(kept) > 0 {
+			w.Errorf("the server still has %q", kept)
+		}
+	})
+}
+
 // A released client doesn't ask for a screen to be kept.
 func TestAnswerThatIsNotKeptCountsOnceWritten(t *testing.T) {
 	plain := wire.Screen
