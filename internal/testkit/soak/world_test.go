@@ -124,7 +124,8 @@ func runDaemon(t *testing.T) {
 
 // serveDevice starts equipment that knows a few commands, and returns its port.
 func serveDevice(t *testing.T) string {
-	device := &termtest.Device{Answer: func(_ *termtest.Device, line string) string {
+	device := &termtest.Device{Answer: func(d *termtest.Device, line string) string {
+		d.Forget() // or the lines would look like a leak
 		switch command, argument, _ := strings.Cut(line, " "); command {
 		case "echo":
 			return "\n" + argument + "\nsw1#"

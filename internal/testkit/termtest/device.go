@@ -114,6 +114,13 @@ func (d *Device) Work(duration time.Duration) {
 	_ = d.SetReadDeadline(time.Time{})
 }
 
+// Forget drops the lines that the device has been sent so far.
+func (d *Device) Forget() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lines = nil
+}
+
 // Received checks the lines that the device has been sent.
 func (d *Device) Received(t testing.TB, want ...string) {
 	t.Helper()
