@@ -17,12 +17,17 @@ func randomLines(r *rand.Rand) []byte {
 	}
 	nearly := []string{
 		"\u0301", "\t\u0301", "\t\t\t\t\x1b[K", "e" + strings.Repeat("\u0301", 20), "\x1b[2m⏎", "\u0085", "\uffff", "\ufffd", "\xff", "\U00100001", "\x7f", "\r", "\n",
-		"\x1b[" + strings.Repeat(";", 40) + "1m", "\x1b[4:3m", "\x1b[1K", "\x1b[A", "\x1b[3A", strings.Repeat("\t", MaxCols+9),
+		"\x1b[" + strings.Repeat(";", 40) + "1m", "\x1b[4:3m", "\x1b[1K", "\x1b[2K", "\x1b[A", "\x1b[3A", strings.Repeat("\t", MaxCols+9),
 	}
 	var out []byte
 	for range 1 + r.IntN(4) {
 		out = append(out, randomStream(r, r.IntN(6))...)
+		end, start := "\r\n", ""
+		if r.IntN(3) == 0 { // frames
+			end, start = "\r", []string{"", "\x1b[0K", "\x1b[2K"}[r.IntN(3)]
+		}
 		for range r.IntN(40) {
+			out = append(out, start...)
 			for range r.IntN(6) {
 				from := simple
 				if r.IntN(40) == 0 {
@@ -30,7 +35,7 @@ func randomLines(r *rand.Rand) []byte {
 				}
 				out = append(out, from[r.IntN(len(from))]...)
 			}
-			out = append(out, "\r\n"...)
+			out = append(out, end...)
 		}
 	}
 	return append(out, randomStream(r, r.IntN(6))...)
@@ -90,7 +95,7 @@ func checkReplayShortcutsChangeNothing(t *testing.T, rows, cols int, data []byte
 func TestReplayShortcutsChangeNothing(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for range 400 {
-		checkReplayShortcutsChangeNothing(t, 1+r.IntN(6), 1+r.IntN(24), randomLines(r))
+		checkReplayShortcutsChangeNothing(t, 1+r.IntN(6), 1+r.IntN(1+r.IntN(120)), randomLines(r))
 	}
 }
 
@@ -100,7 +105,7 @@ func FuzzTranscript(f *testing.F) {
 		f.Add(randomLines(r), uint8(r.IntN(5)), uint8(r.IntN(20)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, rows, cols uint8) {
-		checkReplayShortcutsChangeNothing(t, 1+int(rows%5), 1+int(cols%30), data)
+		checkReplayShortcutsChangeNothing(t, 1+int(rows%5), 1+int(cols%100), data)
 	})
 }
 
@@ -111,6 +116,32 @@ func TestSimpleLinesAreNotDrawn(t *testing.T) {
 	if drawn := tr.term.feeds; drawn > 20 || tr.Cut() != strings.Repeat("ok\t編譯\n", 1000) {
 		t.Errorf("%d lines were drawn, or the text is wrong", drawn)
 	}
+}
+
+func TestFramesAreOfferedWithoutBeingDrawn(t *testing.T) {
+	from := fed(5, 20, "").Checkpoint()
+	tr := NewTranscript(&from, 0)
+	offered, drawn := 0, 0
+	tr.Watch(func(line []byte, _ bool) {
+		if offered++; tr.isShowing(line) {
+			drawn++
+		}
+	})
+	for i := range 2 {
+		var data []byte
+		for n := range 500 {
+			data = fmt.Appendf(data, "\r█ %4d", 500*i+n)
+		}
+		tr.Write(data)
+	}
+	if offered != 999 || drawn > 100 {
+		t.Errorf("%d frames were offered, and %d drawn", offered, drawn)
+	}
+}
+
+func (tr *Transcript) isShowing(line []byte) bool {
+	row, _ := tr.appendRow(nil, tr.term.main.lines[tr.term.y])
+	return bytes.Equal(row, line)
 }
 
 func TestManyReplaysOfALargeWindowAreSmall(t *testing.T) {

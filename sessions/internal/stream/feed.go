@@ -5,8 +5,12 @@ import (
 	"pty-mcp/vt"
 )
 
-// fewFollowers is how many may follow a stream before its searches must save memory. One call has up to three.
-const fewFollowers = 4
+const (
+	// fewFollowers is how many may follow a stream before its searches must save memory. One call has up to three.
+	fewFollowers = 4
+	// largeBatch bounds a batch until then. Only the last screenful of each batch of a flood has to be drawn.
+	largeBatch = 256 << 10
+)
 
 // Feed copies the stream out for a Search, which can then work without the stream's lock.
 type Feed struct {
@@ -65,7 +69,16 @@ func (f *Feed) Missed() bool { return f.missed }
 func (f *Feed) Pending() bool { return len(f.ready) > 0 || f.follower.offset < f.limit() }
 
 // Full reports whether waiting would make the next batch no larger.
-func (f *Feed) Full() bool { return len(f.ready) > 0 || f.limit()-f.follower.offset >= maxBatch }
+func (f *Feed) Full() bool { return len(f.ready) > 0 || f.limit()-f.follower.offset >= f.batchSize() }
+
+func (f *Feed) crowded() bool { return len(f.follower.stream.followers) > fewFollowers }
+
+func (f *Feed) batchSize() int64 {
+	if f.crowded() {
+		return maxBatch
+	}
+	return largeBatch
+}
 
 // limit is the end of the stream, or the start of a command's echo while the mark that says where it ends is on its way.
 func (f *Feed) limit() int64 {
@@ -103,11 +116,11 @@ func (f *Feed) setAside() bool {
 func (f *Feed) copy(limit int64) Batch {
 	s := f.follower.stream
 	from := max(f.follower.offset, s.Start())
-	to := max(from, min(limit, from+maxBatch))
+	to := max(from, min(limit, from+f.batchSize()))
 	f.missed = f.missed || from > f.follower.offset
 	c := s.useClip(from, to)
 	to = min(to, c.End())
-	b := Batch{tape: c, start: from, end: to, crowded: len(s.followers) > fewFollowers}
+	b := Batch{tape: c, start: from, end: to, crowded: f.crowded()}
 	for at := from; at < to; {
 		p := s.cuts.at(at, to)
 		b.pieces = append(b.pieces, copiedPiece{p.offset, p.end, p.kind == hiddenPiece, s.continuesLine(p), s.echoAtStartOf(p)})

@@ -1,7 +1,7 @@
 package stream
 
 const (
-	// maxBatch bounds what a follower copies at a time.
+	// maxBatch bounds what a tap, or one of many searches, copies at a time.
 	maxBatch = 64 << 10
 	// maxSetAside bounds the copies that a search keeps of what the ring is about to overwrite.
 	maxSetAside = 1 << 20

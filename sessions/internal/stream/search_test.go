@@ -33,7 +33,10 @@ var floods = map[string]func(n int) string{
 	},
 	"endless":  func(n int) string { return fmt.Sprintf("%08d and on it goes ", n) },
 	"progress": func(n int) string { return fmt.Sprintf("\r%3d%% [%-50s] %d kB", n%101, strings.Repeat("#", n%51), n) },
-	"yes":      func(int) string { return "y\r\n" },
+	"bar": func(n int) string {
+		return fmt.Sprintf("\r%3d%%|%-30s| %d [00:01<00:02]", n%101, strings.Repeat("█", n%31), n)
+	},
+	"yes": func(int) string { return "y\r\n" },
 }
 
 // flooded returns a stream whose ring holds size bytes of a flood, or a little more.

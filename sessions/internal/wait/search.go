@@ -18,7 +18,7 @@ const (
 	backlogTime = time.Second
 	finishTime  = 3 * restlessCheck
 	// In a flood a search lets output gather for gatherTime, since waking it for each read costs more than the work.
-	gatherTime = 2 * time.Millisecond
+	gatherTime = 3 * time.Millisecond
 	// A flood is more than floodBytes, and goes on while it brings a byte each floodPace.
 	floodBytes = 32 << 10
 	floodPace  = time.Microsecond
