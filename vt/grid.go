@@ -7,13 +7,16 @@ import "slices"
 // which costs two allocations a byte.
 type grid struct {
 	lines []*row
+	// track is twice as long as lines, which slides along it, so that a line feed need not move every row.
+	track []*row
 	store *store // nil until somebody looks
 	// rendered has the text of each slot of the store, so that a snapshot reads only those that changed.
 	rendered []Line
 }
 
 func newGrid(rows int) *grid {
-	g := &grid{lines: make([]*row, rows)}
+	g := &grid{track: make([]*row, 2*rows)}
+	g.lines = g.track[:rows]
 	block := make([]row, rows)
 	for y := range block {
 		block[y].staged, block[y].slot = true, y
@@ -49,10 +52,17 @@ func (g *grid) fetch(r *row) {
 func (g *grid) scroll(top, bottom, n int, with cell) {
 	region := g.lines[top : bottom+1]
 	n = clamp(n, -len(region), len(region))
-	if n > 0 {
+	switch {
+	case n == 1 && len(region) == len(g.lines):
+		if len(region) == cap(region) {
+			region = g.track[:copy(g.track, region)]
+		}
+		g.lines = append(region, region[0])[1:]
+		g.erase(bottom, bottom+1, with)
+	case n > 0:
 		rotate(region, n)
 		g.erase(bottom+1-n, bottom+1, with)
-	} else {
+	default:
 		rotate(region, len(region)+n)
 		g.erase(top, top-n, with)
 	}

@@ -52,7 +52,7 @@ func run(rows, cols int, data []byte, size func() int, look bool) outcome {
 	for half, rest := range [][]byte{data[:len(data)/2], data[len(data)/2:]} {
 		if half == 1 {
 			term.Resize(cols%7+1, rows+3)
-			tr.Resize(cols%7+1, rows+3)
+			tr.Follow(new(term.Checkpoint()))
 			watched.Resize(cols%7+1, rows+3)
 		}
 		for len(rest) > 0 {

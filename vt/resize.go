@@ -58,11 +58,11 @@ func (tr *Transcript) Follow(after *Checkpoint) {
 		up++ // no output may fall off the bottom
 	}
 	t.main.scroll(0, t.rows-1, up, cell{})
-	for _, r := range rows[:max(-up, 0)] { // a line that has begun to leave the screen goes on below them
+	for _, r := range t.main.lines[:max(-up, 0)] { // a line that has begun to leave the screen goes on below them
 		r.wrapped = len(tr.text) > 0 && tr.text[len(tr.text)-1] != '\n'
 	}
 	at.y -= up
-	if r := rows[at.y]; !r.shown {
+	if r := t.main.lines[at.y]; !r.shown {
 		at.x, r.skip = want.x, want.x
 	}
 }

@@ -37,6 +37,7 @@ func TestResize(t *testing.T) {
 		{"a wide character at the new edge", "ab中文", 3, 3, "", "|ab\\\n中\\\n文@2,2"},
 		{"a wide character at the old edge", "abcde中", 3, 9, "", "|abcde中@0,7"},
 		{"a space at the old edge", "abcde 中", 3, 9, "", "|abcde 中@0,8"},
+		{"no wide character fits one column", "a中b", 3, 1, "", "|a\\\nb@1,0"},
 		{"clusters", "abe\u0301e\u0301", 3, 3, "", "|abe\u0301\\\ne\u0301@1,1"},
 		{"the cursor stays on its character", "abcdefgh\x1b[1;5H", 3, 3, "X", "|abc\\\ndXf\\\ngh@1,2"},
 		{"a prompt keeps its space", "ab$ ", 3, 3, "x", "|ab$\\\n x@1,2"},
@@ -130,5 +131,21 @@ func TestReplayAddressesTheSameRowsAfterAResize(t *testing.T) {
 	tr.Write([]byte("\x1b[3H99%"))
 	if got := tr.Cut(); got != "one\n99%" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestHistoryKeepsDoubleByteWidths(t *testing.T) {
+	term := New(Config{Rows: 1, Cols: 6, DoubleByte: true})
+	term.Write([]byte("●\x1b[2b\r\n"))
+	if term.Resize(1, 4); picture(term) != "●●\\\n●|@0,0" {
+		t.Errorf("got %q", picture(term))
+	}
+}
+
+func BenchmarkResize(b *testing.B) {
+	term := fed(40, 120, strings.Repeat(strings.Repeat("compile ", 12)+"\r\n", historyRows))
+	for b.Loop() {
+		term.Resize(40, 80)
+		term.Resize(40, 120)
 	}
 }
