@@ -76,10 +76,11 @@ func (t *Terminal) put(r rune, width, n int, widened bool) {
 			return
 		}
 	}
+	// Loading comes first, since it may sweep away a cluster that is not yet in a cell.
+	row := t.load(t.grid, t.y)
 	if r >= firstCluster { // the program's own private-use rune must not pass for a table entry
 		r = t.intern(string(r), utf8.RuneError)
 	}
-	row := t.load(t.grid, t.y)
 	if t.insert {
 		row.insert(t.x, n*width, t.cols, 0)
 	}

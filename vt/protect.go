@@ -37,6 +37,9 @@ func (t *Terminal) eraseSelectively(which int, display bool) {
 
 func (t *Terminal) eraseUnprotected(y, from, to int) {
 	r := t.load(t.grid, y)
+	if r.fill.style.Has(protected) {
+		r.spellOut(t.cols)
+	}
 	for x := from; x < min(to, len(r.cells)); x++ {
 		if r.cells[x].style.Has(protected) {
 			r.erase(from, x, t.cols, t.pen.erased())

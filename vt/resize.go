@@ -92,7 +92,7 @@ func gridOf(lines []*row, rows int) *grid {
 // rewrap makes a new main screen and history. at is that screen's cursor, and saved, if not nil, another place on it.
 func (t *Terminal) rewrap(rows, cols int, at, saved *cursor) {
 	for y := range t.rows {
-		t.load(t.main, y)
+		t.load(t.main, y).spellOut(t.cols)
 	}
 	old, past := t.main.lines, t.history
 	used := len(old)
@@ -154,5 +154,5 @@ func (t *Terminal) rewrap(rows, cols int, at, saved *cursor) {
 }
 
 func (r *row) isBlank() bool {
-	return r.fill.r == 0 && !r.wrapped && !slices.ContainsFunc(r.cells, func(c cell) bool { return c.r > ' ' })
+	return !r.wrapped && !slices.ContainsFunc(r.cells, func(c cell) bool { return c.r > ' ' })
 }

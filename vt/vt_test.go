@@ -206,3 +206,13 @@ func TestWidths(t *testing.T) {
 		}
 	}
 }
+
+func TestNewClusterSurvivesASweep(t *testing.T) {
+	term := fed(1, 9, "\U00100001")
+	term.Screen()
+	term.Write([]byte("\r\ne\u0301\r"))
+	term.clusters.credit = 0
+	if term.Write([]byte("\U00100001")); term.Screen().Text() != "\U00100001" {
+		t.Errorf("the screen is %q", term.Screen().Text())
+	}
+}
