@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"pty-mcp/internal/text/clues"
 )
 
 // pattern is a rule's command.
 type pattern struct {
 	*regexp.Regexp
-	// Every match holds one of the clues, once folded. Looking for them is far cheaper than running the regexp.
+	// Every match holds one of the clues, once folded.
 	clues []string
 }
 
@@ -21,35 +23,15 @@ func newPattern(text string) (*pattern, error) {
 		return nil, err
 	}
 	compiled, err := regexp.Compile(text)
-	return &pattern{compiled, clues(tree)}, err
+	p := &pattern{Regexp: compiled}
+	for _, clue := range clues.Of(tree) {
+		p.clues = append(p.clues, foldCase(clue.Text))
+	}
+	return p, err
 }
 
 func (p *pattern) mayMatch(folded string) bool {
 	return slices.ContainsFunc(p.clues, func(clue string) bool { return strings.Contains(folded, clue) })
-}
-
-func clues(tree *syntax.Regexp) []string {
-	found := []string{""}
-	switch tree.Op {
-	case syntax.OpLiteral:
-		return []string{foldCase(string(tree.Rune))}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range tree.Sub {
-			if other := clues(part); shortest(other) > shortest(found) {
-				found = other
-			}
-		}
-	case syntax.OpAlternate:
-		found = nil
-		for _, part := range tree.Sub {
-			found = append(found, clues(part)...)
-		}
-	}
-	return found
-}
-
-func shortest(texts []string) int {
-	return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
 }
 
 // foldCase gives one spelling to all the letters that (?i) takes for the same.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pty-mcp/internal/text/clues"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/stream/dfa"
 	"pty-mcp/vt"
@@ -20,7 +21,9 @@ const (
 // Search tries a pattern once on each line that its Feed gives it. It shares nothing with the stream.
 type Search struct {
 	pattern *Pattern
-	// filter spares the pattern nearly all the lines of a flood. It is made once unfiltered passes filterAfter.
+	// The sieve spares the filter, and that the pattern, nearly all the lines of a flood.
+	// They are made once unfiltered passes filterAfter.
+	sieve      *clues.Sieve
 	filter     *dfa.Filter
 	unfiltered int
 	replay     *vt.Transcript
@@ -152,10 +155,10 @@ func (s *Search) linesBefore() (lines []string) {
 func (s *Search) matches(line, trimmed []byte) bool {
 	if s.unfiltered < filterAfter {
 		if s.unfiltered += len(line) + 1; s.unfiltered >= filterAfter {
-			s.filter = dfa.New(s.pattern.program())
+			s.sieve, s.filter = clues.NewSieve(clues.Of(s.pattern.tree())), dfa.New(s.pattern.program())
 		}
 	}
-	return s.filter.MayMatch(trimmed, line[len(trimmed):]) && s.pattern.matchLine(s.ctx, line)
+	return s.sieve.MayHold(line) && s.filter.MayMatch(trimmed, line[len(trimmed):]) && s.pattern.matchLine(s.ctx, line)
 }
 
 func (s *Search) isEcho(line []byte, ended bool) bool {
