@@ -79,16 +79,22 @@ func (s *store) write(slot int, cells []cell) bool {
 	if used == 0 && len(cells) > 0 {
 		s.grow(slot)
 	}
-	for x, c := range cells {
+	differs := func(x int) bool {
 		has := cell{r: ' '}
 		if x < used {
 			has = s.cell(x, slot)
 		}
-		if has == (cell{max(c.r, ' '), c.style}) {
+		return has != cell{max(cells[x].r, ' '), cells[x].style}
+	}
+	for x := 0; x < len(cells); x++ {
+		if !differs(x) {
 			continue
 		}
 		if s.at.y != slot || s.at.x > x || x-s.at.x >= minSkip {
 			s.moveTo(x, slot)
+		}
+		for x+minSkip < len(cells) && differs(x+minSkip) { // those in between are too few to move over
+			x += minSkip
 		}
 		for ; s.at.x <= x; s.at.x++ {
 			s.setPen(cells[s.at.x].style)
