@@ -80,8 +80,8 @@ func TestPictureWaitsItsTurnAndCanBeCancelled(t *testing.T) {
 	s := testService(t)
 	c := connect(t, s)
 	c.shell("sh")
-	for range maxDrawing {
-		s.drawing <- struct{}{}
+	for range easelTurns {
+		s.easel.turns <- struct{}{}
 	}
 	const arguments = `{"session_id":"s","format":"png"}`
 	waiting := c.start("get_screen", arguments)
@@ -96,7 +96,7 @@ func TestPictureWaitsItsTurnAndCanBeCancelled(t *testing.T) {
 	if c.ping(); len(c.early) > 0 {
 		t.Fatal("a picture was drawn out of turn")
 	}
-	<-s.drawing
+	<-s.easel.turns
 	if content := c.result(waiting).Content; len(content) != 2 || content[1].Type != "image" {
 		t.Errorf("the answer is %v", content)
 	}

@@ -3,15 +3,31 @@ package mcp
 import (
 	"context"
 	"encoding/base64"
+	"sync"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"pty-mcp/internal/record/picture"
 	"pty-mcp/sessions"
+	"pty-mcp/vt"
 )
 
-// maxDrawing is how many pictures the process makes at once. Each takes tens of megabytes.
-const maxDrawing = 2
+// easel bounds the memory of pictures, each of which takes tens of megabytes.
+type easel struct {
+	// turns has a token for each call that may hold a screen to be drawn.
+	turns chan struct{}
+	// drawing lets one of those draw.
+	drawing sync.Mutex
+}
+
+// easelTurns is more than one, so that a session whose daemon doesn't answer holds up no other.
+const easelTurns = 2
+
+func (e *easel) draw(screen *vt.Screen) (picture.Picture, error) {
+	e.drawing.Lock()
+	defer e.drawing.Unlock()
+	return picture.PNG(screen)
+}
 
 // photograph is Screen with the cells turned into a picture, which it attaches. It waits for its turn.
 func (c *call) photograph(ctx context.Context, req sessions.ScreenRequest) (view sessions.ScreenView, err error) {
@@ -23,8 +39,8 @@ func (c *call) photograph(ctx context.Context, req sessions.ScreenRequest) (view
 		}
 	}
 	select {
-	case c.service.drawing <- struct{}{}:
-		defer func() { <-c.service.drawing }()
+	case c.service.easel.turns <- struct{}{}:
+		defer func() { <-c.service.easel.turns }()
 	case <-ctx.Done():
 		return view, ctx.Err()
 	}
@@ -34,7 +50,7 @@ func (c *call) photograph(ctx context.Context, req sessions.ScreenRequest) (view
 	if err != nil || view.Cells == nil {
 		return view, err
 	}
-	drawn, err := picture.PNG(view.Cells)
+	drawn, err := c.service.easel.draw(view.Cells)
 	view.Cells = nil
 	if drawn.Rounded {
 		view.Warn("to fit the 1 MiB limit on a picture, its colours are rounded")

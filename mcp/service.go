@@ -83,14 +83,13 @@ type service struct {
 	progressInterval time.Duration
 	lateRetry        time.Duration
 	brief            bool
-	// drawing holds a token for each picture that is being made.
-	drawing chan struct{}
 
 	manager *sessions.Manager
 	daemons tmuxd.Pool
 	person  *ask.Person
 	viewers *tmuxd.Published // nil if there is no socket for them
 	replies replies
+	easel   easel
 	keys    cred.Keys
 	trail   *audit.Trail // nil if auditing is off
 	rules   *rules.Set   // nil if there are none
@@ -109,7 +108,7 @@ func newService(manager *sessions.Manager, tools []*tool) *service {
 		tools:            make(map[string]*tool, len(tools)),
 		progressInterval: 5 * time.Second,
 		lateRetry:        lateRetry,
-		drawing:          make(chan struct{}, maxDrawing),
+		easel:            easel{turns: make(chan struct{}, easelTurns)},
 		manager:          manager,
 		person:           ask.New(nil),
 	}

@@ -28,7 +28,8 @@ func TestExitedSessionsAreLetGoAndTheUnreadOneStays(t *testing.T) {
 	runAndRead := func(count int) {
 		for range count {
 			s := run("seq 3000")
-			for s.Unread().IsAlive {
+			for alive := true; alive; {
+				alive = s.Unread().IsAlive
 			}
 			if first == "" {
 				first = s.Opened.ID
