@@ -239,6 +239,8 @@ func (s *Stream) endPrompt(mark vt.Mark, fields shell.Fields) {
 		next.kind = hiddenPiece
 	case s.mayRunTypedAhead() && !m.own.Plain:
 		next.kind, next.input = echoPiece, &Input{echo: echo{typed: s.last.echo.again, likely: true}}
+	case m.own.jobs && m.awaitingStart() && !m.submitted.byPerson: // drawn again, as after a resize, so the echo follows
+		next.kind, next.input = echoPiece, &Input{echo: echo{typed: s.last.echo.typed, likely: true}}
 	}
 	s.cuts.add(next)
 }

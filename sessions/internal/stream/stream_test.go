@@ -193,3 +193,12 @@ func TestAnsweredPromptStaysAnsweredAfterAResize(t *testing.T) {
 		}
 	}
 }
+
+func TestEchoAfterARedrawnPromptIsLeftOutWhileAJobRuns(t *testing.T) {
+	s := newStream(strings.Replace(commandEnds(0, 1), "n=1", "n=1;jobs", 1) + ownPrompt)
+	in := s.enter("make", true)
+	s.say("\r\x1b[K" + ownPrompt + "make\r\nthe job's line\r\n" + outputStart + "built\r\n" + commandEnds(0, 2) + ownPrompt)
+	if got := s.outputSince(in.Offset); got != "the job's line\nbuilt" {
+		t.Errorf("got %q", got)
+	}
+}
