@@ -37,3 +37,22 @@ while select.select([0], [], [], 100):
 		})
 	}
 }
+
+func TestEveryKeyOfASequenceIsWaitedFor(t *testing.T) {
+	if !kernelShowsReads() {
+		t.Skip("only Linux shows a program's timer")
+	}
+	s := termtest.Python(t, `
+frame = lambda text: say('\x1b[?2026h\x1b[H\x1b[J' + text + '\x1b[?2026l')
+say('\x1b[?1049h')
+frame('ready')
+while select.select([0], [], [], 100):
+    count = 0
+    while select.select([0], [], [], 0.2)[0]:
+        count += os.read(0, 99).count(b'B')
+    frame('moved by %d' % count)
+`)
+	s.Shows("ready")
+	r := s.Keys("<Down><Down><Down>")
+	r.Check(strings.Contains(termtest.Show(r.Display), "moved by 3"), "moved by 3")
+}

@@ -130,7 +130,9 @@ var rules = []rule{
 	{
 		name: "key taken silently", reason: "The program has read the key and listens again, without drawing.", needs: Screen,
 		applies: func(q *inquiry) bool { return !q.Answered && q.activity() == link.Listening },
-		decide:  after(func(p link.Pace) time.Duration { return 4 * likely(p) }),
+		decide: func(q *inquiry) Decision {
+			return after(func(p link.Pace) time.Duration { return max(4*likely(p), q.pastTimer(p)) })(q)
+		},
 	},
 	{
 		name: "no answer", reason: "Many keys draw nothing, but the answer may also be on its way.", needs: Screen,
@@ -242,9 +244,7 @@ var rules = []rule{
 	{
 		name: "timer set", reason: "The key has made a full-screen program set a short timer, after which it may draw the rest.", needs: Screen,
 		applies: (*inquiry).keySetTimer,
-		decide: func(q *inquiry) Decision {
-			return after(func(p link.Pace) time.Duration { return q.At.Facts.Rest.Timer + likely(p) })(q)
-		},
+		decide:  func(q *inquiry) Decision { return after(q.pastTimer)(q) },
 	},
 	{
 		name: "back asleep", reason: "The program has taken the key and drawn, and only another key or a distant timer can wake it.", needs: Screen,

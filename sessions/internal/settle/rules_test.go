@@ -161,6 +161,10 @@ func TestEveryRule(t *testing.T) {
 			keyAnswered(100*time.Millisecond, link.Rest{Timer: 100 * time.Millisecond, Undisturbed: true})(e)
 			e.Answered = false
 		}, 4 * (LikelyQuiet + gap), EndedInput},
+		{"key taken silently", func(e *Evidence) {
+			keyAnswered(0, link.Rest{Timer: shortTimer, Undisturbed: true})(e)
+			e.Answered = false
+		}, shortTimer + LikelyQuiet + gap, EndedInput},
 		{"frame done", func(e *Evidence) {
 			keyAnswered(0, link.Rest{})(e)
 			e.FrameDone, e.HasKernel, e.At.Facts = true, false, link.Facts{}

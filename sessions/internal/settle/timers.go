@@ -23,6 +23,14 @@ func (q *inquiry) keySetTimer() bool {
 	return q.At.Painted && q.Input.Screen != nil && q.shortTimer() && !isShort(q.Input.Timer) && q.age() < timersFor
 }
 
+// pastTimer is the silence in which a timer that the key has set runs out and the program draws. It is zero without one.
+func (q *inquiry) pastTimer(p link.Pace) time.Duration {
+	if !q.keySetTimer() {
+		return 0
+	}
+	return q.At.Facts.Rest.Timer + likely(p)
+}
+
 // timerDue reports whether a timer may run out within the silence that a redraw would otherwise need.
 func (q *inquiry) timerDue() bool {
 	timer := q.At.Facts.Rest.Timer

@@ -24,18 +24,19 @@ type frames struct {
 	irregular bool
 }
 
-func (f *frames) noteInput(k Keys, fullScreen bool, offset int64) {
+// noteInput is told whether the input before has been seen answered. If not, an update may be the answer to either.
+func (f *frames) noteInput(k Keys, fullScreen, settled bool, offset int64) {
 	f.irregular = f.irregular || f.count > 1 || f.count == 1 && f.end != offset
 	switch {
 	case !fullScreen:
 		*f = frames{}
 	case k.Submits: // another page or another program may follow
 		f.simple = nil
-	case f.count == 1 && len(f.simple) < maxFrameKeys && !slices.Contains(f.simple, f.key):
+	case settled && f.count == 1 && len(f.simple) < maxFrameKeys && !slices.Contains(f.simple, f.key):
 		f.simple = append(f.simple, f.key)
 	}
 	f.key, f.count = "", 0
-	if fullScreen && !k.Submits && !f.irregular && len(k.Bytes) <= maxFrameKeyBytes {
+	if fullScreen && settled && !k.Submits && !f.irregular && len(k.Bytes) <= maxFrameKeyBytes {
 		f.key = k.Bytes
 	}
 }

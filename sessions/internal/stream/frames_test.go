@@ -7,8 +7,20 @@ import (
 	"pty-mcp/sessions/internal/screen/classify"
 )
 
+const frame = "\x1b[?2026hpage\x1b[?2026l"
+
+var fullScreen = Situation{Verdict: classify.Verdict{State: classify.Fullscreen, Painted: true}}
+
+// press sends a key to a full-screen program that is waiting with some timeout.
+func press(s *Stream, key string, timer time.Duration) *Input {
+	at := fullScreen
+	at.Facts.Rest.Timer = timer
+	in := s.BeginInput(Keys{Bytes: key, Submits: key == "\r"}, at, false, time.Time{})
+	s.EndWrite(in, true, time.Time{})
+	return in
+}
+
 func TestEndOfAnUpdateCountsOnlyForAKeyThatHasDrawnJustOne(t *testing.T) {
-	const frame = "\x1b[?2026hpage\x1b[?2026l"
 	type step struct {
 		key, answer string
 		done        bool
@@ -22,12 +34,59 @@ func TestEndOfAnUpdateCountsOnlyForAKeyThatHasDrawnJustOne(t *testing.T) {
 		"doubt outlasts Enter": {{"j", frame + frame, false}, {"\r", frame, false}, {"j", frame, false}, {"j", frame, false}},
 	} {
 		s := newStream("\x1b[?1049h")
+		s.Settled(fullScreen)
 		for i, step := range steps {
-			in := s.BeginInput(Keys{Bytes: step.key, Submits: step.key == "\r"}, Situation{Verdict: classify.Verdict{State: classify.Fullscreen, Painted: true}}, false, time.Time{})
-			s.EndWrite(in, true, time.Time{})
+			press(s, step.key, 0)
 			if s.say(step.answer); s.FrameDone() != step.done {
 				t.Errorf("%s: after key %d, done is %v", name, i+1, !step.done)
 			}
+			s.Settled(fullScreen)
 		}
+	}
+}
+
+func TestUpdateMayAnswerAnEarlierKeyThatWasNotWaitedFor(t *testing.T) {
+	s := newStream("\x1b[?1049h")
+	s.Settled(fullScreen)
+	press(s, "j", 0)
+	s.say(frame)
+	s.Settled(fullScreen)
+
+	press(s, "j", 0)
+	press(s, "j", 0)
+	if s.say(frame); s.FrameDone() {
+		t.Error("the first key's update was taken for the second's")
+	}
+	s.say(frame)
+	s.Settled(fullScreen)
+
+	press(s, "k", 0)
+	s.say(frame) // and another may be on its way
+	press(s, "j", 0)
+	s.say(frame)
+	s.Settled(fullScreen)
+	press(s, "k", 0)
+	if s.say(frame); s.FrameDone() {
+		t.Error("a key was learnt from half of its answer")
+	}
+	s.Settled(fullScreen)
+
+	press(s, "j", 0)
+	if s.say(frame); !s.FrameDone() {
+		t.Error("an update for each of two keys was held against the program")
+	}
+}
+
+func TestTimerOfAnEarlierKeyIsNotTakenForATick(t *testing.T) {
+	const idle, delay = 4 * time.Second, 100 * time.Millisecond
+	s := newStream("\x1b[?1049h")
+	s.Settled(fullScreen)
+	press(s, "a", idle)
+	if in := press(s, "b", delay); in.Timer != idle {
+		t.Errorf("the program is taken to have had a timer of %v before the keys", in.Timer)
+	}
+	s.Settled(fullScreen)
+	if in := press(s, "c", delay); in.Timer != delay {
+		t.Errorf("the program rested with a timer of %v, not %v", delay, in.Timer)
 	}
 }

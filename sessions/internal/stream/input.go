@@ -64,7 +64,7 @@ type Input struct {
 	EditorPrompt string
 	// Screen is kept for full-screen programs, and only while this is the latest input.
 	Screen *vt.Screen
-	// Timer is the timeout with which the program was waiting for it, or zero.
+	// Timer is the timeout with which the program was waiting for it, or for the first of several in a row, or zero.
 	Timer time.Duration
 
 	feeds    int64
@@ -113,7 +113,7 @@ func (s *Stream) BeginInput(k Keys, at Situation, byPerson bool, now time.Time) 
 	}
 	s.tape.Checkpoint(s.term)
 	s.noteAnswered(k, at, now)
-	s.frames.noteInput(k, at.Painted, s.End())
+	s.frames.noteInput(k, at.Painted, s.last.Settled, s.End())
 
 	severalLines := k.PasteStart == "" && strings.Count(k.Text, "\r")+strings.Count(k.Text, "\n") > 1
 	s.shell.typedAhead = s.shell.typedAhead || severalLines || k.isAhead(at)
@@ -146,6 +146,9 @@ func (s *Stream) describe(k Keys, at Situation, now time.Time) *Input {
 		InPane:    k.Submits && at.Painted && atPrompt,
 		OnDrawing: at.Painted && !atPrompt && !modes.AltScreen,
 		echo:      s.expectedEcho(k, at),
+	}
+	if !s.last.Settled { // a timer may be part of the answer to that
+		in.Timer = s.last.Timer
 	}
 	if atPrompt {
 		in.Command = strings.Clone(k.Text[:min(len(k.Text), MaxPrompt)])
