@@ -68,7 +68,7 @@ const (
 	Reading
 )
 
-// Rest says what else may wake a job that is Listening. The zero value says nothing.
+// Rest says what else may wake a job that is Listening or Reading. The zero value says nothing.
 type Rest struct {
 	// Timer is the shortest timeout with which any of it waits for a descriptor, or zero if none is seen.
 	Timer time.Duration

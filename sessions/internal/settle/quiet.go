@@ -12,6 +12,7 @@ import (
 type span func(link.Pace) time.Duration
 
 func noTime(link.Pace) time.Duration             { return 0 }
+func oneGap(p link.Pace) time.Duration           { return p.Gap }
 func twoGaps(p link.Pace) time.Duration          { return 2 * p.Gap }
 func likely(p link.Pace) time.Duration           { return LikelyQuiet + p.Gap }
 func long(p link.Pace) time.Duration             { return LongQuiet + p.Gap }

@@ -98,7 +98,12 @@ var rules = []rule{
 	{
 		name: "blocked reading", reason: "The job can do nothing until something is typed.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.activity() == link.Reading },
-		decide:  after(noTime),
+		decide: func(q *inquiry) Decision {
+			if q.eager() && !q.At.Facts.Rest.Undisturbed { // another of its processes may be relaying the answer
+				return after(oneGap)(q)
+			}
+			return after(noTime)(q)
+		},
 	},
 	{
 		name: "command in a pane", reason: "Inside tmux a running command leaves the cursor at the start of an empty line.", needs: Screen,
@@ -254,7 +259,7 @@ var rules = []rule{
 	{
 		name: "frame done", reason: "The program has said that its update is complete, and this key has made just one before.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.FrameDone && q.At.Painted && !q.timerDue() },
-		decide:  after(func(p link.Pace) time.Duration { return p.Gap }),
+		decide:  after(oneGap),
 	},
 	{
 		name: "likely form", reason: "Ordinary output seldom ends in a prompt's or a question's form.", needs: Screen,

@@ -153,6 +153,14 @@ func TestEveryRule(t *testing.T) {
 		{"likely form", keyAnswered(0, link.Rest{}), LikelyQuiet + gap, EndedInput},
 		{"timer set", keyAnswered(4*time.Second, link.Rest{Timer: shortTimer, Undisturbed: true}), shortTimer + LikelyQuiet + gap, EndedInput},
 		{"timer set", keyAnswered(0, link.Rest{Timer: time.Millisecond}), time.Millisecond + LikelyQuiet + gap, EndedInput},
+		{"blocked reading", func(e *Evidence) {
+			keyAnswered(0, link.Rest{Undisturbed: true})(e)
+			e.At.Facts.Activity = link.Reading
+		}, 0, EndedInput},
+		{"blocked reading", func(e *Evidence) { // one process of a relay reads the keys, and another draws what comes back
+			keyAnswered(0, link.Rest{})(e)
+			e.At.Facts.Activity = link.Reading
+		}, gap, EndedInput},
 		{"key ignored", func(e *Evidence) {
 			keyAnswered(0, link.Rest{Timer: time.Second, Undisturbed: true})(e)
 			e.Answered = false
