@@ -34,7 +34,7 @@ func (t *Terminal) loadRow(g *grid, r *row) *row {
 	}
 	if r.isPacked {
 		r.isPacked = false
-		t.unpack(r, &r.packed, false)
+		t.unpack(r, &r.packed, 0)
 	}
 	return r
 }

@@ -22,7 +22,6 @@ type storedRow struct {
 	packed
 	fill            cell
 	wrapped, padded bool
-	doubleByte      bool
 	// sealed is set if the screen below it was cleared. It then never comes back onto the screen.
 	sealed bool
 }
@@ -66,7 +65,7 @@ func (h *history) clear() { *h = history{} }
 // pushHistory copies a staged row.
 func (t *Terminal) pushHistory(r *row) {
 	s := t.history.add(t.cols)
-	s.fill, s.wrapped, s.padded, s.doubleByte, s.sealed = r.fill, r.wrapped, r.padded, t.doubleByte, false
+	s.fill, s.wrapped, s.padded, s.sealed = r.fill, r.wrapped, r.padded, false
 	s.reset()
 	switch {
 	case r.isPacked:

@@ -105,8 +105,9 @@ func (t *Terminal) packedRow() *packed {
 	return p
 }
 
-// unpack gives a row without cells those of p. doubleByte is the mode in which p was printed.
-func (t *Terminal) unpack(r *row, p *packed, doubleByte bool) {
+// unpack gives a row without cells those of p. widened is how many of its characters took a second column
+// because they have two bytes. p doesn't say which, so the first are taken: the row's width is what matters.
+func (t *Terminal) unpack(r *row, p *packed, widened int) {
 	r.cells = slices.Grow(r.cells, p.width)
 	runs, style := p.runs, Style(0)
 	base, start := 0, 0 // the latest character's column, and its offset in the text
@@ -123,8 +124,8 @@ func (t *Terminal) unpack(r *row, p *packed, doubleByte bool) {
 			r.cells[base].r = t.intern(string(p.text[start:i+size]), r.cells[base].r)
 			continue
 		}
-		if doubleByte && hasTwoBytes(c) {
-			width = 2
+		if widened > 0 && width == 1 && hasTwoBytes(c) {
+			width, widened = 2, widened-1
 		}
 		if c >= firstCluster {
 			c = t.intern(string(c), utf8.RuneError)

@@ -112,7 +112,7 @@ func (t *Terminal) rewrap(rows, cols int, at, saved *cursor) {
 	for i := range past.rows {
 		s := past.at(i)
 		scratch.blank()
-		t.unpack(&scratch, &s.packed, s.doubleByte)
+		t.unpack(&scratch, &s.packed, s.width-Width(string(s.text)))
 		scratch.fill, scratch.wrapped, scratch.padded = s.fill, s.wrapped, s.padded
 		w.add(&scratch, 0)
 		if s.sealed {

@@ -142,6 +142,26 @@ func TestHistoryKeepsDoubleByteWidths(t *testing.T) {
 	}
 }
 
+func TestHistoryKeepsTheWidthsItWasPrintedIn(t *testing.T) {
+	for _, c := range []struct {
+		name          string
+		before, after bool
+		text, want    string
+	}{
+		{"double bytes turned on", false, true, "éééabc.", "éééabc."},
+		{"double bytes turned off", true, false, "éééabc.", "éééabc."},
+		{"the line-drawing set stays narrow", true, true, "\x1b(0qq\x1b(B●12.", "──●12."},
+	} {
+		term := New(Config{Rows: 3, Cols: 6, DoubleByte: c.before})
+		term.Write([]byte(c.text))
+		term.SetDoubleByte(c.after)
+		term.Write([]byte("\r\n\n\n\n"))
+		if term.Resize(9, 20); term.Screen().Text() != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, term.Screen().Text(), c.want)
+		}
+	}
+}
+
 func BenchmarkResize(b *testing.B) {
 	term := fed(40, 120, strings.Repeat(strings.Repeat("compile ", 12)+"\r\n", historyRows))
 	for b.Loop() {
