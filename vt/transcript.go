@@ -282,12 +282,16 @@ func (tr *Transcript) tabbed(from int) {
 
 // appendRow appends a row's text, and says whether the line continues on the next row.
 func (tr *Transcript) appendRow(out []byte, r *row) ([]byte, bool) {
+	onScreen := r
 	if !r.staged { // it stays stowed, or reading a whole screen would undo that
 		r = new(*r)
 		r.unstow()
 	}
 	if r.isPacked && len(r.tabs) == 0 && (r.packed.width < tr.term.cols || !r.packed.mayHoldMark()) {
 		return append(out, r.packed.text...), r.wrapped
+	}
+	if r.isPacked { // a sweep would miss the clusters that unpacking gives a copy
+		r = onScreen
 	}
 	cells, continues := tr.load(r).cells, r.wrapped
 	if n := unfinishedLineMark(cells, tr.term.cols); n >= 0 {

@@ -172,6 +172,51 @@ func TestManyReplaysOfALargeWindowAreSmall(t *testing.T) {
 	}
 }
 
+func TestSavingMemoryChangesNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(13, 14))
+	from := fed(40, MaxCols, "").Checkpoint()
+	for range 20 {
+		plain, saving := NewTranscript(&from, 1<<30), NewTranscript(&from, 1<<30)
+		saving.SaveMemory(true)
+		for range 5 {
+			data := append([]byte(strings.Repeat("\x1b[990Gx\r\n", 30)), randomLines(r)...)
+			plain.Write(data)
+			saving.Write(data)
+		}
+		if got, want := saving.Cut(), plain.Cut(); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestStowedRowKeepsItsClustersThroughASweep(t *testing.T) {
+	const line = "a\u0301b\u0301c\u0301\t"
+	tr := NewTranscript(new(fed(3, 20, "").Checkpoint()), 100)
+	tr.Write([]byte(line + "\r\n"))
+	tr.stowAll()
+	tr.term.clusters.credit = 1
+	if got := tr.Cut(); got != line+"\n" {
+		t.Errorf("got %+q", got)
+	}
+}
+
+func TestSkimmingStopsAtTheLimitAsDrawingDoes(t *testing.T) {
+	from, data := fed(3, 20, "").Checkpoint(), bytes.Repeat([]byte("line\r\n"), 50)
+	for limit := range 30 {
+		drawn, skimmed := NewTranscript(&from, limit), NewTranscript(&from, limit)
+		drawn.term.Write(data)
+		skimmed.Write(data)
+		if got, want := skimmed.Cut(), drawn.Cut(); got != want {
+			t.Errorf("limit %d: got %q, want %q", limit, got, want)
+		}
+	}
+}
+
+func TestEndlessLineAmongSimpleOnesIsOfferedInPieces(t *testing.T) {
+	short := strings.Repeat("line\r\n", 20)
+	checkReplayShortcutsChangeNothing(t, 3, 80, []byte(strings.Repeat(short, 5)+strings.Repeat("x", watchPiece+500)+"\r\n"+short))
+}
+
 func TestReleasedTranscriptLeavesNoTrace(t *testing.T) {
 	r := rand.New(rand.NewPCG(11, 12))
 	from := fed(4, 12, "$ ").Checkpoint()
