@@ -16,6 +16,7 @@ func FuzzSpool(f *testing.F) {
 	f.Add(`{"version":1,"next":999}`, "")
 	f.Add(`{"version":1,"next":128,"dropped":-2}`, "1\n")
 	f.Add(`{"version":1,"next":128,"drop_id":"`+strings.Repeat("\xbc", 30)+`"}`, "1\n")
+	f.Add(`{"version":1,"next":128,"drop_id":"é"}`, "")
 	f.Add(`{"version":2}`, "1\n")
 	f.Add(`{"vers`, "\x00\x00")
 	s := &spool{dir: f.TempDir(), limit: spoolLimit}

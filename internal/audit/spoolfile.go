@@ -38,7 +38,7 @@ func parseHeader(line []byte, path string) (header, error) {
 	if h.Version != spoolVersion {
 		return h, fmt.Errorf("%s has format %d, not %d; use the pty-mcp that wrote it, or move it away", path, h.Version, spoolVersion)
 	}
-	if len(encode(h.DropID)) > maxDropID { // it is damaged, and saving it would overwrite the first record
+	if len(encode(h.DropID)) > maxDropID { // it is damaged, and could not be saved whole
 		return header{Version: spoolVersion, Dropped: h.Dropped}, nil
 	}
 	return h, nil
@@ -79,7 +79,9 @@ func load(file *os.File) (*spoolFile, error) {
 }
 
 func (f *spoolFile) save() error {
-	_, err := f.file.WriteAt(fmt.Appendf(nil, "%-*s\n", headerSize-1, bytes.TrimSpace(encode(f.header))), 0)
+	line := append(bytes.Repeat([]byte(" "), headerSize-1), '\n')
+	copy(line[:headerSize-1], bytes.TrimSpace(encode(f.header)))
+	_, err := f.file.WriteAt(line, 0)
 	return err
 }
 
