@@ -96,6 +96,15 @@ var rules = []rule{
 		decide:  notYet,
 	},
 	{
+		name: "far kernel ahead", reason: "It answers on another channel, which may overtake both Enter and the new line that follows.", needs: Screen,
+		applies: func(q *inquiry) bool {
+			f := q.At.Facts
+			newLineDue := q.Input.Submits && !q.LineEnded && !q.At.Painted && (f.Echo || !f.Canonical)
+			return f.Remote && f.Activity == link.Reading && newLineDue
+		},
+		decide: after(func(p link.Pace) time.Duration { return DoubtfulQuiet + p.RoundTrip }),
+	},
+	{
 		name: "blocked reading", reason: "The job can do nothing until something is typed.", needs: Screen,
 		applies: func(q *inquiry) bool { return q.activity() == link.Reading },
 		decide: func(q *inquiry) Decision {

@@ -91,6 +91,10 @@ func TestEveryRule(t *testing.T) {
 			e.At.State, e.At.Painted, e.At.Facts = classify.Fullscreen, true, local(link.Sleeping)
 		}, LongQuiet + gap, EndedQuiet},
 		{"not reading", func(e *Evidence) { e.At.Facts = local(link.Sleeping) }, never, ""},
+		{"far kernel ahead", func(e *Evidence) {
+			e.LineEnded, e.At.State = false, classify.InputPrompt
+			e.At.Facts = link.Facts{Known: true, Remote: true, Canonical: true, Echo: true, Activity: link.Reading}
+		}, DoubtfulQuiet + roundTrip, EndedInput},
 		{"blocked reading", func(e *Evidence) { e.At.State, e.At.Facts = classify.InputPrompt, local(link.Reading) }, gap, EndedInput},
 		{"command in a pane", func(e *Evidence) {
 			e.At.State, e.Input.InPane, e.Input.Screen, e.Screen = classify.Fullscreen, true, screenOf("$ "), screenOf("$ make\r\n")
