@@ -84,7 +84,9 @@ func (e envelope) isResponse() bool { return e.Method == "" && (e.Result != nil 
 // isRetry allows for a client that sends empty members with a first try.
 func (e envelope) isRetry() bool {
 	var replies map[string]json.RawMessage
-	_ = json.Unmarshal(e.Params.InputResponses, &replies)
+	if !absent(e.Params.InputResponses) {
+		_ = json.Unmarshal(e.Params.InputResponses, &replies)
+	}
 	return e.callsTool() && (len(replies) > 0 || !absent(e.Params.RequestState))
 }
 

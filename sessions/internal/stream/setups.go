@@ -67,7 +67,7 @@ func (s *Stream) noteEntered(k Keys, at Situation) {
 	if at.Own {
 		u.opener.prompt, u.opener.near, u.program = "", s.shell.own.near, u.opener.text
 	}
-	if shell.LeadsToPrompt(u.opener.text) {
+	if u.gaveUp && shell.LeadsToPrompt(u.opener.text) {
 		u.retry()
 	}
 }
