@@ -148,6 +148,10 @@ func (t *Terminal) redraw(data []byte) int {
 			i, t.pen = i+int(end)+1, t.pen.withFG(colorIndexed|Color(index))
 		default:
 			row, semicolon := shortNumber(next, 2)
+			if next[semicolon%stride] == 'm' && row < len(penChanges) {
+				i, t.pen = i+int(semicolon)+1, t.pen&penChanges[row].keeps|penChanges[row].sets
+				break
+			}
 			col, end := shortNumber(next, semicolon+1)
 			if next[semicolon%stride] != ';' || next[end%stride] != 'H' {
 				return i
@@ -159,6 +163,20 @@ func (t *Terminal) redraw(data []byte) int {
 	}
 	return i
 }
+
+// penChanges has what each SGR of one number does.
+var penChanges = func() (changes [108]struct{ keeps, sets Style }) {
+	t := Terminal{parser: parser{count: 1}}
+	after := func(n int, pen Style) Style {
+		t.parser.params[0], t.pen = int32(n), pen
+		t.selectGraphics()
+		return t.pen
+	}
+	for n := range changes {
+		changes[n].keeps, changes[n].sets = after(n, ^Style(0)), after(n, 0)
+	}
+	return changes
+}()
 
 // shortNumber reads up to three digits, and returns where they end.
 func shortNumber(data *[stride]byte, at uint) (number int, end uint) {

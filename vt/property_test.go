@@ -15,7 +15,7 @@ func randomStream(r *rand.Rand, tokens int) []byte {
 		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
 		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
 		"\x04", "\x1bP", "\x1b]2;", "\x1b]52;", "\x1b\\", "\x1b", "\x1b)0\x0e", "\x1b[2;3H", "\x1b[;1H", "\x1b[1;120H", "\x1b[38;5;99m", "\x1b[38;5;256m",
-		"\x1b#8", "\x1b[0m", "\x1b[32m", "\x1b[38m", "é", "\u0085", "\xed\xa0\x80", "\xe0\x80\x80", "\x1b[3g", "\x1b[?3h", "\x1b[1\"q", "\x1b[\"q", "\x1b[?J", "\x1b[?1K", "\x1b[K",
+		"\x1b#8", "\x1b[0m", "\x1b[32m", "\x1b[38m", "\x1b[1m", "\x1b[22m", "\x1b[39m", "\x1b[103m", "é", "\u0085", "\xed\xa0\x80", "\xe0\x80\x80", "\x1b[3g", "\x1b[?3h", "\x1b[1\"q", "\x1b[\"q", "\x1b[?J", "\x1b[?1K", "\x1b[K",
 	}
 	var out []byte
 	for range tokens {

@@ -128,6 +128,15 @@ func (l *simpleLines) read(data []byte, inverse bool, f *frame) {
 			}
 			i, n, cluster, width = i+length, n+length, 1, width+length
 		case b == esc:
+			if i+8 <= len(data) {
+				if word := binary.LittleEndian.Uint64(data[i:]); uint32(word) == wordReset {
+					i, inverse = i+4, false
+					continue
+				} else if word&0xfff8ffffff == wordColour {
+					i += 5
+					continue
+				}
+			}
 			length, inverts := sgrLength(data[i:])
 			if length == 0 && (cluster > 0 || tabs == 0) { // erasing would take back a tab at the edge
 				length, erased = eraseLength(data[i:], n == lineStart), true

@@ -65,7 +65,7 @@ func fit(total int64, budget, enough int, render func(n int64) string, snap func
 	tooLarge := total + 1
 	search := func(snap func(low, n int64) int64) {
 		for low, n := size, min(total, int64(budget), tooLarge-1); n > low; {
-			cut := n
+			cut, had := n, len(best)
 			if n < total {
 				cut = snap(low, n)
 			}
@@ -79,6 +79,8 @@ func fit(total int64, budget, enough int, render func(n int64) string, snap func
 				best, size, low = text, cut, n
 			}
 			switch {
+			case tooLarge > total && size > 0 && len(best) < had+had/4: // the same rows are being drawn again
+				n = min(total, 8*n)
 			case tooLarge > total && len(best) < budget/8:
 				n = min(total, 4*n)
 			case tooLarge > total:
