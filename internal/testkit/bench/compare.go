@@ -122,7 +122,8 @@ func idle() {
 		oursBefore, theirsBefore := cpuTime(ours), cpuTime(theirs)
 		time.Sleep(span)
 		row(fmt.Sprintf("%d idle shells: CPU in %v", manyShells, span), ms(cpuTime(ours)-oursBefore), ms(cpuTime(theirs)-theirsBefore), "", "")
-		row(fmt.Sprintf("%d idle shells: RSS", manyShells), memory(ours, "VmRSS"), memory(theirs, "VmRSS"), "", "")
+		row(fmt.Sprintf("%d idle shells: RSS", manyShells), memory(ours, "VmRSS"), memory(theirs, "VmRSS"), "",
+			memory(ours, "RssAnon")+" of ours is private")
 	})
 }
 

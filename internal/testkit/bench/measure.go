@@ -54,7 +54,7 @@ func memory(pid int, field string) string {
 	_, rest, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), field+":")
 	var kib float64
 	must(fmt.Sscan(rest, &kib))
-	return fmt.Sprintf("%.0f MB", kib*1024/megabyte)
+	return fmt.Sprintf("%.0f MiB", kib/1024)
 }
 
 // cpuTime asks the scheduler, because clock ticks are too coarse for an idle process.

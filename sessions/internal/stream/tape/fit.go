@@ -80,7 +80,9 @@ func fit(total int64, budget, enough int, render func(n int64) string, snap func
 			}
 			switch {
 			case tooLarge > total && size > 0 && len(best) < had+had/4: // the same rows are being drawn again
-				n = min(total, 8*n)
+				if n *= 8; n > total/4 {
+					n = total
+				}
 			case tooLarge > total && len(best) < budget/8:
 				n = min(total, 4*n)
 			case tooLarge > total:
