@@ -156,12 +156,14 @@ func (w *Wire) Run(t testing.TB, program *exec.Cmd) {
 	t.Helper()
 	var relaying sync.WaitGroup
 	program.Env = append(os.Environ(), "TERM=xterm-256color", "HISTFILE=")
-	console := Must(pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120}))(t)
+	// A child that outlives the program would keep a blocking read from ever ending.
+	console := testenv.Interruptible(Must(pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120}))(t))
 	relaying.Go(func() { _, _ = io.Copy(w, console) })
 	relaying.Go(func() { _, _ = io.Copy(console, w) })
 	t.Cleanup(func() {
 		_, _, _ = program.Process.Kill(), program.Wait(), console.Close()
-		w.Unplug()
+		// The line stays until its session has gone, which would reopen its path when that is another test's terminal.
+		_ = w.SetDeadline(time.Now())
 		relaying.Wait()
 	})
 }

@@ -3,46 +3,35 @@
 #
 # PS1 and PROMPT_COMMAND each report a command's end, so either may be lost. PS1 has the last word on the status, which
 # no library's hook can change there. The prompts refer to the marks by variable, so an exported one gives a child none.
-__pm_k=@KEY@ __pm_n=0 __pm_sent= __pm_same= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+__pm_k=@KEY@ __pm_n=0 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 export -n __pm_k
 if ((__pm_v >= 404)); then __pm_facts=';starts'; fi # it has PS0
-__pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a' __pm_e='\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s%s\a'
+__pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 
-# Runs before the user's hooks, and hands them the command's status. __pm_d is the folder as the mark spells it.
+# Runs before the user's hooks, and hands them the command's status.
 __pm_done() {
-	local __pm_r=${1-$?} __pm_f=
+	local __pm_r=${1-$?} __pm_f= __pm_d=${PWD-}
 	if [[ -n $__pm_sent ]]; then return "$__pm_r"; fi
 	if builtin kill -0 %%; then __pm_f=';jobs'; fi
 	if [[ $- == *v* ]]; then __pm_f+=';verbose'; fi
-	__pm_d=${PWD-}
 	if [[ $__pm_d == *[%[:cntrl:]]* ]]; then
 		__pm_d=${__pm_d//\%/%25} __pm_d=${__pm_d//$'\a'/%07} __pm_d=${__pm_d//$'\e'/%1B} __pm_d=${__pm_d//$'\n'/%0A} __pm_d=${__pm_d//$'\t'/%09}
 	fi
 	__pm_sent=1
-	builtin printf "$__pm_e" "$__pm_d" "$__pm_r" $((++__pm_n)) "$__pm_f" >/dev/tty
+	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=%s;n=%s%s\a' "$__pm_d" "$__pm_r" "$__pm_k" $((++__pm_n)) "$__pm_f" >/dev/tty
 	unset HISTFILE #near
 	return "$__pm_r"
 }
 
 # Runs after the user's hooks, which may have set the prompts. Descriptor 3 is the shell's standard error.
-# With no such hooks, no job and no change since the last prompt, it takes a short cut: bash copies a function's body for each call.
 __pm_ready() {
-	if [[ -t 3 && -z $__pm_sent && $__pm_seen$__pm_same == "${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}${PWD-}|$-|${HISTFILE-/}" ]] && ! builtin kill -0 %%; then
-		builtin printf "$__pm_e" "$__pm_d" "$1" $((++__pm_n)) '' >/dev/tty || :
-	else
-		__pm_tend "$1"
-	fi
-}
-
-__pm_tend() {
-	__pm_done "$1" || :
+	__pm_done $? || :
 	__pm_sent=
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE= #near
 	# bash draws its prompt and the echo on standard error, which may have been sent to a file.
 	if [[ ! -t 3 && ! -p /dev/fd/3 ]]; then builtin printf '\e]133;A;key=%s\a\e]133;B;key=%s;unseen\a' "$__pm_k" "$__pm_k" >/dev/tty; fi
 	if [[ $__pm_seen != "${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}" ]]; then __pm_install; fi
-	__pm_same="${PWD-}|${-/v}|${HISTFILE-/}" # never the same under set -v, which the mark must tell of
 }
 
 # __pm_wrap NAME BEFORE AFTER puts marks around a prompt, once. Unlike an assignment, printf -v survives a read-only one.
@@ -64,7 +53,7 @@ __pm_writable() { local "$1"; }
 
 # Marks the prompts, and keeps __pm_done first and __pm_ready last, whatever has been done to PROMPT_COMMAND.
 __pm_install() {
-	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_ready "$?"; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
+	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_ready; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
 	local __pm_a='${__pm_k+${__pm_o}A;key=$__pm_k' __pm_b='${__pm_k+${__pm_o}B;key=$__pm_k'
 	shopt -u cdspell # it would go to a folder that wasn't asked for
 	__pm_wrap PS1 "$__pm_a"';n=$((++__pm_n));status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}$__pm_z}' "$__pm_b"'$__pm_z}'
