@@ -164,3 +164,20 @@ func TestPersonsHistoryIsNeverWritten(t *testing.T) {
 		}
 	}
 }
+
+// bash's hook takes a short cut at a prompt that is like the last, so each change here comes after a command that changes nothing.
+func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
+	withRC(t, "bash", "", func(t *testing.T, s termtest.Term) {
+		after := func(change string) termtest.Result {
+			s.Line("true").Exits(0)
+			s.Line(change)
+			s.Line("true").Exits(0)
+			return s.Line("echo hi; (exit 3)").Exits(3)
+		}
+		r := after("mkdir -p ~/100%41; cd ~/100%41").Prints("hi")
+		r.Check(filepath.Base(r.Cwd) == "100%41", "the new folder")
+		after("PS1='new$ '").Prints("hi")
+		r = after("set -v")
+		r.Check(!strings.Contains(r.Output, "__pm"), "no trace of the hooks")
+	})
+}

@@ -8,10 +8,11 @@ export -n __pm_k
 if ((__pm_v >= 404)); then __pm_facts=';starts'; fi # it has PS0
 __pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 
-# Runs before the user's hooks, and hands them the command's status.
+# Runs before the user's hooks, and hands them the command's status. It leaves the folder in __pm_d, as the mark spells it.
 __pm_done() {
-	local __pm_r=${1-$?} __pm_f= __pm_d=${PWD-}
+	local __pm_r=${1-$?} __pm_f=
 	if [[ -n $__pm_sent ]]; then return "$__pm_r"; fi
+	__pm_d=${PWD-}
 	if builtin kill -0 %%; then __pm_f=';jobs'; fi
 	if [[ $- == *v* ]]; then __pm_f+=';verbose'; fi
 	if [[ $__pm_d == *[%[:cntrl:]]* ]]; then
@@ -25,7 +26,7 @@ __pm_done() {
 
 # Runs after the user's hooks, which may have set the prompts. Descriptor 3 is the shell's standard error.
 __pm_ready() {
-	__pm_done $? || :
+	__pm_done "$1" || :
 	__pm_sent=
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE= #near
@@ -53,7 +54,7 @@ __pm_writable() { local "$1"; }
 
 # Marks the prompts, and keeps __pm_done first and __pm_ready last, whatever has been done to PROMPT_COMMAND.
 __pm_install() {
-	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_ready; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
+	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_@LAST@ "$?"; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
 	local __pm_a='${__pm_k+${__pm_o}A;key=$__pm_k' __pm_b='${__pm_k+${__pm_o}B;key=$__pm_k'
 	shopt -u cdspell # it would go to a folder that wasn't asked for
 	__pm_wrap PS1 "$__pm_a"';n=$((++__pm_n));status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}$__pm_z}' "$__pm_b"'$__pm_z}'

@@ -19,6 +19,8 @@ var (
 	bashHooks string
 	//go:embed editor.bash
 	bashEditor string
+	//go:embed quick.bash
+	bashQuick string
 	//go:embed hooks.zsh
 	zshHooks string
 	//go:embed hooks.fish
@@ -31,14 +33,14 @@ var (
 type dialect struct {
 	// literal makes ! and # act as in a script.
 	literal string
-	// editor is a part of the hooks that a slow line does without.
-	hooks, editor string
+	// extras is the part of the hooks that a slow line does without.
+	hooks, extras string
 	// pid is the shell's own.
 	pid string
 }
 
 var (
-	bashDialect = dialect{literal: "set +H\nshopt -s interactive_comments\n", hooks: bashHooks, editor: bashEditor, pid: "$$"}
+	bashDialect = dialect{literal: "set +H\nshopt -s interactive_comments\n", hooks: bashHooks, extras: bashEditor + bashQuick, pid: "$$"}
 	zshDialect  = dialect{literal: "setopt no_bang_hist interactive_comments\n", hooks: zshHooks, pid: "$$"}
 	fishDialect = dialect{hooks: fishHooks, pid: "$fish_pid"}
 	shDialect   = dialect{hooks: shHooks, pid: "$$"}
@@ -57,9 +59,9 @@ type Install struct {
 
 // script returns the hooks without comments and indents.
 func (d dialect) script(in Install) string {
-	source := d.literal + d.hooks
+	source, lastHook := d.literal+d.hooks, "ready"
 	if !in.Slow {
-		source += d.editor
+		source, lastHook = source+d.extras, "quick"
 	}
 	var script strings.Builder
 	script.Grow(len(source))
@@ -72,7 +74,7 @@ func (d dialect) script(in Install) string {
 			script.WriteByte('\n')
 		}
 	}
-	return strings.ReplaceAll(script.String(), "@KEY@", in.Key)
+	return strings.NewReplacer("@KEY@", in.Key, "@LAST@", lastHook).Replace(script.String())
 }
 
 // hello returns the command with which a shell introduces itself. more is the inside of a double-quoted word.
