@@ -596,14 +596,14 @@ func TestShellTransferOnAPoorSerialLine(t *testing.T) {
 	f := throughShell(termtest.Serial(t, termtest.WithHooks, sessions.SerialOptions{Device: wire.Path, BaudRate: 115200}))
 	ash := exec.Command(sshtest.Ash(t))
 	ash.Env = []string{"PS1=box$ ", "PATH=" + busyboxWithout(t)}
-	console := termtest.Must(pty.StartWithSize(ash, &pty.Winsize{Rows: 24, Cols: 80}))(t)
+	console := testenv.Interruptible(termtest.Must(pty.StartWithSize(ash, &pty.Winsize{Rows: 24, Cols: 80}))(t))
 	out, in := &poorLine{Writer: console}, &poorLine{Writer: wire}
 	var relaying sync.WaitGroup
 	relaying.Go(func() { _, _ = io.Copy(out, wire) })
 	relaying.Go(func() { _, _ = io.Copy(in, console) })
 	t.Cleanup(func() {
 		_, _, _ = ash.Process.Kill(), ash.Wait(), console.Close()
-		wire.Unplug()
+		_ = wire.SetDeadline(time.Now())
 		relaying.Wait()
 	})
 	f.Await(sessions.AtPrompt).Unread()
