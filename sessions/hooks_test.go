@@ -167,7 +167,7 @@ func TestPersonsHistoryIsNeverWritten(t *testing.T) {
 
 // bash's hook takes a short cut at a prompt that is like the last, so each change here comes after a command that changes nothing.
 func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
-	withRC(t, "bash", "", func(t *testing.T, s termtest.Term) {
+	withRC(t, "bash", "", func(_ *testing.T, s termtest.Term) {
 		after := func(change string) termtest.Result {
 			s.Line("true").Exits(0)
 			s.Line(change)
