@@ -145,12 +145,12 @@ func (m *menuMover) Press(name string) (*menu.Menu, error) {
 		return nil, m.timedOutOr(err)
 	}
 	m.Keyboard.LineTaken()
-	position, pressed := chooser.Position(m.menu), m.Stream.Last().At
+	position, pressed, slowest := chooser.Position(m.menu), m.Stream.Last().At, m.slowest
 	return m.awaitMenu(func(quiet time.Duration, facts link.Facts) bool {
 		now := m.read()
 		if now != nil && chooser.Position(now) != position && (now.Selected >= 0 || now.Focused >= 0) {
-			m.slowest = max(m.slowest, time.Since(pressed))
-			return true
+			m.slowest = max(m.slowest, time.Since(pressed)-quiet+m.Link.Pace().Gap)
+			return chooser.IsStep(m.menu, now, name) || quiet >= m.drawingPause()+slowest
 		}
 		gaveUp := quiet >= m.patience(facts)
 		m.unanswered = m.unanswered || gaveUp && facts.Activity != link.Reading
@@ -160,7 +160,6 @@ func (m *menuMover) Press(name string) (*menu.Menu, error) {
 
 // Settle implements chooser.Terminal.
 func (m *menuMover) Settle() (*menu.Menu, error) {
-	pace := m.Link.Pace()
 	return m.awaitMenu(func(quiet time.Duration, facts link.Facts) bool {
 		if m.unanswered {
 			return quiet >= 2*m.patience(facts)
@@ -169,8 +168,14 @@ func (m *menuMover) Settle() (*menu.Menu, error) {
 		if now := m.read(); now == nil || now.ShowsLast && m.slowest == 0 {
 			return quiet >= m.patience(facts)
 		}
-		return quiet >= settle.LikelyQuiet+pace.Gap+pace.RoundTrip+m.slowest
+		return quiet >= m.drawingPause()+m.slowest
 	})
+}
+
+// drawingPause is the longest silence that is likely inside one drawing.
+func (m *menuMover) drawingPause() time.Duration {
+	pace := m.Link.Pace()
+	return settle.LikelyQuiet + pace.Gap + pace.RoundTrip
 }
 
 // read returns the menu on the screen, without asking what the terminal is waiting for.

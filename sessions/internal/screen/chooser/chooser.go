@@ -128,19 +128,6 @@ func (d *driver) isOn(target item) bool {
 	return ok && on == target && d.now.Focused <= 0
 }
 
-// Position describes where the highlight and the focus are. It changes whenever a key has moved either.
-func Position(m *menu.Menu) string {
-	if m == nil {
-		return ""
-	}
-	var out strings.Builder
-	fmt.Fprint(&out, m.Selected, m.Focused, m.Editing)
-	for _, o := range m.Options {
-		fmt.Fprint(&out, "\x00", o.Key, "\x00", o.Label, o.Record, o.Checked != nil && *o.Checked)
-	}
-	return out.String()
-}
-
 // resolve finds the item. Anything short of an exact match could have a better or an equal one out of
 // sight, so it looks through the whole list first, as far as the screen doesn't show its ends.
 func (d *driver) resolve(want string) (item, error) {
@@ -217,7 +204,11 @@ func (d *driver) sweep(key string, stop func() bool) (wrapped bool, err error) {
 		}
 		switch after := Position(d.now); {
 		case d.now.Focused != focused: // it ran off the end of the list, on to the buttons
-			return false, d.focusList()
+			if err := d.focusList(); err != nil || focused >= 0 || !d.sharesFocus {
+				return false, err
+			}
+			// The list never had the focus: the buttons were half drawn when it seemed to.
+			focused, visited = 0, map[string]bool{}
 		case after == before && !stuck: // the end, or a key that was dropped or is late
 			stuck = true
 		case visited[after]:

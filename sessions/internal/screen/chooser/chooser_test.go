@@ -176,3 +176,67 @@ func TestPartialLabelNeedsNoKeysAtEndsThatShow(t *testing.T) {
 		}
 	}
 }
+
+// dialogAt is a list of three rows over two buttons, one of which always has the focus once they are drawn.
+func dialogAt(selected, focused int, labels ...string) *menu.Menu {
+	m := &menu.Menu{Selected: selected, Focused: focused, Buttons: []string{"OK", "Cancel"}}
+	for row, label := range labels {
+		m.Options = append(m.Options, menu.Option{Label: label, Row: row})
+	}
+	return m
+}
+
+// tornDialog is seen once between taking the focus from Cancel and giving it to OK.
+type tornDialog struct {
+	program
+	focused int
+	torn    bool
+}
+
+func (d *tornDialog) Settle() (*menu.Menu, error) {
+	d.top = max(min(d.top, d.at), d.at-2)
+	return dialogAt(d.at-d.top, d.focused, d.labels[d.top:d.top+3]...), nil
+}
+
+func (d *tornDialog) Press(key string) (*menu.Menu, error) {
+	if d.act(key); key == "tab" {
+		d.focused = 1 - d.focused
+	}
+	m, _ := d.Settle()
+	if key == "tab" && d.focused == 0 && !d.torn {
+		m.Focused, d.torn = -1, true
+	}
+	return m, nil
+}
+
+func TestHalfDrawnButtonsDoNotEndTheList(t *testing.T) {
+	d := &tornDialog{program: program{labels: []string{"Apple", "Pear", "Plum", "Fig", "Lime"}}}
+	m, _ := d.Settle()
+	if err := Reach(d, m, "Lime", Choose); err != nil || d.at != 4 || d.focused != 0 {
+		t.Errorf("%v, at %d with the focus on %d", err, d.at, d.focused)
+	}
+}
+
+func TestHalfDrawnMenuIsNoStep(t *testing.T) {
+	before := dialogAt(2, 1, "Apple", "Pear", "Plum")
+	for name, c := range map[string]struct {
+		key  string
+		now  *menu.Menu
+		step bool
+	}{
+		"moved":              {"up", dialogAt(1, 1, "Apple", "Pear", "Plum"), true},
+		"scrolled down":      {"down", dialogAt(2, 1, "Pear", "Plum", "Fig"), true},
+		"scrolled up":        {"up", dialogAt(0, 1, "Kiwi", "Apple", "Pear"), true},
+		"next button":        {"tab", dialogAt(2, 0, "Apple", "Pear", "Plum"), true},
+		"between buttons":    {"tab", dialogAt(2, -1, "Apple", "Pear", "Plum"), false},
+		"between rows":       {"up", dialogAt(-1, 1, "Apple", "Pear", "Plum"), false},
+		"half a label":       {"down", dialogAt(2, 1, "Ppple", "Pear", "Plum"), false},
+		"a row short":        {"down", dialogAt(1, 1, "Pear", "Plum"), false},
+		"an earlier Tab's":   {"down", dialogAt(2, 0, "Apple", "Pear", "Plum"), false},
+		"an earlier arrow's": {"tab", dialogAt(1, 1, "Apple", "Pear", "Plum"), false},
+	} {
+		if IsStep(before, c.now, c.key) != c.step {
+			t.Errorf("%s: want %v", name, c.step)
+		}
+	}
+}
