@@ -3,23 +3,23 @@
 #
 # PS1 and PROMPT_COMMAND each report a command's end, so either may be lost. PS1 has the last word on the status, which
 # no library's hook can change there. The prompts refer to the marks by variable, so an exported one gives a child none.
-__pm_k=@KEY@ __pm_n=0 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+__pm_k=@KEY@ __pm_n=0 __pm_h=0 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 export -n __pm_k
 if ((__pm_v >= 404)); then __pm_facts=';starts'; fi # it has PS0
-__pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
+__pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a' __pm_m='\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s\a'
 
 # Runs before the user's hooks, and hands them the command's status. It leaves the folder in __pm_d, as the mark spells it.
 __pm_done() {
 	local __pm_r=${1-$?} __pm_f=
-	if [[ -n $__pm_sent ]]; then return "$__pm_r"; fi
+	[[ $__pm_sent ]] && return "$__pm_r"
 	__pm_d=${PWD-}
-	if builtin kill -0 %%; then __pm_f=';jobs'; fi
-	if [[ $- == *v* ]]; then __pm_f+=';verbose'; fi
+	builtin kill -0 %% && __pm_f=';jobs'
+	[[ $- == *v* ]] && __pm_f+=';verbose'
 	if [[ $__pm_d == *[%[:cntrl:]]* ]]; then
 		__pm_d=${__pm_d//\%/%25} __pm_d=${__pm_d//$'\a'/%07} __pm_d=${__pm_d//$'\e'/%1B} __pm_d=${__pm_d//$'\n'/%0A} __pm_d=${__pm_d//$'\t'/%09}
 	fi
 	__pm_sent=1
-	builtin printf '\e]7;file://%s\a\e]133;D;%s;key=%s;n=%s%s\a' "$__pm_d" "$__pm_r" "$__pm_k" $((++__pm_n)) "$__pm_f" >/dev/tty
+	builtin printf "$__pm_m" "$__pm_d" "$__pm_r" "$((++__pm_n))$__pm_f" >/dev/tty
 	unset HISTFILE #near
 	return "$__pm_r"
 }
@@ -39,7 +39,7 @@ __pm_ready() {
 __pm_wrap() {
 	local __pm_t=${!1-}
 	__pm_t=${__pm_t//"$2"/} __pm_t=${__pm_t//"$3"/}
-	if shopt -q promptvars; then __pm_t=$2$__pm_t$3; fi
+	shopt -q promptvars && __pm_t=$2$__pm_t$3
 	builtin printf -v "$1" %s "$__pm_t" || :
 }
 
@@ -57,7 +57,8 @@ __pm_install() {
 	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_@LAST@ "$?"; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
 	local __pm_a='${__pm_k+${__pm_o}A;key=$__pm_k' __pm_b='${__pm_k+${__pm_o}B;key=$__pm_k'
 	shopt -u cdspell # it would go to a folder that wasn't asked for
-	__pm_wrap PS1 "$__pm_a"';n=$((++__pm_n));status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}$__pm_z}' "$__pm_b"'$__pm_z}'
+	# PS1 says no more if __pm_quick has just told it all: the mark before is number __pm_h, and only __pm_told[1] is set.
+	__pm_wrap PS1 "$__pm_a"'${__pm_told[++__pm_n-__pm_h]-;n=$__pm_n;status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}}$__pm_z}' "$__pm_b"'$__pm_z}'
 	__pm_wrap PS2 "$__pm_a"'$__pm_z}' "$__pm_b"';more$__pm_z}'
 	__pm_wrap PS0 '' '${__pm_k+$__pm_c}'
 	__pm_u=${__pm_u//"$__pm_first"/} __pm_u=${__pm_u//$'\n'"$__pm_last"/}
