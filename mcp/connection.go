@@ -137,7 +137,7 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	finish := func() {}
 	if t != nil {
 		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)
-		prepared.request = r
+		prepared.request, line = r, withoutArguments(line, e.Params.Arguments)
 		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
 	}
 	if mcpgo.MCPMethod(e.Method) == mcpgo.MethodSubscriptionsListen {
@@ -150,6 +150,15 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		r.finish(reply)
 	})
 	return nil
+}
+
+// withoutArguments spares mcp-go from parsing, several times over, what prepare has decoded and the handler won't read.
+func withoutArguments(line []byte, arguments json.RawMessage) []byte {
+	// Only if the text occurs once is it sure to be the arguments.
+	if len(arguments) == 0 || bytes.Index(line, arguments) != bytes.LastIndex(line, arguments) {
+		return line
+	}
+	return bytes.Replace(line, arguments, []byte("null"), 1)
 }
 
 // answer returns the line that replies to a message, or nil if it needs none.

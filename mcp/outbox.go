@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -54,41 +56,58 @@ func (m outgoing) writeTo(out io.Writer) (err error) {
 	return err
 }
 
-// outbox writes lines in the order given, from one goroutine, so that a blocked client blocks nothing else.
+// outbox writes lines in the order given. It has a goroutine for that, so that a blocked client blocks no running call.
 type outbox struct {
-	lines   chan outgoing
+	lines chan outgoing
+	// backlog counts the lines from before they are queued until they are written.
+	backlog atomic.Int64
 	closing chan struct{}
 	// done is closed when writing has ended, and err then says why.
 	done chan struct{}
-	err  error
+	// writing guards out and err. It stays locked once writing has ended.
+	writing sync.Mutex
+	out     io.Writer
+	err     error
 	// stalled belongs to the read loop.
 	stalled bool
 }
 
 func newOutbox(out io.Writer) *outbox {
-	o := &outbox{lines: make(chan outgoing, outboxSize), closing: make(chan struct{}), done: make(chan struct{})}
-	go func() {
-		defer close(o.done)
-		o.err = o.write(out)
-	}()
+	o := &outbox{out: out, lines: make(chan outgoing, outboxSize), closing: make(chan struct{}), done: make(chan struct{})}
+	go o.run()
 	return o
 }
 
-func (o *outbox) write(out io.Writer) error {
+func (o *outbox) run() {
+	defer close(o.done)
 	for {
 		var line outgoing
 		select {
 		case line = <-o.lines:
 		case <-o.closing:
 			if len(o.lines) == 0 {
-				return nil
+				o.writing.Lock()
+				return
 			}
 			line = <-o.lines
 		}
-		if err := line.writeTo(out); err != nil {
-			return err
+		o.writing.Lock()
+		if !o.write(line) {
+			return
 		}
+		o.writing.Unlock()
+		o.backlog.Add(-1)
 	}
+}
+
+// write reports whether the client can still be written to. writing must be locked.
+func (o *outbox) write(line outgoing) bool {
+	if o.err != nil {
+		line.end(false)
+	} else {
+		o.err = line.writeTo(o.out)
+	}
+	return o.err == nil
 }
 
 // send waits for room, until writing ends or giveUp fires. It reports whether the line was queued.
@@ -96,6 +115,7 @@ func (o *outbox) send(line outgoing, giveUp <-chan time.Time) bool {
 	if o.offer(line) {
 		return true
 	}
+	o.backlog.Add(1)
 	select {
 	case o.lines <- line:
 		return true
@@ -103,22 +123,31 @@ func (o *outbox) send(line outgoing, giveUp <-chan time.Time) bool {
 	case <-o.closing:
 	case <-o.done:
 	}
+	o.backlog.Add(-1)
 	return false
 }
 
-// deliver is send for an answer, which is given up if writing has ended.
+// deliver is send for an answer, which is given up if writing has ended. A request that has nothing left to do
+// writes its own if no line is ahead of it, which saves waking a thread.
 func (o *outbox) deliver(answer outgoing) {
-	if !o.send(answer, nil) {
+	if answer.flight != nil && o.backlog.Load() == 0 && o.writing.TryLock() {
+		defer o.writing.Unlock()
+		if !o.write(answer) {
+			o.offer(outgoing{}) // makes run see the error
+		}
+	} else if !o.send(answer, nil) {
 		answer.end(false)
 	}
 }
 
 // offer queues the line only if there is room now.
 func (o *outbox) offer(line outgoing) bool {
+	o.backlog.Add(1)
 	select {
 	case o.lines <- line:
 		return true
 	default:
+		o.backlog.Add(-1)
 		return false
 	}
 }

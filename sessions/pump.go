@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -49,6 +50,8 @@ type pump struct {
 	linkLost bool
 	// rawBytes counts what raw has taken. The stream is told, since a wait compares its count with the transport's.
 	rawBytes int
+	// prompted is set once the output that is being fed has held a shell's prompt.
+	prompted bool
 
 	// The monitor guards these. withheldAt is when the masker began to hold output back, or zero.
 	withheldAt  time.Time
@@ -71,9 +74,11 @@ func (p *pump) run() {
 		if n == 0 {
 			continue
 		}
-		if failure := p.receive(buffer[:n]); failure != nil {
+		if prompted, failure := p.receive(buffer[:n]); failure != nil {
 			err = failure
 			p.link.Close()
+		} else if prompted {
+			runtime.Gosched() // the call that it answers goes before a read that will find nothing
 		}
 		if n == len(buffer) && n < readSize {
 			clear(buffer) // it may hold a secret's echo
@@ -120,19 +125,21 @@ func (p *pump) reopened(goneAgain bool) error {
 	return err
 }
 
-// receive passes on what the transport gave.
-func (p *pump) receive(data []byte) error {
+// receive passes on what the transport gave, and reports whether a shell's prompt was in it.
+func (p *pump) receive(data []byte) (prompted bool, err error) {
 	p.feeding.Lock()
 	line := p.raw
 	if line == nil {
 		defer p.feeding.Unlock()
-		return p.feed(p.link.Codec.Decode(data), len(data), time.Now(), false)
+		p.prompted = false
+		err = p.feed(p.link.Codec.Decode(data), len(data), time.Now(), false)
+		return p.prompted, err
 	}
 	line.Put(data)
 	p.rawBytes += len(data)
 	p.feeding.Unlock()
 	line.AwaitRoom(p.life)
-	return nil
+	return false, nil
 }
 
 // release passes on what has been held back, although nothing has arrived.
@@ -194,7 +201,7 @@ func (p *pump) awaitWrite(data []byte, received int) {
 	}
 	event := monitor.Output
 	if prompted := p.stream.Write(data, received, time.Now(), p.reader.Pins()); prompted {
-		event = monitor.Urgent
+		event, p.prompted = monitor.Urgent, true
 	}
 	p.monitor.Signal(event)
 }
