@@ -116,7 +116,7 @@ func (s *Session) tellState(at stream.Situation, ending Ending, taken *reader.Re
 // unreadBytes counts raw output, but is zero if that holds only prompts and echoes.
 func (s *Session) unreadBytes(at stream.Situation) int64 {
 	from, end := s.stream.SkipEcho(s.reader.Unread()), s.stream.End()
-	if text, _ := s.stream.Output(from, end, stream.MaxPrompt, at.ClosingPrompt()); text == "" {
+	if text, fits := s.stream.WholeOutput(from, end, stream.MaxPrompt, at.ClosingPrompt()); fits && text == "" {
 		return 0
 	}
 	return end - from

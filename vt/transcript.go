@@ -75,6 +75,9 @@ func NewTranscript(from *Checkpoint, limit int) *Transcript {
 	return tr
 }
 
+// SetLimit changes the limit on the text. Below zero none is kept, which is quicker for what will be discarded.
+func (tr *Transcript) SetLimit(limit int) { tr.limit = limit }
+
 // Release ends the use of a transcript, so that another can have its memory. Calling it is optional.
 func (tr *Transcript) Release() {
 	if cap(tr.text)+tr.term.heldBytes() <= maxSpare {

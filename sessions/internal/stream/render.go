@@ -12,12 +12,16 @@ import (
 	"pty-mcp/sessions/internal/stream/tape"
 )
 
-// render returns the output in a range, without echoes and prompts. Past limit bytes it may stop early.
+// trimmedRoom is for the prompts and blank lines that are taken out of a replay's text.
+const trimmedRoom = 64 << 10
+
+// render returns the output in a range, without echoes and prompts. A result of more than limit bytes says only that there is too much.
 func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string {
 	if from >= to {
 		return ""
 	}
-	replay := s.tape.Replay(from, limit+maxEchoText)
+	kept := limit + trimmedRoom + 4*s.cuts.echoText // an echo has prompts and ^ in it
+	replay := s.tape.Replay(from, kept)
 	defer replay.Release()
 	var out strings.Builder
 	for at := from; at < to && out.Len() <= limit; {
@@ -34,6 +38,9 @@ func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string
 			continue
 		}
 		text := replay.Cut()
+		if len(text) > kept { // its end is missing, which trimming could hide
+			return text
+		}
 		if start == from {
 			text = s.restored(start, p, text)
 		}
@@ -93,20 +100,25 @@ type Span struct {
 // Output renders a range, without echoes and prompts, in at most budget bytes and a marker.
 // If it must leave out the middle, it says which span that was.
 func (s *Stream) Output(from, to int64, budget int, closing ClosingPrompt) (string, *Span) {
-	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
-	reach := min(to, s.tape.Reach(from))
-	if reach == to {
-		if text, fits := s.tape.Whole(from, to, budget, render); fits {
-			return text, nil
-		}
+	if text, fits := s.WholeOutput(from, to, budget, closing); fits {
+		return text, nil
 	}
-	head, headEnd := s.tape.Head(from, reach, budget/2, render)
+	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
+	head, headEnd := s.tape.Head(from, min(to, s.tape.Reach(from)), budget/2, render)
 	rear, rearStart := s.tape.Rear(min(to, max(headEnd, s.tape.Start())), to, budget-len(head), render)
 	marker := fmt.Sprintf("[... omitted: cursors %d to %d; read_output with since_cursor pages through it ...]", headEnd, rearStart)
 	if headEnd < s.tape.Start() {
 		marker = fmt.Sprintf("[... omitted: cursors %d to %d; the buffer now starts at %d ...]", headEnd, rearStart, s.tape.Start())
 	}
 	return strings.Trim(head+"\n"+marker+"\n"+rear, "\n"), &Span{headEnd, rearStart}
+}
+
+// WholeOutput is Output for a caller that has no use for a part.
+func (s *Stream) WholeOutput(from, to int64, budget int, closing ClosingPrompt) (text string, fits bool) {
+	if s.tape.Reach(from) < to {
+		return "", false
+	}
+	return s.tape.Whole(from, to, budget, func(from, to int64) string { return s.render(from, to, budget, closing) })
 }
 
 // Tail returns the last lines of the output from an offset on.

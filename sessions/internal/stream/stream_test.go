@@ -202,3 +202,11 @@ func TestEchoAfterARedrawnPromptIsLeftOutWhileAJobRuns(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTextAfterVeryManyBlankLinesIsNotLost(t *testing.T) {
+	s := New(Config{Rows: 10, Cols: 40, RingSize: 1 << 20, Now: someTime})
+	s.say("start" + strings.Repeat("\r\n", 2*trimmedRoom) + "lost?" + strings.Repeat("\r\n", 20))
+	if text := s.outputSince(0); !strings.HasPrefix(text, "start") || !strings.HasSuffix(text, "lost?") {
+		t.Errorf("got %.100q", strings.Join(strings.Fields(text), " "))
+	}
+}

@@ -186,12 +186,13 @@ func (t *Tape) Replay(from int64, limit int) *vt.Transcript {
 	if h := t.headAt(from); h != nil {
 		checkpoint, base = h.from, h.base
 	}
-	tr := vt.NewTranscript(checkpoint, limit)
+	tr := vt.NewTranscript(checkpoint, -1)
 	if checkpoint.Offset() < base || checkpoint.Offset() > from {
 		tr.SkipTo(min(base, from))
 	}
 	t.Play(tr, from)
 	tr.Discard()
+	tr.SetLimit(limit)
 	return tr
 }
 
