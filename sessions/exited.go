@@ -7,8 +7,10 @@ import (
 	"pty-mcp/sessions/internal/stream"
 )
 
-// keptExited is how many exited sessions a manager keeps readable, unless it allows more live ones.
-const keptExited = 100
+const minKeptExited = 100
+
+// keptExited is how many exited sessions stay readable.
+func (m *Manager) keptExited() int { return max(m.limit, minKeptExited) }
 
 // Untold is what no answer has told of a session that has exited. A greater value is more to lose.
 type Untold int
@@ -52,7 +54,7 @@ func (s *Session) hasUntoldOutput() bool {
 func (m *Manager) dropExited() {
 	for {
 		exited := m.exited()
-		if len(exited) < max(m.limit, keptExited) {
+		if len(exited) < m.keptExited() {
 			return
 		}
 		m.drop(leastUntold(exited)) // which locks sessions, and so must not hold the manager's lock
@@ -86,7 +88,7 @@ func leastUntold(exited []*entry) *entry {
 func (m *Manager) drop(e *entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !slices.Contains(m.entries, e) || len(m.entries)-m.countLiveLocked() < max(m.limit, keptExited) {
+	if !slices.Contains(m.entries, e) || len(m.entries)-m.countLiveLocked() < m.keptExited() {
 		return
 	}
 	m.removeLocked(e)

@@ -169,7 +169,7 @@ func (m *Manager) Get(idOrName string) (Handle, error) {
 	case 0:
 		var why string
 		if m.hasDropped {
-			why = fmt.Sprintf(", and only %d that have exited are kept", max(m.limit, keptExited))
+			why = fmt.Sprintf(", and only %d that have exited are kept", m.keptExited())
 		}
 		return nil, fault.New(fault.SessionNotFound, "no session is called %.140q; list_sessions shows those that are open%s", idOrName, why)
 	case 1:

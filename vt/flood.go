@@ -20,7 +20,8 @@ const (
 	wordReset     = wordCSI | '0'<<16 | 'm'<<24
 	wordErase     = wordCSI | 'K'<<16
 	wordPalette   = wordCSI | '3'<<16 | '8'<<24 | ';'<<32 | '5'<<40 | ';'<<48
-	wordColour    = wordCSI | '3'<<16 | '0'<<24 | 'm'<<32 // with any of eight colours in the low bits of the 0
+	wordColour    = wordCSI | '3'<<16 | '0'<<24 | 'm'<<32
+	colourMask    = 0xfff8ffffff // lets the 0 of wordColour be any of the eight colours
 )
 
 // printableLength returns how many of the first stride bytes are printable ASCII.
@@ -65,7 +66,7 @@ loop:
 		case uint32(word) == wordReset:
 			i, pen, last = i+4, pen&protected, 0
 			continue
-		case word&0xfff8ffffff == wordColour:
+		case word&colourMask == wordColour:
 			i, pen, last = i+5, pen.withFG(colorIndexed|Color(word>>24&7)), 0
 			continue
 		case word&0xffffff == wordBareReset:

@@ -132,7 +132,7 @@ func (l *simpleLines) read(data []byte, inverse bool, f *frame) {
 				if word := binary.LittleEndian.Uint64(data[i:]); uint32(word) == wordReset {
 					i, inverse = i+4, false
 					continue
-				} else if word&0xfff8ffffff == wordColour {
+				} else if word&colourMask == wordColour {
 					i += 5
 					continue
 				}

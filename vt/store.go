@@ -110,9 +110,13 @@ func (s *store) write(slot int, cells []cell) bool {
 	if len(s.pending) == 0 {
 		return false
 	}
+	s.flush()
+	return true
+}
+
+func (s *store) flush() {
 	_, _ = s.term.Write(s.pending) // it writes to memory
 	s.pending = s.pending[:0]
-	return true
 }
 
 // grow makes sure that vt10x has a slot.
@@ -123,8 +127,7 @@ func (s *store) grow(slot int) {
 	}
 	s.setPen(0) // new cells take the pen's colour
 	s.moveTo(0, 0)
-	_, _ = s.term.Write(s.pending) // it writes to memory
-	s.pending = s.pending[:0]
+	s.flush()
 	s.term.Resize(cols, min(max(slot+1, 4*slots), len(s.used)))
 }
 

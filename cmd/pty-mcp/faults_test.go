@@ -16,9 +16,7 @@ import (
 
 // TestFaults has subtests so that they share one build of the programs.
 func TestFaults(t *testing.T) {
-	t.Setenv("PATH", os.Getenv("PATH")) // registers the restore
-	bin := testenv.Build()
-	t.Cleanup(func() { _ = os.RemoveAll(bin) })
+	build(t)
 
 	t.Run("file size limit", func(t *testing.T) {
 		home := testenv.Home(t)
@@ -39,6 +37,14 @@ func TestFaults(t *testing.T) {
 	})
 	t.Run("client stops reading", clientStopsReading)
 	t.Run("stopped daemon", daemonStops)
+}
+
+// build puts the programs on PATH until the test ends, and returns their folder.
+func build(t *testing.T) string {
+	t.Setenv("PATH", os.Getenv("PATH")) // registers the restore
+	bin := testenv.Build()
+	t.Cleanup(func() { _ = os.RemoveAll(bin) })
+	return bin
 }
 
 func filesFail(t *testing.T, c *mcptest.Client, dir, reason string) {

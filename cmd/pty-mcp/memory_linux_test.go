@@ -16,9 +16,7 @@ import (
 
 // TestMemory has subtests so that they share one build of the programs.
 func TestMemory(t *testing.T) {
-	t.Setenv("PATH", os.Getenv("PATH")) // registers the restore
-	bin := testenv.Build()
-	t.Cleanup(func() { _ = os.RemoveAll(bin) })
+	bin := build(t)
 
 	t.Run("the linker drops unused methods", func(t *testing.T) {
 		program, err := elf.Open(filepath.Join(bin, "pty-mcp"))

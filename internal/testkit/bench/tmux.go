@@ -39,10 +39,13 @@ func (t tmux) shell() string {
 }
 
 // await polls until the screen ends with the text and a prompt.
-func (t tmux) await(pane, text string) {
-	for deadline := time.Now().Add(testenv.Patience); !strings.HasSuffix(t.do("capture-pane", "-p", "-t", pane)+" ", text+prompt); {
+func (t tmux) await(pane, text string) { t.poll(pane, strings.HasSuffix, text+prompt) }
+
+// poll looks at the screen until it has the text, in the way that has says.
+func (t tmux) poll(pane string, has func(screen, text string) bool, text string) {
+	for deadline := time.Now().Add(testenv.Patience); !has(t.do("capture-pane", "-p", "-t", pane)+" ", text); {
 		if time.Now().After(deadline) {
-			check(fmt.Errorf("tmux never showed %q", text+prompt))
+			check(fmt.Errorf("tmux never showed %q", text))
 		}
 	}
 }

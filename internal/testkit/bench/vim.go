@@ -3,10 +3,8 @@ package main
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"pty-mcp/internal/testkit/mcptest"
-	"pty-mcp/internal/testkit/testenv"
 )
 
 // pageDown times a key until a row of the new page is in hand.
@@ -17,15 +15,8 @@ func pageDown() {
 	lastRow := func(page int) string { return strings.TrimSpace(plain(page*rowsTurned + rows - 2)) }
 	withShells(1, func(r rivals) {
 		id, pane := must(r.ours.Open(mcptest.Args{Command: vim})), r.panes[0]
-		tmuxShows := func(text string) {
-			for deadline := time.Now().Add(testenv.Patience); !strings.Contains(r.tmux.do("capture-pane", "-p", "-t", pane), text); {
-				if time.Now().After(deadline) {
-					panic("tmux never showed " + text)
-				}
-			}
-		}
 		r.tmux.do("send-keys", "-t", pane, vim, "Enter")
-		tmuxShows(lastRow(0))
+		r.tmux.poll(pane, strings.Contains, lastRow(0))
 		var ours, theirs int
 		t := medians(pages, timed(func() {
 			ours++
@@ -36,7 +27,7 @@ func pageDown() {
 		}), timed(func() {
 			theirs++
 			r.tmux.do("send-keys", "-t", pane, "C-f")
-			tmuxShows(lastRow(theirs))
+			r.tmux.poll(pane, strings.Contains, lastRow(theirs))
 		}))
 		row("A page down in vim", ms(t[0]), ms(t[1]), "", fmt.Sprintf("%.1f × as fast as tmux", ratio(t[1], t[0])))
 	})
