@@ -12,8 +12,12 @@ import (
 	"pty-mcp/sessions/internal/stream/tape"
 )
 
-// trimmedRoom is for the prompts and blank lines that are taken out of a replay's text.
-const trimmedRoom = 64 << 10
+const (
+	// trimmedRoom is for the prompts and blank lines that are taken out of a replay's text.
+	trimmedRoom = 64 << 10
+	// recentRedraws is several frames of a large window.
+	recentRedraws = 128 << 10
+)
 
 // render returns the output in a range, without echoes and prompts. A result of more than limit bytes says only that there is too much.
 func (s *Stream) render(from, to int64, limit int, closing ClosingPrompt) string {
@@ -105,7 +109,12 @@ func (s *Stream) Output(from, to int64, budget int, closing ClosingPrompt) (stri
 	}
 	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
 	head, headEnd := s.tape.Head(from, min(to, s.tape.Reach(from)), budget/2, render)
-	rear, rearStart := s.tape.Rear(min(to, max(headEnd, s.tape.Start())), to, budget-len(head), render)
+	earliest := min(to, max(headEnd, s.tape.Start()))
+	// A flood that fills the ring without a line feed is redrawing in place, and replaying all of it would add little.
+	if recent := to - max(recentRedraws, 16*int64(budget)); headEnd < earliest && earliest < recent && !s.tape.HasLineFeed(earliest, recent) {
+		earliest = recent
+	}
+	rear, rearStart := s.tape.Rear(earliest, to, budget-len(head), render)
 	marker := fmt.Sprintf("[... omitted: cursors %d to %d; read_output with since_cursor pages through it ...]", headEnd, rearStart)
 	if headEnd < s.tape.Start() {
 		marker = fmt.Sprintf("[... omitted: cursors %d to %d; the buffer now starts at %d ...]", headEnd, rearStart, s.tape.Start())

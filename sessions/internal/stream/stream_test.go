@@ -210,3 +210,22 @@ func TestTextAfterVeryManyBlankLinesIsNotLost(t *testing.T) {
 		t.Errorf("got %.100q", strings.Join(strings.Fields(text), " "))
 	}
 }
+
+func TestEndOfAFloodOfRedrawsKeepsTheLinesAmongThem(t *testing.T) {
+	for _, line := range []string{"", "a warning\r\n"} {
+		s := New(Config{Rows: 10, Cols: 40, RingSize: 1 << 20, Now: someTime})
+		for i := range 200 {
+			if i == 150 {
+				s.say(line)
+			}
+			s.say(strings.Repeat(fmt.Sprintf("\rstep %4d", i), 1000))
+		}
+		text, omitted := s.Output(0, s.End(), 1000, ClosingPrompt{})
+		if omitted == nil || !strings.HasSuffix(text, "step  199") || !strings.Contains(text, strings.TrimSpace(line)) {
+			t.Fatalf("got %q", text)
+		}
+		if replayed := s.End() - omitted.To; line == "" && replayed > recentRedraws {
+			t.Errorf("%d bytes were replayed for one row", replayed)
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package tape
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 
@@ -172,6 +173,12 @@ func (t *Tape) Bytes(from, to int64) []byte {
 	out := make([]byte, 0, max(0, min(to, t.Reach(from))-from))
 	t.each(from, min(to, t.end), func(part []byte) { out = append(out, part...) })
 	return out
+}
+
+// HasLineFeed reports whether a range holds one.
+func (t *Tape) HasLineFeed(from, to int64) (found bool) {
+	t.each(from, to, func(part []byte) { found = found || bytes.IndexByte(part, '\n') >= 0 })
+	return found
 }
 
 // Tail copies up to the last n bytes, from no earlier than an offset. It returns where they start.
