@@ -55,6 +55,10 @@ loop:
 			size = min(printableLength(next), room)
 			width, last = size, rune(next[(size-1)%stride])
 		case b >= utf8.RuneSelf:
+			if count, c := commonWideRun(next[:], room/2); count > 0 {
+				size, width, last = 3*count, 2*count, c
+				break
+			}
 			var c rune
 			if c, size = decodeShort(uint32(word)); size == 0 {
 				break loop
@@ -113,6 +117,19 @@ func decodeShort(word uint32) (r rune, size int) {
 		return r, 2
 	}
 	return 0, 0
+}
+
+// commonWideRun counts the characters at the start of data of which isCommonWide holds, and returns the last.
+// It leaves one that is not followed by a byte.
+func commonWideRun(data []byte, most int) (count int, last rune) {
+	for ; count < most && len(data) >= 4; count, data = count+1, data[3:] {
+		r, _ := decodeShort(binary.LittleEndian.Uint32(data))
+		if !isCommonWide(r) {
+			break
+		}
+		last = r
+	}
+	return count, last
 }
 
 // isCalm reports whether CR LF does nothing but start a new line.

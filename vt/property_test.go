@@ -10,7 +10,7 @@ import (
 // randomStream mixes text with every kind of operation, in range and out of it.
 func randomStream(r *rand.Rand, tokens int) []byte {
 	pieces := []string{
-		"word ", "a longer run of plain text", "中文", "e\u0301", "\u0301", "😀", "\U00100001", "\xff", "\xe4\xb8", " ",
+		"word ", "a longer run of plain text", "中文", "日本語の出力と한국어", "e\u0301", "\u0301", "😀", "\U00100001", "\xff", "\xe4\xb8", " ",
 		"\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\b", "\x1bM", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[m", "\x1b[44m",
 		"\x1b[1;7m", "\x1b[4h", "\x1b[4l", "\x1b[?7l", "\x1b[?7h", "\x1b[?6h", "\x1b[?6l", "\x1b[?1049h", "\x1b[?1049l",
 		"\x1b[?1049l", "\x1b[r", "\x1b]2;title\a", "\x1b[6n", "\x1b[2 @", "\x1b['}",
@@ -107,4 +107,12 @@ func FuzzTerminal(f *testing.F) {
 			t.Fatalf("after a reset the screen is %q", got)
 		}
 	})
+}
+
+func TestCommonWideCharactersAreWideInUnicode(t *testing.T) {
+	for r := range rune(0x10000) {
+		if isCommonWide(r) && unicodeWidths.RuneWidth(r) != 2 {
+			t.Errorf("%U is not wide", r)
+		}
+	}
 }

@@ -173,6 +173,11 @@ func (l *simpleLines) read(data []byte, inverse bool, f *frame) {
 			if i+utf8.UTFMax > len(data) { // no line can end after it
 				return
 			}
+			if count, _ := commonWideRun(data[i:], len(data)); count > 0 {
+				size := copy(text[n:], data[i:i+3*count])
+				i, n, cluster, width = i+size, n+size, 3, width+2*count
+				continue
+			}
 			word := binary.LittleEndian.Uint32(data[i:])
 			r, size := decodeShort(word)
 			if size == 0 {

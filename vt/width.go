@@ -20,7 +20,7 @@ func RuneWidth(r rune) int {
 
 func lookUpWidth(r rune) int {
 	switch {
-	case r >= 0x4e00 && r <= 0x9fff:
+	case isCommonWide(r):
 		return 2
 	case r >= 0x2500 && r < 0x25fd: // boxes are common, and the library's first use takes 2 MB
 		return 1
@@ -32,6 +32,11 @@ func lookUpWidth(r rune) int {
 		return 1
 	}
 	return width
+}
+
+// isCommonWide reports whether a character is in the main blocks of Han, Hangul or kana, all of which take two cells.
+func isCommonWide(r rune) bool {
+	return r >= 0x4e00 && r <= 0x9fff || r >= 0xac00 && r <= 0xd7a3 || r >= 0x3041 && r <= 0x3096 || r >= 0x309b && r <= 0x30ff
 }
 
 // hasTwoBytes reports whether Big5 and its kin encode a character in two bytes. Half-width kana have one.
