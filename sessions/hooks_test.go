@@ -176,6 +176,8 @@ func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
 		}
 		r := after("mkdir -p ~/100%41; cd ~/100%41").Prints("hi")
 		r.Check(filepath.Base(r.Cwd) == "100%41", "the new folder")
+		r = after(`mkdir ~/$'a\a\\n$(b)'; cd ~/a*`).Prints("hi")
+		r.Check(filepath.Base(r.Cwd) == "a\a\\n$(b)", "the folder with odd characters")
 		after("PS1='new$ '").Prints("hi")
 		after("shopt -u promptvars")
 		r = after("cd /").Prints("hi")
@@ -188,4 +190,24 @@ func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
 		r = after("set -v")
 		r.Check(!strings.Contains(r.Output, "__pm"), "no trace of the hooks")
 	})
+}
+
+// The hook's own mark goes to /dev/tty, so here only PS1 can tell of a command.
+func TestBashWithoutAControllingTerminalEndsItsCommands(t *testing.T) {
+	script := "#!/bin/sh\nexec " + testenv.Need(t, "setsid") + " -w " + testenv.Need(t, "bash") + ` "$@"` + "\n"
+	wrapper := filepath.Join(testenv.Home(t), "bash")
+	if err := os.WriteFile(wrapper, []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	s := start(t, wrapper)
+	s.Line("true").Exits(0)
+	s.Line("echo hi; (exit 3)").Prints("hi").Exits(3)
+}
+
+func TestFirstPromptTellsTheFolderWhereNoHookRuns(t *testing.T) {
+	testenv.Need(t, "bash")
+	testenv.Write(t, filepath.Join(testenv.Home(t), ".bashrc"), "readonly PROMPT_COMMAND=true; cd /usr\n")
+	if now := start(t, "bash").Await(sessions.AtPrompt).Now(); now.Cwd != "/usr" {
+		t.Errorf("got %s", termtest.Show(now))
+	}
 }

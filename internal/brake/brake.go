@@ -43,10 +43,9 @@ func home() string {
 
 // checkMarker counts a file that can't be looked for as a pause. What belongs to another user can't have been our pause.
 func checkMarker(marker string) error {
-	var stat syscall.Stat_t
-	err := syscall.Lstat(marker, &stat) // os.Lstat would allocate, before every key
+	info, err := os.Lstat(marker)
 	switch {
-	case err == nil && ours(&stat):
+	case err == nil && ours(info):
 		return ErrPaused
 	case err == nil, isAbsent(err):
 		return nil
@@ -54,7 +53,7 @@ func checkMarker(marker string) error {
 	if behindOthersFolder(marker) {
 		return nil
 	}
-	return fault.New(fault.HumanInControl, "agents count as paused, because a pause can't be ruled out (%s: %v); a person must make that folder readable", marker, err)
+	return fault.New(fault.HumanInControl, "agents count as paused, because a pause can't be ruled out (%v); a person must make that folder readable", err)
 }
 
 // behindOthersFolder reports whether the way to the file ends at another user's folder, such as one that a program
@@ -62,9 +61,8 @@ func checkMarker(marker string) error {
 func behindOthersFolder(path string) bool {
 	for path != filepath.Dir(path) {
 		path = filepath.Dir(path)
-		var folder syscall.Stat_t
-		if syscall.Stat(path, &folder) == nil {
-			return !ours(&folder)
+		if folder, err := os.Stat(path); err == nil {
+			return !ours(folder)
 		}
 	}
 	return false
@@ -74,7 +72,10 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func ours(file *syscall.Stat_t) bool { return int(file.Uid) == os.Getuid() }
+func ours(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return !ok || int(stat.Uid) == os.Getuid()
+}
 
 // Check returns a HUMAN_IN_CONTROL error during a pause. It is cheap enough to call before every key.
 func Check() error {
