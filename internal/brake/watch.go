@@ -9,7 +9,7 @@ import (
 // interval is how often a watch looks for a pause.
 const interval = 25 * time.Millisecond
 
-// watches share one timer, which ends when it finds none.
+// watches share one timer, which runs only while there are any.
 var watches struct {
 	sync.Mutex
 	stops map[context.Context]context.CancelCauseFunc
@@ -38,7 +38,7 @@ func Watch(ctx context.Context) (_ context.Context, release func()) {
 	}
 	watches.Lock()
 	defer watches.Unlock()
-	if watches.timer == nil {
+	if len(watches.stops) == 0 {
 		watches.stops, watches.timer = map[context.Context]context.CancelCauseFunc{}, time.AfterFunc(interval, look)
 	}
 	watches.stops[ctx] = stop
@@ -47,6 +47,9 @@ func Watch(ctx context.Context) (_ context.Context, release func()) {
 		stop(nil)
 		watches.Lock()
 		defer watches.Unlock()
+		if _, watching := watches.stops[ctx]; watching && len(watches.stops) == 1 {
+			watches.timer.Stop()
+		}
 		delete(watches.stops, ctx)
 	}
 }
@@ -63,7 +66,5 @@ func look() {
 	}
 	if len(watches.stops) > 0 {
 		watches.timer.Reset(interval)
-	} else {
-		watches.timer = nil
 	}
 }

@@ -2,6 +2,7 @@ package termtest
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -58,6 +59,11 @@ func Gate(t testing.TB) (command string, open func()) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { // a job that has left its terminal would wait for ever
+		if writer, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			_ = writer.Close()
+		}
+	})
 	return "cat " + path, func() { testenv.Write(t, path, "") }
 }
 
