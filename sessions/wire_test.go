@@ -260,3 +260,27 @@ func TestGoCallersCanReadAnErrorsCode(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestInterruptWaitsUntilAJobHasBecomeItsProgram(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire, execAt := linktest.New(), time.Now().Add(20*time.Millisecond)
+		wire.Take = func(_ context.Context, data []byte) (int, error) {
+			if late := time.Since(execAt); string(data) == "\x03" && (late < 0 || late > 5*time.Millisecond) {
+				t.Errorf("ctrl+c came %v after the program had started", late)
+			}
+			return len(data), nil
+		}
+		_, s := onWire(t, wire.WithKernel(func() link.Facts {
+			facts := link.Facts{Known: true, Canonical: true, Activity: link.Working, Foreground: "yes"}
+			if time.Now().Before(execAt) {
+				facts.Foreground = "bash"
+			}
+			return facts
+		}))
+		hasty := Wait{Timeout: time.Millisecond}
+		_, _ = s.Send(t.Context(), Input{Kind: Key, Text: "enter", Wait: hasty})
+		if _, err := s.Send(t.Context(), Input{Kind: Key, Text: "ctrl+c", Wait: hasty}); err != nil || wire.Typed() != "\r\x03" {
+			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}

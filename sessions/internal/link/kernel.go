@@ -109,6 +109,9 @@ var shellCommand = lazyre.New(`^(\S*/)?(busybox\x00)?-?(ba|da|a|z|k|mk|fi|c|tc)?
 // IsInteractiveShell reports whether a command line, with a NUL after each word, starts a shell without a script.
 func IsInteractiveShell(commandLine []byte) bool { return shellCommand.Match(commandLine) }
 
+// NamesShell reports whether Foreground is a shell's name, whatever that process is doing.
+func (f Facts) NamesShell() bool { return IsInteractiveShell([]byte(f.Foreground + "\x00")) }
+
 // Busy reports whether the job is plainly not reading the terminal.
 func (f Facts) Busy() bool { return f.Activity == Working || f.Activity == Sleeping }
 

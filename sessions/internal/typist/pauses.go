@@ -101,8 +101,11 @@ func (t *Typist) awaitShellInterruptible() {
 	t.await(settle.LongQuiet, func(now time.Time) monitor.Pause {
 		facts, _ := t.AwaitFacts()
 		last := t.Stream.Last()
-		starting := last.Submits && now.Sub(last.At) < settle.LongQuiet && facts.LeaderInFront
-		inBetween := facts.Local() && facts.Activity == link.Working && (starting || t.Stream.ShellReady())
+		entered := last.Submits && now.Sub(last.At) < settle.LongQuiet
+		shellWorks := facts.Activity == link.Working && (entered && facts.LeaderInFront || t.Stream.ShellReady())
+		// A job has the terminal before it has become its program, and until then the shell's name and its signal handler.
+		forked := entered && !facts.LeaderInFront && facts.Busy() && facts.NamesShell()
+		inBetween := facts.Local() && (shellWorks || forked)
 		// A far shell gives no sign of that moment, so its prompt must have stood for a while.
 		if (!facts.Local() || facts.Relayed()) && t.Stream.ShellReady() {
 			inBetween = t.Stream.Quiet(now) < farShellStart
