@@ -77,8 +77,9 @@ func (p *pump) run() {
 		if prompted, failure := p.receive(buffer[:n]); failure != nil {
 			err = failure
 			p.link.Close()
-		} else if prompted {
-			runtime.Gosched() // the call that it answers goes before a read that will find nothing
+		} else if prompted || p.monitor.Wanted() {
+			// A call that has been woken stands behind this goroutine, which in a flood never blocks.
+			runtime.Gosched()
 		}
 		if n == len(buffer) && n < readSize {
 			clear(buffer) // it may hold a secret's echo

@@ -102,7 +102,7 @@ func floods() {
 			workload
 		}{{"Plain flood", plain}, {"Coloured flood", coloured}, {"CJK, tabs and long lines", cjk}, {"Cursor-addressed redraws", redraw}} {
 			command := flood.command("flood", size)
-			t := medians(9,
+			t := medians(31,
 				timed(func() { r.ours.run(r.ids[0], command) }),
 				timed(func() { r.tmux.start(r.panes[0], command); r.tmux.finish(r.panes[0]) }),
 				timed(func() { r.bare.run(command) }),
@@ -161,7 +161,7 @@ func sizes() {
 
 func interrupt() {
 	withShells(1, func(r rivals) {
-		timeRow("`ctrl+c` during `yes`, to the prompt", medians(9,
+		timeRow("`ctrl+c` during `yes`, to the prompt", medians(41,
 			func() time.Duration { return r.ours.interrupt(r.ids[0]) },
 			func() time.Duration { return r.tmux.interrupt(r.panes[0]) },
 			r.bare.interrupt))

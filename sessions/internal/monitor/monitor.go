@@ -8,6 +8,7 @@ package monitor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,7 +30,21 @@ type Monitor struct {
 	// A channel exists only while somebody waits on it, so output costs nothing otherwise.
 	channels [Rare + 1]chan struct{}
 	counts   [Rare + 1]uint64
+	// queued counts the goroutines that are waiting for the lock.
+	queued atomic.Int32
 }
+
+// Lock takes the lock.
+func (m *Monitor) Lock() {
+	if !m.TryLock() {
+		m.queued.Add(1)
+		m.Mutex.Lock()
+		m.queued.Add(-1)
+	}
+}
+
+// Wanted reports whether a goroutine is waiting for the lock. It needs no lock itself.
+func (m *Monitor) Wanted() bool { return m.queued.Load() > 0 }
 
 // Signal wakes the waiters for an event.
 func (m *Monitor) Signal(e Event) {

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"pty-mcp/internal/testkit/testenv"
 )
 
 func TestEventWhileTheConditionHasLetGoIsNotMissed(t *testing.T) {
@@ -47,4 +49,21 @@ func TestOutputDoesNotWakeAWaitForSomethingUrgent(t *testing.T) {
 			t.Errorf("asked %d times, want at the start and the deadline (%v, %v)", asked, done, err)
 		}
 	})
+}
+
+func TestLockIsWantedOnlyWhileAGoroutineWaitsForIt(t *testing.T) {
+	var m Monitor
+	if m.Lock(); m.Wanted() {
+		t.Error("wanted by its holder")
+	}
+	taken := make(chan bool)
+	go func() {
+		m.Lock()
+		defer m.Unlock()
+		taken <- m.Wanted()
+	}()
+	testenv.Eventually(t, "the waiter", m.Wanted)
+	if m.Unlock(); <-taken {
+		t.Error("still wanted once it was taken")
+	}
 }
