@@ -107,7 +107,7 @@ func (s *Stream) Output(from, to int64, budget int, closing ClosingPrompt) (stri
 	if text, fits := s.WholeOutput(from, to, budget, closing); fits {
 		return text, nil
 	}
-	render := func(from, to int64) string { return s.render(from, to, budget, closing) }
+	render := s.output(budget, closing)
 	head, headEnd := s.tape.Head(from, min(to, s.tape.Reach(from)), budget/2, render)
 	earliest := min(to, max(headEnd, s.tape.Start()))
 	// A flood that fills the ring without a line feed is redrawing in place, and replaying all of it would add little.
@@ -127,14 +127,12 @@ func (s *Stream) WholeOutput(from, to int64, budget int, closing ClosingPrompt) 
 	if s.tape.Reach(from) < to {
 		return "", false
 	}
-	return s.tape.Whole(from, to, budget, func(from, to int64) string { return s.render(from, to, budget, closing) })
+	return s.tape.Whole(from, to, budget, s.output(budget, closing))
 }
 
 // Tail returns the last lines of the output from an offset on.
 func (s *Stream) Tail(from int64, lines, budget int) string {
-	text, _ := s.tape.Rear(max(from, s.tape.Start()), s.tape.End(), budget, func(from, to int64) string {
-		return s.render(from, to, budget, ClosingPrompt{})
-	})
+	text, _ := s.tape.Rear(max(from, s.tape.Start()), s.tape.End(), budget, s.output(budget, ClosingPrompt{}))
 	all := strings.Split(text, "\n")
 	return strings.Join(all[max(0, len(all)-lines):], "\n")
 }
@@ -180,6 +178,11 @@ func (s *Stream) RawPage(from int64, budget int) []byte {
 		data = data[:len(data)-runes.Unfinished(data)]
 	}
 	return data
+}
+
+// output renders ranges without their echoes and prompts.
+func (s *Stream) output(limit int, closing ClosingPrompt) tape.Render {
+	return func(from, to int64) string { return s.render(from, to, limit, closing) }
 }
 
 // transcript renders ranges whole.

@@ -94,11 +94,17 @@ func list(items []item) string {
 	return strings.Join(names, ", ")
 }
 
-func visible(m *menu.Menu) []item {
+func options(m *menu.Menu) []item {
 	var items []item
 	for _, o := range m.Options {
 		items = append(items, itemOf(o))
 	}
+	return items
+}
+
+// visible returns the options, and then the buttons.
+func visible(m *menu.Menu) []item {
+	items := options(m)
 	for _, label := range m.Buttons {
 		items = append(items, item{label: label, button: true})
 	}
@@ -107,7 +113,7 @@ func visible(m *menu.Menu) []item {
 
 // Find picks an option of a menu whose answer is typed, which shows all that it has.
 func Find(m *menu.Menu, want string) (menu.Option, error) {
-	it, err := pick(visible(m)[:len(m.Options)], want)
+	it, err := pick(options(m), want)
 	if err != nil {
 		return menu.Option{}, err
 	}

@@ -25,7 +25,7 @@ func Position(m *menu.Menu) string {
 // or the highlight in a list that scrolls by a row at most. Any other change may be a drawing that has
 // only partly arrived, whose rest would pass for the answer to the next key.
 func IsStep(before, now *menu.Menu, key string) bool {
-	was, is := visible(before)[:len(before.Options)], visible(now)[:len(now.Options)]
+	was, is := options(before), options(now)
 	if now.Focused != before.Focused {
 		return key != "up" && key != "down" && min(before.Focused, now.Focused) >= 0 && now.Selected == before.Selected && slices.Equal(was, is)
 	}
