@@ -73,10 +73,13 @@ func (c *call) finish() {
 	}
 }
 
-// handleCall is mcp-go's handler for every tool. A Go error would become a protocol error, which
-// the model may never see, so failures are results.
+// handleCall is mcp-go's handler for every tool.
 func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
-	c := ctx.Value(callKey{}).(*call)
+	return ctx.Value(callKey{}).(*call).answer(ctx), nil
+}
+
+// answer runs the tool. Its failure is a result too, because the model may never see a protocol error.
+func (c *call) answer(ctx context.Context) *mcpgo.CallToolResult {
 	var text string
 	start, err := time.Now(), c.refusal
 	if err == nil {
@@ -88,7 +91,7 @@ func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolRe
 	// Arguments, answers and messages may hold what was typed, so they are never logged.
 	if err != nil {
 		slog.Info("call failed", "tool", c.tool.name, "code", fault.From(err).Code, "took", time.Since(start))
-		return failure(err, c.notes.Warning), nil
+		return failure(err, c.notes.Warning)
 	}
 	slog.Debug("call", "tool", c.tool.name, "bytes", len(text), "took", time.Since(start))
 	result := mcpgo.NewToolResultText(text)
@@ -96,7 +99,7 @@ func handleCall(ctx context.Context, _ mcpgo.CallToolRequest) (*mcpgo.CallToolRe
 	if strings.HasPrefix(text, "[") {
 		result.StructuredContent = listing{json.RawMessage(text), c.notes}
 	}
-	return result, nil
+	return result
 }
 
 // listing goes with an answer that is an array. Without it Gemini CLI takes the array for the structured content,

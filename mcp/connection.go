@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -93,8 +92,7 @@ func (c *connection) read(ctx context.Context, in inbox) error {
 
 // dispatch returns the reply to a message, if it has one at once. If it has started a request instead, that calls deliver once.
 func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(outgoing)) (reply []byte, started bool) {
-	var e envelope
-	_ = json.Unmarshal(line, &e) // mcp-go meets the same fault, and answers it
+	e := readEnvelope(line)
 	method := mcpgo.MCPMethod(e.Method)
 	if method == mcpgo.MethodInitialize {
 		c.takesBatches = mcpgo.NegotiateLegacyVersion(e.Params.Revision) == batchRevision
@@ -137,7 +135,7 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	finish := func() {}
 	if t != nil {
 		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)
-		prepared.request, line = r, withoutArguments(line, e.Params.Arguments)
+		prepared.request = r
 		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
 	}
 	if mcpgo.MCPMethod(e.Method) == mcpgo.MethodSubscriptionsListen {
@@ -152,19 +150,12 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	return nil
 }
 
-// withoutArguments spares mcp-go from parsing, several times over, what prepare has decoded and the handler won't read.
-func withoutArguments(line []byte, arguments json.RawMessage) []byte {
-	// Only if the text occurs once is it sure to be the arguments.
-	if len(arguments) == 0 || bytes.Index(line, arguments) != bytes.LastIndex(line, arguments) {
-		return line
-	}
-	return bytes.Replace(line, arguments, []byte("null"), 1)
-}
-
 // answer returns the line that replies to a message, or nil if it needs none.
 func (c *connection) answer(ctx context.Context, e envelope, line []byte) (reply []byte) {
 	err := fault.Guard("the request", func() (err error) {
-		if response := c.service.protocol.HandleMessage(ctx, line); response != nil {
+		if prepared, ok := ctx.Value(callKey{}).(*call); ok && e.plain {
+			reply = prepared.answerPlainly(ctx, e)
+		} else if response := c.service.protocol.HandleMessage(ctx, line); response != nil {
 			reply, err = encodeLine(response)
 		}
 		return err

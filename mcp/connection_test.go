@@ -267,16 +267,3 @@ func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
 		t.Errorf("the cancelled call was answered: %+v", c.early)
 	}
 }
-
-func TestArgumentsAreLeftOutOnlyWhereTheyAreSure(t *testing.T) {
-	for _, c := range [][3]string{
-		{`{"params":{"arguments":{"a":1}}}`, `{"a":1}`, `{"params":{"arguments":null}}`},
-		{`{"params":{"_meta":{},"arguments":{}}}`, `{}`, `{"params":{"_meta":{},"arguments":{}}}`},
-		{`{"arguments":":"}`, `":"`, `{"arguments":":"}`},
-		{`{"params":{}}`, ``, `{"params":{}}`},
-	} {
-		if got := withoutArguments([]byte(c[0]), []byte(c[1])); string(got) != c[2] {
-			t.Errorf("%s became %s", c[0], got)
-		}
-	}
-}

@@ -1,15 +1,20 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"pty-mcp/internal/fault"
 )
@@ -24,9 +29,15 @@ const (
 // decode fills the struct that args points to, and returns a warning that names any unknown arguments.
 // Some clients stringify every value, so a string is read as whatever the field needs.
 func (ps params) decode(raw json.RawMessage, args any) (warning string, err error) {
-	var given map[string]json.RawMessage
-	if !absent(raw) && json.Unmarshal(unstringified(raw), &given) != nil {
-		return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
+	given := map[string]json.RawMessage{}
+	if !absent(raw) {
+		object := bytes.TrimSpace(unstringified(raw))
+		if !json.Valid(object) || object[0] != '{' && string(object) != "null" {
+			return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
+		}
+		for name, value := range members(object) {
+			given[name] = value
+		}
 	}
 	target := reflect.ValueOf(args).Elem()
 	for _, p := range ps {
@@ -118,16 +129,16 @@ func assignList(field reflect.Value, raw json.RawMessage) error {
 }
 
 func assignObject(field reflect.Value, object []byte) error {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(object, &members) != nil || members == nil {
+	var given map[string]json.RawMessage
+	if json.Unmarshal(object, &given) != nil || given == nil {
 		return errors.New("an object")
 	}
 	if field.Type() == rawObjectType {
 		field.SetBytes(object)
 		return nil
 	}
-	values := make(map[string]string, len(members))
-	for name, member := range members {
+	values := make(map[string]string, len(given))
+	for name, member := range given {
 		text, ok := scalar(member)
 		if !ok {
 			return errors.New("an object whose values are strings")
@@ -142,14 +153,29 @@ func absent(raw json.RawMessage) bool {
 	return len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
 }
 
-// scalar returns the text of a string, number or boolean.
+// members goes through valid JSON, and yields nothing unless it is an object. It is several times as fast as decoding one.
+func members(object json.RawMessage) iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		if parsed := gjson.ParseBytes(object); parsed.IsObject() {
+			parsed.ForEach(func(name, value gjson.Result) bool {
+				return yield(name.Str, slices.Clip(object[value.Index:][:len(value.Raw)]))
+			})
+		}
+	}
+}
+
+// scalar returns the text of a valid string, number or boolean.
 func scalar(raw json.RawMessage) (text string, ok bool) {
 	switch raw[0] {
 	case '{', '[', 'n':
 		return "", false
 	case '"':
-		err := json.Unmarshal(raw, &text)
-		return text, err == nil
+		if inside, closed := bytes.CutSuffix(raw[1:], []byte(`"`)); closed && bytes.IndexByte(inside, '\\') < 0 && utf8.Valid(inside) {
+			return string(inside), true
+		}
+		var unescaped string
+		err := json.Unmarshal(raw, &unescaped)
+		return unescaped, err == nil
 	default:
 		return string(raw), true
 	}

@@ -64,6 +64,18 @@ type envelope struct {
 	// A response has one of these.
 	Result json.RawMessage `json:"result"`
 	Error  json.RawMessage `json:"error"`
+	// plain is set for a call that mcp-go need not see.
+	plain bool
+}
+
+func readEnvelope(line []byte) envelope {
+	if e, ok := readPlainCall(line); ok {
+		e.plain = true
+		return e
+	}
+	var e envelope
+	_ = json.Unmarshal(line, &e) // mcp-go meets the same fault, and answers it
+	return e
 }
 
 type meta struct {

@@ -4,7 +4,7 @@
 // to one client: its running requests, the order of its inputs, its answers on their way out.
 //
 // mcp-go speaks the protocol. The connection around it is ours, because its stdio server runs five calls
-// at a time, reorders pipelined ones, and takes messages of any size.
+// at a time, reorders pipelined ones, and takes messages of any size. For speed, a plain call of a tool goes past it.
 package mcp
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"pty-mcp/internal/audit"
@@ -24,6 +25,8 @@ import (
 	"pty-mcp/sessions"
 	"pty-mcp/tmuxd"
 )
+
+var identity = mcpgo.Implementation{Name: "pty-mcp", Version: version.Version}
 
 // instructions describes the shared arguments, so that the schemas need not repeat them.
 // Claude Code cuts it at 2 KB.
@@ -103,7 +106,7 @@ type service struct {
 // newService returns a service that the caller must close, after its connections have ended.
 func newService(manager *sessions.Manager, tools []*tool) *service {
 	s := &service{
-		protocol: mcpserver.NewMCPServer("pty-mcp", version.Version,
+		protocol: mcpserver.NewMCPServer(identity.Name, identity.Version,
 			mcpserver.WithToolCapabilities(false), mcpserver.WithInstructions(instructions)),
 		tools:            make(map[string]*tool, len(tools)),
 		progressInterval: 5 * time.Second,

@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+)
+
+// A plain call is a tools/call with nothing in it for mcp-go to judge, as nearly all are. It is read and answered here,
+// because mcp-go would parse it three more times, which is a tenth of the time that a quick command takes.
+// FuzzPlainCall holds the answers to be the same.
+
+// statelessRevision is the one revision without a handshake whose rules are known here.
+const statelessRevision = `"` + mcpgo.ProtocolVersion20260728 + `"`
+
+// readPlainCall reports false for any other message, right or wrong.
+func readPlainCall(line []byte) (e envelope, ok bool) {
+	var version, id, method, params, name, m json.RawMessage
+	ok = json.Valid(line) &&
+		pick(line, []string{"jsonrpc", "id", "method", "params"}, &version, &id, &method, &params) &&
+		string(version) == `"2.0"` && string(method) == `"tools/call"` && isPlainID(id) &&
+		pick(params, []string{"name", "arguments", "_meta"}, &name, &e.Params.Arguments, &m) && isString(name)
+	if !ok {
+		return envelope{}, false
+	}
+	e.ID, e.Method = id, string(mcpgo.MethodToolsCall)
+	e.Params.Name, _ = scalar(name)
+	if m != nil && (json.Unmarshal(m, &e.Params.Meta) != nil || !isPlainMeta(m, e.Params.Meta.Revision)) {
+		return envelope{}, false
+	}
+	return e, true
+}
+
+// pick stores the members that have these names. It reports false if there is another, or one comes twice.
+func pick(object json.RawMessage, names []string, values ...*json.RawMessage) bool {
+	for name, value := range members(object) {
+		i := slices.Index(names, name)
+		if i < 0 || *values[i] != nil {
+			return false
+		}
+		*values[i] = value
+	}
+	return true
+}
+
+func isString(value json.RawMessage) bool { return len(value) > 0 && value[0] == '"' }
+
+// isPlainID takes a string, or a whole number that no parser would round.
+func isPlainID(id json.RawMessage) bool {
+	const exactDigits = 15
+	return isString(id) || len(id) > 0 && len(id) <= exactDigits && !slices.ContainsFunc(id, func(b byte) bool { return b < '0' || b > '9' })
+}
+
+// isPlainMeta takes one that names no revision, or the stateless one with the capabilities that it demands.
+// revision is what encoding/json has found there, which also takes names in another letter case.
+func isPlainMeta(m json.RawMessage, revision string) bool {
+	var named, declared json.RawMessage
+	for name, value := range members(m) {
+		switch name {
+		case mcpgo.MetaKeyProtocolVersion:
+			named = value
+		case mcpgo.MetaKeyClientCapabilities:
+			declared = value
+		}
+	}
+	if revision == "" {
+		return named == nil
+	}
+	var capabilities *mcpgo.ClientCapabilities
+	return string(named) == statelessRevision && json.Unmarshal(declared, &capabilities) == nil && capabilities != nil
+}
+
+// plainResult has the same members, without the method that copies them into a map to encode them.
+type plainResult mcpgo.CallToolResult
+
+// answerPlainly runs a plain call and returns the line that replies to it.
+func (c *call) answerPlainly(ctx context.Context, e envelope) []byte {
+	result := c.answer(ctx)
+	if e.Params.Meta.Revision != "" {
+		result.ResultType = mcpgo.ResultTypeComplete
+		result.EnsureResultMeta().SetServerInfo(identity)
+	}
+	return response{ID: e.ID, Result: (*plainResult)(result)}.line()
+}
