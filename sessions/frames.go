@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/text/lazyre"
@@ -30,11 +31,19 @@ var (
 	lineBreak = lazyre.New(`(?i)[\r\n]|<(enter|cr|return|c-m|c-j)>`)
 )
 
+// firstEnter returns the start and end of the first line break or name of Enter in an input, or nil.
+func firstEnter(input string) []int {
+	if !strings.ContainsAny(input, "\r\n<") { // much quicker than the pattern
+		return nil
+	}
+	return lineBreak().FindStringIndex(input)
+}
+
 // noteInput keeps a line about an input, without any text that may be a password.
 func (a *audience) noteInput(in Input, readsPassword bool) {
 	// Only the first line is shown, since a later one may come to answer a password prompt.
 	shown := in.Text
-	if i := lineBreak().FindStringIndex(shown); i != nil && i[1] < len(shown) {
+	if i := firstEnter(shown); i != nil && i[1] < len(shown) {
 		shown = shown[:i[1]] + "…"
 	}
 	if readsPassword && in.MayHoldPassword() {

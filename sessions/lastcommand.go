@@ -50,7 +50,7 @@ func firstLineOf(in Input) (line, rest string, enters bool) {
 	case Key:
 		return "", "", strings.EqualFold(in.Text, "enter")
 	case Keys:
-		if i := lineBreak().FindStringIndex(in.Text); i != nil {
+		if i := firstEnter(in.Text); i != nil {
 			return in.Text[:i[0]], in.Text[i[1]:], true
 		}
 	case Text:

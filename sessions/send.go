@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"pty-mcp/internal/call/gate"
@@ -38,7 +39,7 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		deadline = matchBy // the pager is answered for as long as the pattern is awaited
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Observation, error) {
-		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
+		if err := s.keyboard.MayTypeUnlessPaused(keyboard.Agent); err != nil {
 			return Observation{}, err
 		}
 		if in.HasText() && s.reader.RefusesInput(arrived.Add(-in.Waited), time.Now()) {
@@ -98,7 +99,7 @@ func (s *Session) checkInput(in Input) (*observer, error) {
 		return nil, fault.New(fault.InvalidParams, "stop_on types lines one at a time, so it can't go with raw or paste; leave those out")
 	case in.Kind == Option:
 		return o, nil
-	case in.Kind == Text && escapeSpelling.MatchString(in.Text):
+	case in.Kind == Text && strings.ContainsAny(in.Text, `\^+-`) && escapeSpelling.MatchString(in.Text):
 		o.notes.Warn("backslashes and ^ are typed as they are; to press a key such as ctrl+c, use send_control")
 	}
 	if o.noGuess = in.PromptToPrompt; in.StopOn != "" {

@@ -5,6 +5,7 @@
 package keyboard
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -97,7 +98,7 @@ func (k *Keyboard) Write(ctx context.Context, w Intent) (in *stream.Input, n int
 		if w.endsLine(n) {
 			k.ForgetReplies()
 		}
-		k.mayHaveJobs = k.mayHaveJobs || w.Source != Secret && startsJob.Match(w.Data[:n])
+		k.mayHaveJobs = k.mayHaveJobs || w.Source != Secret && startsJob(w.Data[:n])
 	}
 	if err != nil && in != nil && !w.endsLine(n) {
 		k.stream.Unsubmit(in)
@@ -205,15 +206,21 @@ func (k *Keyboard) Writing() bool { return len(k.writing) > 0 }
 
 // MayType says why a source can't type now, if it can't.
 func (k *Keyboard) MayType(source Source) error {
+	if err := k.MayTypeUnlessPaused(source); err != nil || source == Person {
+		return err
+	}
+	return brake.Check()
+}
+
+// MayTypeUnlessPaused is MayType without the look at the files that mean a pause, for a caller that is watching them.
+func (k *Keyboard) MayTypeUnlessPaused(source Source) error {
 	switch {
 	case k.Ended():
 		return ErrClosed
-	case source == Person:
-		return nil
-	case k.PersonInControl():
+	case source != Person && k.PersonInControl():
 		return ErrHumanInControl
 	}
-	return brake.Check()
+	return nil
 }
 
 // Close refuses all later input.
@@ -251,7 +258,12 @@ func (k *Keyboard) ReadsPassword(at stream.Situation) bool {
 	return at.State == classify.PasswordPrompt || k.PasswordHalfTyped(at) || hiddenLine || k.link.Disconnected()
 }
 
-var startsJob = lazyre.New(`(^|[^&>|])&($|[^&>])|\x1a|\b(coproc|setsid)\b`)
+var jobStart = lazyre.New(`(^|[^&>|])&($|[^&>])|\x1a|\b(coproc|setsid)\b`)
+
+// startsJob spares most input the pattern, which is slow.
+func startsJob(typed []byte) bool {
+	return (bytes.ContainsAny(typed, "&\x1a") || bytes.Contains(typed, []byte("coproc")) || bytes.Contains(typed, []byte("setsid"))) && jobStart.Match(typed)
+}
 
 // MayHaveJobs reports whether anything typed so far could have put a job in the background.
 func (k *Keyboard) MayHaveJobs() bool { return k.mayHaveJobs }
