@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"syscall"
 	"time"
 
@@ -136,6 +137,9 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	if t != nil {
 		prepared := c.prepare(t, e.Params.Arguments, e.Params.Meta)
 		prepared.request = r
+		if !e.plain {
+			line = withoutArguments(line)
+		}
 		ctx, finish = context.WithValue(ctx, callKey{}, prepared), prepared.finish
 	}
 	if mcpgo.MCPMethod(e.Method) == mcpgo.MethodSubscriptionsListen {
@@ -148,6 +152,20 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		r.finish(reply)
 	})
 	return nil
+}
+
+// withoutArguments blanks out what prepare has decoded. mcp-go would decode it again and hold it for the whole call,
+// in up to 50 times the memory. The line must be valid JSON.
+func withoutArguments(line []byte) []byte {
+	line = bytes.Clone(line)
+	for name, params := range members(line) {
+		for inner, value := range members(params) {
+			if name == "params" && inner == "arguments" && len(value) > len("null") {
+				copy(value, "null"+strings.Repeat(" ", len(value)))
+			}
+		}
+	}
+	return line
 }
 
 // answer returns the line that replies to a message, or nil if it needs none.

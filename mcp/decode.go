@@ -31,7 +31,7 @@ const (
 func (ps params) decode(raw json.RawMessage, args any) (warning string, err error) {
 	given := map[string]json.RawMessage{}
 	if !absent(raw) {
-		object := bytes.TrimSpace(unstringified(raw))
+		object := bytes.Trim(unstringified(raw), " \t\r\n")
 		if !json.Valid(object) || object[0] != '{' && string(object) != "null" {
 			return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
 		}
@@ -153,7 +153,8 @@ func absent(raw json.RawMessage) bool {
 	return len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
 }
 
-// members goes through valid JSON, and yields nothing unless it is an object. It is several times as fast as decoding one.
+// members goes through valid JSON, and yields nothing unless it is an object. The values are slices of it.
+// That is several times as fast as decoding it.
 func members(object json.RawMessage) iter.Seq2[string, json.RawMessage] {
 	return func(yield func(string, json.RawMessage) bool) {
 		if parsed := gjson.ParseBytes(object); parsed.IsObject() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"unicode/utf8"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 )
@@ -50,7 +51,7 @@ func isString(value json.RawMessage) bool { return len(value) > 0 && value[0] ==
 // isPlainID takes a string, or a whole number that no parser would round.
 func isPlainID(id json.RawMessage) bool {
 	const exactDigits = 15
-	return isString(id) || len(id) > 0 && len(id) <= exactDigits && !slices.ContainsFunc(id, func(b byte) bool { return b < '0' || b > '9' })
+	return isString(id) && utf8.Valid(id) || len(id) > 0 && len(id) <= exactDigits && !slices.ContainsFunc(id, func(b byte) bool { return b < '0' || b > '9' })
 }
 
 // isPlainMeta takes one that names no revision, or the stateless one with the capabilities that it demands.
@@ -77,6 +78,8 @@ type plainResult mcpgo.CallToolResult
 
 // answerPlainly runs a plain call and returns the line that replies to it.
 func (c *call) answerPlainly(ctx context.Context, e envelope) []byte {
+	ctx, end := context.WithCancel(ctx) // as under mcp-go, whatever the call has left waiting ends with it
+	defer end()
 	result := c.answer(ctx)
 	if e.Params.Meta.Revision != "" {
 		result.ResultType = mcpgo.ResultTypeComplete

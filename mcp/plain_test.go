@@ -28,7 +28,7 @@ var (
 		" {\"params\" : { \"arguments\" : { \"count\" : 1 } , \"name\" : \"mirr\\u006fr\" } ,\t\"method\":\"tools/call\", \"jsonrpc\":\"2.0\",\"id\":7 }\r",
 	}
 	otherLines = []string{
-		callLine(`null`, ``), callLine(`1.5`, ``), callLine(`9007199254740993`, ``), callLine(`{}`, ``),
+		callLine(`null`, ``), callLine(`1.5`, ``), callLine(`9007199254740993`, ``), callLine(`{}`, ``), callLine("\"\xff\"", ``),
 		callLine(`1,"id":2`, ``), callLine(`1,"ID":2`, ``), callLine(`1,"result":{}`, ``),
 		callLine(`1`, `,"name":"other"`), callLine(`1`, `,"Arguments":{}`), callLine(`1`, `,"task":{}`), callLine(`1`, `,"requestState":"a"`),
 		callLine(`1`, `,"_meta":[]`),
@@ -71,6 +71,25 @@ func mirror() *tool {
 	})
 }
 
+func TestTheLibraryNeverDecodesArguments(t *testing.T) {
+	c := connect(t, testService(t, mirror()))
+	const arguments = `{"text":12e3456}` // too large for the float that mcp-go would make of it
+	c.write(callLine(`-1`, `,"other":`+arguments+`,"arguments":`+arguments))
+	c.expect("-1", `"12e3456"`)
+}
+
+func TestACallsContextEndsWithIt(t *testing.T) {
+	var given context.Context
+	keeper := declare(spec{name: "keeper", unaudited: true}, func(ctx context.Context, _ *call, _ *everyKind) (success, error) {
+		given = ctx
+		return success{}, nil
+	})
+	(&connection{service: testService(t)}).prepare(keeper, nil, meta{}).answerPlainly(t.Context(), envelope{})
+	if given.Err() == nil {
+		t.Error("the context outlives the call")
+	}
+}
+
 // FuzzPlainCall checks that a plain call is read as encoding/json reads it, and answered as mcp-go answers it.
 func FuzzPlainCall(f *testing.F) {
 	for _, line := range append(plainLines, otherLines...) {
@@ -87,13 +106,17 @@ func FuzzPlainCall(f *testing.F) {
 			t.Fatalf("read %+v, want %+v", e, want)
 		}
 		tool := c.service.tools[e.Params.Name]
-		if tool == nil || json.Unmarshal(line, new(any)) != nil { // mcp-go gives up at a number too large for a float
+		if line = withoutArguments(line); tool == nil || json.Unmarshal(line, new(any)) != nil { // mcp-go gives up at 1e999 in _meta
 			return
 		}
 		answer := func(plain bool) any {
 			e.plain = plain
 			ctx := context.WithValue(t.Context(), callKey{}, c.prepare(tool, e.Params.Arguments, e.Params.Meta))
-			return parse[any](t, string(c.answer(ctx, e, line)))
+			reply := c.answer(ctx, e, line)
+			if !utf8.Valid(reply) {
+				t.Fatalf("answered %q", reply)
+			}
+			return parse[any](t, string(reply))
 		}
 		if got, want := answer(true), answer(false); !reflect.DeepEqual(got, want) {
 			t.Fatalf("answered %v, want %v", got, want)
