@@ -84,6 +84,12 @@ func TestViewersAreNeverToldAPassword(t *testing.T) {
 	if hidden := lastAction(); !strings.Contains(shown, "read -rsp") || hidden != "typed (hidden)" {
 		t.Errorf("the actions were %q and %q", shown, hidden)
 	}
+	for _, enter := range []string{"<Enter>", "\r", "\n"} {
+		s.Keys("true" + enter + "# hunter" + enter)
+		if got := lastAction(); got != "pressed true"+enter+"…" {
+			t.Errorf("the action was %q", got)
+		}
+	}
 }
 
 func TestLostAnswerDoesNotSwallowThatAPersonTyped(t *testing.T) {

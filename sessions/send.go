@@ -39,7 +39,8 @@ func (s *Session) Send(ctx context.Context, in Input) (Observation, error) {
 		deadline = matchBy // the pager is answered for as long as the pattern is awaited
 	}
 	return answer(ctx, s, func(taken *reader.Receipt) (Observation, error) {
-		if err := s.keyboard.MayTypeUnlessPaused(keyboard.Agent); err != nil {
+		// A pause may have begun while the input was queued, too lately for its watch to have seen it.
+		if err := s.keyboard.MayType(keyboard.Agent); err != nil {
 			return Observation{}, err
 		}
 		if in.HasText() && s.reader.RefusesInput(arrived.Add(-in.Waited), time.Now()) {
@@ -88,6 +89,11 @@ func (s *Session) place() gate.Place {
 
 var escapeSpelling = lazyre.New(`^(\\(x[01][0-9a-fA-F]|x7[fF]|u00[01][0-9a-fA-F]|0[0-3][0-7]|[enrt])(\[\w{1,3}~?)?|\^[A-Z\[]|(?i:ctrl[+-][a-z]))$`)
 
+// spellsKey reports whether a text looks like the name of a key. Most lack the characters for that, and are spared the pattern.
+func spellsKey(text string) bool {
+	return strings.ContainsAny(text, `\^+-`) && escapeSpelling.MatchString(text)
+}
+
 func (s *Session) checkInput(in Input) (*observer, error) {
 	o, err := s.newObserver(in.Wait)
 	switch {
@@ -99,7 +105,7 @@ func (s *Session) checkInput(in Input) (*observer, error) {
 		return nil, fault.New(fault.InvalidParams, "stop_on types lines one at a time, so it can't go with raw or paste; leave those out")
 	case in.Kind == Option:
 		return o, nil
-	case in.Kind == Text && strings.ContainsAny(in.Text, `\^+-`) && escapeSpelling.MatchString(in.Text):
+	case in.Kind == Text && spellsKey(in.Text):
 		o.notes.Warn("backslashes and ^ are typed as they are; to press a key such as ctrl+c, use send_control")
 	}
 	if o.noGuess = in.PromptToPrompt; in.StopOn != "" {

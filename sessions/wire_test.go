@@ -11,9 +11,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pty-mcp/internal/brake"
 	"pty-mcp/internal/call/gate"
+	"pty-mcp/internal/call/order"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/secret"
+	"pty-mcp/internal/testkit/testenv"
 	"pty-mcp/sessions/internal/link"
 	"pty-mcp/sessions/internal/link/linktest"
 )
@@ -281,6 +284,38 @@ func TestInterruptWaitsUntilAJobHasBecomeItsProgram(t *testing.T) {
 		_, _ = s.Send(t.Context(), Input{Kind: Key, Text: "enter", Wait: hasty})
 		if _, err := s.Send(t.Context(), Input{Kind: Key, Text: "ctrl+c", Wait: hasty}); err != nil || wire.Typed() != "\r\x03" {
 			t.Errorf("typed %q (%v)", wire.Typed(), err)
+		}
+	})
+}
+
+func TestAQueuedInputIsPutToNobodyDuringAPause(t *testing.T) {
+	testenv.Home(t)
+	synctest.Test(t, func(t *testing.T) {
+		_, s := scripted(t, nil)
+		_, ahead := s.keyboard.Queue.Join(t.Context(), "", "", order.Turn)
+		c := &caller{s: s}
+		err := c.start(gate.With(t.Context(), func(context.Context, gate.Entry) error {
+			t.Error("the gate was asked")
+			return nil
+		}), text("reload"))
+		if err := brake.Engage(); err != nil {
+			t.Fatal(err)
+		}
+		ahead.Leave() // no time has passed, so the input's watch has yet to look
+		if c.calls.Wait(); !errors.Is(*err, brake.ErrPaused) {
+			t.Errorf("got %v", *err)
+		}
+	})
+}
+
+func TestTextThatSpellsAKeyGetsAWarning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, s := scripted(t, nil)
+		for input, want := range map[string]bool{`\x03`: true, "^C": true, "Ctrl+c": true, "ctrl-d": true, "ls -l": false, "ls": false} {
+			o, err := s.checkInput(text(input))
+			if err != nil || strings.Contains(o.notes.Warning, "send_control") != want {
+				t.Errorf("%s gave %q, %v", input, o.notes.Warning, err)
+			}
 		}
 	})
 }

@@ -206,21 +206,15 @@ func (k *Keyboard) Writing() bool { return len(k.writing) > 0 }
 
 // MayType says why a source can't type now, if it can't.
 func (k *Keyboard) MayType(source Source) error {
-	if err := k.MayTypeUnlessPaused(source); err != nil || source == Person {
-		return err
-	}
-	return brake.Check()
-}
-
-// MayTypeUnlessPaused is MayType without the look at the files that mean a pause, for a caller that is watching them.
-func (k *Keyboard) MayTypeUnlessPaused(source Source) error {
 	switch {
 	case k.Ended():
 		return ErrClosed
-	case source != Person && k.PersonInControl():
+	case source == Person:
+		return nil
+	case k.PersonInControl():
 		return ErrHumanInControl
 	}
-	return nil
+	return brake.Check()
 }
 
 // Close refuses all later input.

@@ -147,3 +147,14 @@ func TestRepliesAreBoundedAndSentByOneSender(t *testing.T) {
 		t.Errorf("sent %q", r.wire.Typed())
 	}
 }
+
+func TestWhatMayStartAJob(t *testing.T) {
+	for typed, want := range map[string]bool{
+		"sleep 9 &\r": true, "\x1a": true, "coproc cat\r": true, "setsid top\r": true,
+		"make && ls 2>&1\r": false, "man setsidx\r": false, "ls\r": false,
+	} {
+		if got := startsJob([]byte(typed)); got != want {
+			t.Errorf("%q gave %v", typed, got)
+		}
+	}
+}
