@@ -91,7 +91,7 @@ func serve(cmd *cobra.Command, _ []string) error {
 	}
 	defer manager.Shutdown()
 	slog.Info("serving MCP on stdio", "version", version.Version, "audit", audited)
-	return mcp.Serve(cmd.Context(), manager, polled(os.Stdin), os.Stdout, options...)
+	return mcp.Serve(cmd.Context(), manager, os.Stdin, os.Stdout, options...)
 }
 
 func runDemo(cmd *cobra.Command, _ []string) error {

@@ -27,12 +27,8 @@ import (
 	"pty-mcp/sessions/internal/shell"
 )
 
-const (
-	// drainLimit bounds the reading after an exit, because a grandchild may go on printing.
-	drainLimit = 256 << 10
-	// trickle is the size of an echo, a short answer or a prompt. A reader that is kept busy gets more at a time.
-	trickle = 256
-)
+// drainLimit bounds the reading after an exit, because a grandchild may go on printing.
+const drainLimit = 256 << 10
 
 // Config describes the program.
 type Config struct {
@@ -64,7 +60,6 @@ type PTY struct {
 	reading sync.Mutex // makes a read and its count one step
 	count   int64
 	drained int
-	flooded bool // the last read was more than a trickle
 }
 
 // Start runs the program. The caller must Close it.
@@ -193,15 +188,11 @@ func (p *PTY) Started() {
 func (p *PTY) Read(buffer []byte) (int, error) {
 	var n int
 	var readErr error
-	readOnce := readUnwatched
-	if p.flooded {
-		readOnce = unix.Read
-	}
 	read := func(fd uintptr) bool {
 		p.reading.Lock()
 		defer p.reading.Unlock()
-		for n, readErr = readOnce(int(fd), buffer); readErr == unix.EINTR; {
-			n, readErr = readOnce(int(fd), buffer)
+		for n, readErr = unix.Read(int(fd), buffer); readErr == unix.EINTR; {
+			n, readErr = unix.Read(int(fd), buffer)
 		}
 		p.count += int64(max(n, 0))
 		return readErr != unix.EAGAIN
@@ -210,7 +201,7 @@ func (p *PTY) Read(buffer []byte) (int, error) {
 		_ = p.raw.Control(func(fd uintptr) { read(fd) })
 		p.drained += max(n, 0)
 	}
-	if p.flooded = n > trickle; n > 0 {
+	if n > 0 {
 		return n, nil
 	}
 	<-p.exited
