@@ -22,8 +22,8 @@ import (
 const (
 	// maxTries bounds the attempts at one block.
 	maxTries = 10
-	// startPatience outlasts the pause between a receiver's first requests, which is 10 s in lrzsz.
-	startPatience = 12 * time.Second
+	// startPatience outlasts the pause between a receiver's first requests, which is 14 s in lrzsz's rx.
+	startPatience = 15 * time.Second
 	// answerPatience is the reference's minute, in which a receiver may erase its flash.
 	answerPatience = time.Minute
 	// textPause is the silence after which text is taken to be all that the far side has to say.
