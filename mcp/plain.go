@@ -10,7 +10,7 @@ import (
 )
 
 // A plain call is a tools/call with nothing in it for mcp-go to judge, as nearly all are. It is read and answered here,
-// because mcp-go would parse it three more times, which is a tenth of the time that a quick command takes.
+// because mcp-go would parse it several more times, which is a tenth of the time that a quick command takes.
 // FuzzPlainCall holds the answers to be the same.
 
 // statelessRevision is the one revision without a handshake whose rules are known here.
