@@ -159,8 +159,11 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 func withoutArguments(line []byte) []byte {
 	line = bytes.Clone(line)
 	for name, params := range members(line) {
-		for inner, value := range members(params) {
-			if name == "params" && inner == "arguments" && len(value) > len("null") {
+		if name != "params" {
+			continue
+		}
+		for name, value := range members(params) {
+			if name == "arguments" && len(value) > len("null") {
 				copy(value, "null"+strings.Repeat(" ", len(value)))
 			}
 		}

@@ -267,3 +267,19 @@ func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
 		t.Errorf("the cancelled call was answered: %+v", c.early)
 	}
 }
+
+func TestOnlyTheArgumentsAreBlankedOut(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"params":{"arguments":{"a":1}}}`:                 `{"params":{"arguments":null   }}`,
+		`{"params":{"_meta":{"a":1},"arguments":{"a":1}}}`: `{"params":{"_meta":{"a":1},"arguments":null   }}`,
+		`{"params":{"_meta":{},"arguments":{}}}`:           `{"params":{"_meta":{},"arguments":{}}}`,
+		`{"other":{"arguments":{"a":1}}}`:                  `{"other":{"arguments":{"a":1}}}`,
+		`{"arguments":":"}`:                                `{"arguments":":"}`,
+		`{"params":{}}`:                                    `{"params":{}}`,
+	} {
+		given := []byte(line)
+		if got := withoutArguments(given); string(got) != want || string(given) != line {
+			t.Errorf("%s gave %s, and is now %s", line, got, given)
+		}
+	}
+}

@@ -35,9 +35,7 @@ func (ps params) decode(raw json.RawMessage, args any) (warning string, err erro
 		if !json.Valid(object) || object[0] != '{' && string(object) != "null" {
 			return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
 		}
-		for name, value := range members(object) {
-			given[name] = value
-		}
+		maps.Insert(given, members(object))
 	}
 	target := reflect.ValueOf(args).Elem()
 	for _, p := range ps {

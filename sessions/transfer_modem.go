@@ -79,9 +79,10 @@ func (t *transferring) mayBeAtModem() error {
 
 // latestOutput returns the end of what has answered the latest input. It is empty if the kernel says that no receiver printed it.
 func (t *transferring) latestOutput() []byte {
-	s := t.session.stream
+	s, now := t.session.stream, t.at
 	// The mode is read anew, because a receiver that was still starting at the last look may have asked since.
-	if !t.at.Facts.Far() && t.session.link.Kernel.Flags().Canonical {
+	now.Facts.Canonical = t.session.link.Kernel.Flags().Canonical
+	if inLineMode(now) {
 		return nil
 	}
 	return s.RawPage(max(s.Start(), s.Last().LastKey, s.End()-requestReach), requestReach)
