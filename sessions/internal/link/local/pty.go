@@ -17,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"pty-mcp/internal/call/gate"
@@ -114,21 +113,13 @@ func Start(c Config, rows, cols int) (*PTY, error) {
 func (p *PTY) Traits() link.Traits { return p.traits }
 
 func (p *PTY) start(cmd *exec.Cmd, rows, cols int) error {
-	blocking, slave, err := pty.Open()
+	master, slave, err := openTerminal()
 	if err != nil {
 		return err
 	}
-	// creack/pty's master is blocking, so neither Close nor a deadline would interrupt it.
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	_ = blocking.Close()
-	if err != nil {
-		_ = slave.Close()
-		return err
-	}
-	err = unix.SetNonblock(fd, true)
-	p.master, p.slave = os.NewFile(uintptr(fd), "pty"), slave
-	p.raw, _ = p.master.SyscallConn() // fails only for a nil file
-	if err = cmp.Or(err, p.Resize(rows, cols)); err == nil {
+	p.master, p.slave = master, slave
+	p.raw, _ = master.SyscallConn() // fails only for a nil file
+	if err = p.Resize(rows, cols); err == nil {
 		enableUTF8(slave)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
