@@ -192,7 +192,35 @@ func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
 	})
 }
 
-// The hook's own mark goes to /dev/tty, so here only PS1 can tell of a command.
+// The short cut prints its mark to standard input, which must then be the terminal and open for writing.
+func TestCommandsEndWhereverBashHasPutItsStreams(t *testing.T) {
+	for _, redirection := range []string{"</dev/tty", ">/dev/null", ">&-"} {
+		t.Run(redirection, func(t *testing.T) {
+			withRC(t, "bash", "", func(_ *testing.T, s termtest.Term) {
+				s.Line("true").Exits(0)
+				s.Line("exec " + redirection).Exits(0)
+				for range 3 {
+					s.Line("echo hi >&2; (exit 3)").Prints("hi").Exits(3)
+				}
+			})
+		})
+	}
+}
+
+func TestNoMarkGoesIntoAFileThatBashReadsCommandsFrom(t *testing.T) {
+	withRC(t, "bash", "", func(t *testing.T, s termtest.Term) {
+		const commands = "exit\n"
+		file := testenv.Write(t, filepath.Join(t.TempDir(), "commands"), commands)
+		s.Line("true").Exits(0)
+		s.Line("exec <>" + file)
+		s.Await(sessions.Exited)
+		if got := testenv.Read(t, file); got != commands {
+			t.Errorf("the file holds %q", got)
+		}
+	})
+}
+
+// With no /dev/tty to print to, only PS1 can tell of a command that changes something.
 func TestBashWithoutAControllingTerminalEndsItsCommands(t *testing.T) {
 	script := "#!/bin/sh\nexec " + testenv.Need(t, "setsid") + " -w " + testenv.Need(t, "bash") + ` "$@"` + "\n"
 	wrapper := filepath.Join(testenv.Home(t), "bash")
@@ -202,6 +230,7 @@ func TestBashWithoutAControllingTerminalEndsItsCommands(t *testing.T) {
 	s := start(t, wrapper)
 	s.Line("true").Exits(0)
 	s.Line("echo hi; (exit 3)").Prints("hi").Exits(3)
+	s.Line("cd /; (exit 4)").Exits(4)
 }
 
 func TestFirstPromptTellsTheFolderWhereNoHookRuns(t *testing.T) {

@@ -3,10 +3,12 @@
 #
 # PS1 and PROMPT_COMMAND each report a command's end, so either may be lost. PS1 has the last word on the status, which
 # no library's hook can change there. The prompts refer to the marks by variable, so an exported one gives a child none.
+# No variable holds all of a prompt's mark, since a command such as set may print it.
 __pm_k=@KEY@ __pm_n=0 __pm_q=-1 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 export -n __pm_k
 if ((__pm_v >= 404)); then __pm_facts=';starts'; fi # it has PS0
-__pm_o=$'\001\e]133;' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a' __pm_m='\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s\a'
+__pm_a=$'\001\e]133;A;key=@KEY@' __pm_b=$'\001\e]133;B;key=@KEY@' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
+__pm_m='\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s\a'
 
 # Runs before the user's hooks, and hands them the command's status. It leaves the folder in __pm_d, as the mark spells it.
 __pm_done() {
@@ -55,11 +57,10 @@ __pm_writable() { local "$1"; }
 # Marks the prompts, and keeps __pm_done first and __pm_ready last, whatever has been done to PROMPT_COMMAND.
 __pm_install() {
 	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_@LAST@ "$?"; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
-	local __pm_a='${__pm_k+${__pm_o}A;key=$__pm_k' __pm_b='${__pm_k+${__pm_o}B;key=$__pm_k'
 	shopt -u cdspell # it would go to a folder that wasn't asked for
 	# PS1 says no more if __pm_quick has just told it all: the mark before is number __pm_q, and only __pm_told[1] is set.
-	__pm_wrap PS1 "$__pm_a"'${__pm_told[++__pm_n-__pm_q]-;n=$__pm_n;status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}}$__pm_z}' "$__pm_b"'$__pm_z}'
-	__pm_wrap PS2 "$__pm_a"'$__pm_z}' "$__pm_b"';more$__pm_z}'
+	__pm_wrap PS1 '${__pm_k+$__pm_a${__pm_told[++__pm_n-__pm_q]-;n=$__pm_n;status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}}$__pm_z}' '${__pm_k+$__pm_b$__pm_z}'
+	__pm_wrap PS2 '${__pm_k+$__pm_a$__pm_z}' '${__pm_k+$__pm_b;more$__pm_z}'
 	__pm_wrap PS0 '' '${__pm_k+$__pm_c}'
 	__pm_u=${__pm_u//"$__pm_first"/} __pm_u=${__pm_u//$'\n'"$__pm_last"/}
 	if ! __pm_writable PROMPT_COMMAND; then
