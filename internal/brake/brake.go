@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"pty-mcp/internal/fault"
@@ -24,12 +25,26 @@ var ErrPaused = fault.New(fault.HumanInControl, "a person has paused all agents;
 
 // markers returns the paths of the files that mean a pause.
 func markers() []string {
-	all := []string{filepath.Join(dirs.RuntimePath(), "paused")}
-	if home := home(); home != "" {
+	runtime, home := dirs.RuntimePath(), home()
+	if known := latest.Load(); known != nil && known.runtime == runtime && known.home == home {
+		return known.markers
+	}
+	all := []string{filepath.Join(runtime, "paused")}
+	if home != "" {
 		all = append(all, filepath.Join(home, ".local/state/pty-mcp/paused"))
 	}
+	latest.Store(&places{runtime, home, all})
 	return all
 }
+
+// places are the markers for one runtime folder and home.
+type places struct {
+	runtime, home string
+	markers       []string
+}
+
+// latest saves building the paths before every key.
+var latest atomic.Pointer[places]
 
 func home() string {
 	if home, err := os.UserHomeDir(); err == nil {
@@ -43,6 +58,9 @@ func home() string {
 
 // checkMarker counts a file that can't be looked for as a pause. What belongs to another user can't have been our pause.
 func checkMarker(marker string) error {
+	if syscall.Lstat(marker, new(syscall.Stat_t)) == syscall.ENOENT { // the usual answer, without the garbage of os.Lstat
+		return nil
+	}
 	info, err := os.Lstat(marker)
 	switch {
 	case err == nil && ours(info):
