@@ -147,7 +147,7 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		ctx, finish = c.service.protocol.WithContext(ctx, acknowledgement), func() { acknowledgement.passTo(c.out) }
 	}
 	c.starter.Go(func() {
-		reply := c.answer(ctx, e, line)
+		reply := c.answer(ctx, r.first, line)
 		finish()
 		r.finish(reply)
 	})

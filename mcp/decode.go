@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -29,27 +28,29 @@ const (
 // decode fills the struct that args points to, and returns a warning that names any unknown arguments.
 // Some clients stringify every value, so a string is read as whatever the field needs.
 func (ps params) decode(raw json.RawMessage, args any) (warning string, err error) {
-	given := map[string]json.RawMessage{}
+	given := make([]json.RawMessage, len(ps))
+	var unknown []string
 	if !absent(raw) {
 		object := bytes.Trim(unstringified(raw), " \t\r\n")
 		if !json.Valid(object) || object[0] != '{' && string(object) != "null" {
 			return "", fault.New(fault.InvalidParams, "the arguments must be a JSON object")
 		}
-		maps.Insert(given, members(object))
-	}
-	target := reflect.ValueOf(args).Elem()
-	for _, p := range ps {
-		value := given[p.name]
-		delete(given, p.name)
-		if err == nil {
-			err = p.decode(value, target.FieldByIndex(p.index))
+		for name, value := range members(object) {
+			if i := slices.IndexFunc(ps, func(p param) bool { return p.name == name }); i >= 0 {
+				given[i] = value
+			} else if name != "wait_for_previous" { // Gemini CLI adds it to every tool for its own scheduler, and passes it on
+				unknown = append(unknown, name)
+			}
 		}
 	}
-	delete(given, "wait_for_previous") // Gemini CLI adds it to every tool for its own scheduler, and passes it on
-	return unknownWarning(given), err
+	target := reflect.ValueOf(args).Elem()
+	for i := 0; i < len(ps) && err == nil; i++ {
+		err = ps[i].decode(given[i], target)
+	}
+	return unknownWarning(unknown), err
 }
 
-func (p param) decode(raw json.RawMessage, field reflect.Value) error {
+func (p *param) decode(raw json.RawMessage, target reflect.Value) error {
 	if absent(raw) {
 		if givenBlank := p.blank && string(raw) == `""`; p.required && !givenBlank {
 			return fault.New(fault.InvalidParams, "%s is required", p.name)
@@ -57,7 +58,7 @@ func (p param) decode(raw json.RawMessage, field reflect.Value) error {
 		return nil
 	}
 	// The value stays out of the message, as it may be a password.
-	if err := assign(field, raw); err != nil {
+	if err := assign(target.FieldByIndex(p.index), raw); err != nil {
 		return fault.New(fault.InvalidParams, "%s must be %v", p.name, err)
 	}
 	return nil
@@ -196,12 +197,12 @@ func unstringified(raw json.RawMessage) []byte {
 	return []byte(text)
 }
 
-func unknownWarning(unknown map[string]json.RawMessage) string {
-	if len(unknown) == 0 {
+func unknownWarning(names []string) string {
+	if len(names) == 0 {
 		return ""
 	}
-	names := slices.Sorted(maps.Keys(unknown))
-	if len(names) > maxUnknownNamed {
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > maxUnknownNamed {
 		names = append(names[:maxUnknownNamed], "...")
 	}
 	for i, name := range names {

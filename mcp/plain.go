@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -28,8 +29,12 @@ func readPlainCall(line []byte) (e envelope, ok bool) {
 	}
 	e.ID, e.Method = id, string(mcpgo.MethodToolsCall)
 	e.Params.Name, _ = scalar(name)
-	if m != nil && (json.Unmarshal(m, &e.Params.Meta) != nil || !isPlainMeta(m, e.Params.Meta.Revision)) {
-		return envelope{}, false
+	if m != nil {
+		var read meta
+		if json.Unmarshal(m, &read) != nil || !isPlainMeta(m, read.Revision) {
+			return envelope{}, false
+		}
+		e.Params.Meta = read
 	}
 	return e, true
 }
@@ -76,6 +81,18 @@ func isPlainMeta(m json.RawMessage, revision string) bool {
 // plainResult has the same members, without the method that copies them into a map to encode them.
 type plainResult mcpgo.CallToolResult
 
+// onlyText returns the text of a success that has nothing else.
+func onlyText(result *mcpgo.CallToolResult) (string, bool) {
+	block, ok := result.Content[0].(mcpgo.TextContent)
+	return block.Text, ok && len(result.Content) == 1 && !result.IsError && result.StructuredContent == nil
+}
+
+// textLine is the reply with such a result, made without reflection.
+func textLine(id json.RawMessage, text string) []byte {
+	quoted, _ := encodeLine(text) // a string always encodes
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":{"content":[{"type":"text","text":`), bytes.TrimSpace(quoted), []byte("}]}}\n"))
+}
+
 // answerPlainly runs a plain call and returns the line that replies to it.
 func (c *call) answerPlainly(ctx context.Context, e envelope) []byte {
 	ctx, end := context.WithCancel(ctx) // as under mcp-go, whatever the call has left waiting ends with it
@@ -84,6 +101,8 @@ func (c *call) answerPlainly(ctx context.Context, e envelope) []byte {
 	if e.Params.Meta.Revision != "" {
 		result.ResultType = mcpgo.ResultTypeComplete
 		result.EnsureResultMeta().SetServerInfo(identity)
+	} else if text, ok := onlyText(result); ok {
+		return textLine(e.ID, text)
 	}
 	return response{ID: e.ID, Result: (*plainResult)(result)}.line()
 }
