@@ -38,7 +38,10 @@ func Verbatim(text string) stream.Keys {
 	return stream.Keys{Bytes: text, Text: text, Submits: strings.ContainsAny(text, lineEnders)}
 }
 
-var pastedLineBreaks = strings.NewReplacer("\r\n", "\r", "\n", "\r")
+// WithLineBreaks returns text with one kind of line break in place of CRLF, CR and LF.
+func WithLineBreaks(text, kind string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\n", kind)
+}
 
 // Paste returns text as a bracketed paste. start opens it, unless that is empty.
 func Paste(start, text string) (stream.Keys, error) {
@@ -46,7 +49,7 @@ func Paste(start, text string) (stream.Keys, error) {
 	if strings.Contains(text, pasteEnd) {
 		return stream.Keys{}, fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
 	}
-	return stream.Keys{Bytes: start + pastedLineBreaks.Replace(text) + pasteEnd, Text: text, PasteStart: start}, nil
+	return stream.Keys{Bytes: start + WithLineBreaks(text, "\r") + pasteEnd, Text: text, PasteStart: start}, nil
 }
 
 // CheckLineLengths refuses text with a line that the terminal's line mode would silently cut.
@@ -72,7 +75,7 @@ func (k *Keyboard) mayBeLineMode(at stream.Situation) bool {
 	case at.Facts.Canonical:
 		return true
 	case at.Facts.Known: // a program that relays to another terminal, as ssh does, hides that one's mode
-		return at.Facts.Relayed() && !takesKeys && at.Is(classify.InputPrompt, classify.PasswordPrompt, classify.Running)
+		return !takesKeys && at.Facts.Relayed() && at.Is(classify.InputPrompt, classify.PasswordPrompt, classify.Running)
 	}
 	return !takesKeys
 }

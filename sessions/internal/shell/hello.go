@@ -46,8 +46,10 @@ func (f Fields) Value(name string) string {
 }
 
 // Number returns a value as a number, or zero.
-func (f Fields) Number(name string) int {
-	n, _ := strconv.Atoi(f.Value(name))
+func (f Fields) Number(name string) (n int) {
+	if value := f.Value(name); value != "" { // most are absent, and an error is costly to make
+		n, _ = strconv.Atoi(value)
+	}
 	return n
 }
 

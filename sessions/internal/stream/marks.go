@@ -139,7 +139,7 @@ func (s *Stream) noteOwnMark(mark vt.Mark, fields shell.Fields, from *level) {
 	case mark.Kind == vt.CommandEnd:
 		if isNew {
 			s.endCommand(mark, fields, from)
-			from.hooksAt, from.hooksRan, from.damaged = &mark, true, false
+			from.hooksAt, from.hooksRan, from.damaged = new(mark), true, false
 		}
 	case mark.Kind != vt.OutputStart && s.printedByCommand(mark, from):
 	case mark.Kind == vt.PromptStart && (isNew || from == m.own):
@@ -208,8 +208,10 @@ func (s *Stream) startPrompt(mark vt.Mark, fields shell.Fields, from *level) {
 	switch {
 	case from.hooksAt != nil && from == m.own:
 		m.unsorted = append(m.unsorted, hookOutput{from, from.hooksAt.Start, mark.Start})
-		if code, err := strconv.Atoi(fields.Value("status")); err == nil && isNew && from.done.code != nil {
-			from.done.code = &code
+		if isNew && from.done.code != nil {
+			if code, err := strconv.Atoi(fields.Value("status")); err == nil {
+				from.done.code = &code
+			}
 		}
 		from.hooksAt, from.sequence = nil, max(from.sequence, fields.Number("n"))
 	case isNew:

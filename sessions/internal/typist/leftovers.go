@@ -190,7 +190,7 @@ func isSubsequence(part, whole string) bool {
 // warnOfWholeLine tells the agent what is about to run, if text that it left earlier is part of that.
 func (t *Typist) warnOfWholeLine(added string, at stream.Situation) {
 	if before, after := t.Keyboard.Pending(at); t.pending && before+after != "" {
-		added, _, _ = strings.Cut(lineBreaks.Replace(added), "\n")
+		added, _, _ = strings.Cut(keyboard.WithLineBreaks(added, "\n"), "\n")
 		t.warnOfLine(before + added + after)
 	}
 	t.pending = false

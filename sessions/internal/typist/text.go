@@ -39,8 +39,6 @@ type Text struct {
 	NeedsPrompt bool
 }
 
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Text types text, and Enter unless it is raw.
 func (t *Typist) Text(in Text) error {
 	if in.NeedsPrompt {
@@ -54,7 +52,7 @@ func (t *Typist) Text(in Text) error {
 		at, err = t.refusePersonsText()
 	}
 	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
-	text, closesBlock := strings.CutSuffix(lineBreaks.Replace(in.Text), "\n")
+	text, closesBlock := strings.CutSuffix(keyboard.WithLineBreaks(in.Text, "\n"), "\n")
 	lines := strings.Split(text, "\n")
 	if err == nil && !in.Raw {
 		err = refusePlace(lines[0], at)
