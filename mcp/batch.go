@@ -49,7 +49,9 @@ func (c *connection) dispatchBatch(ctx context.Context, messages []json.RawMessa
 		}
 	}
 	for _, message := range messages {
-		if reply, started := c.dispatch(ctx, message, deliver); !started {
+		if reply, j, taken := c.dispatch(ctx, message, deliver); j != nil {
+			c.starter.Go(j.run)
+		} else if !taken {
 			if all, complete := b.add(outgoing{line: reply}); complete {
 				c.out.sendFromLoop(all)
 			}

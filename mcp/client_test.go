@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -47,7 +48,7 @@ type toolResult struct {
 // client speaks to a server over pipes, with control of every byte and its order.
 type client struct {
 	testing.TB
-	in       *io.PipeWriter
+	in       io.WriteCloser
 	messages chan message
 	// early holds what arrived while another reply was awaited.
 	early  []message
@@ -70,7 +71,10 @@ func testService(t testing.TB, extra ...*tool) *service {
 }
 
 func connect(t testing.TB, s *service) *client {
-	serverIn, in := io.Pipe()
+	serverIn, in, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
 	out, serverOut := io.Pipe()
 	c := &client{TB: t, in: in, messages: make(chan message, 4*maxFlights)}
 	served := make(chan error, 1)
@@ -100,7 +104,7 @@ func connect(t testing.TB, s *service) *client {
 		if err := receive(t, served); err != nil {
 			t.Errorf("serve: %v", err)
 		}
-		_ = serverOut.Close()
+		_, _ = serverIn.Close(), serverOut.Close()
 	})
 	return c
 }

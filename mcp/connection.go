@@ -25,8 +25,8 @@ const (
 	stopGrace = 500 * time.Millisecond
 )
 
-// connection serves one client. Whatever depends on arrival order happens in its one reading goroutine:
-// numbering an input, registering a request, and cancelling it. Each request then runs in its own.
+// connection serves one client. Whatever depends on arrival order happens in its read loop:
+// numbering an input, registering a request, and cancelling it. Each request then runs as a job.
 type connection struct {
 	service *service
 	id      string
@@ -38,7 +38,7 @@ type connection struct {
 	// These hold the forms that the client has yet to answer, in the new way and the old.
 	parked    parked
 	openForms openForms
-	// These come from initialize, and belong to the reading goroutine.
+	// These come from initialize, and belong to the read loop.
 	takesBatches bool
 	layout       formLayout
 }
@@ -49,12 +49,12 @@ func (s *service) serve(ctx context.Context, in io.Reader, out io.Writer) error 
 	c := &connection{service: s, id: rand.Text(), out: newOutbox(out), starter: warm.New(func(run func()) { go run() })}
 	defer c.starter.Close()
 	c.inputs.prefix = c.id[:8]
-	ended := make(chan error, 1)
-	go func() { ended <- c.read(ctx, newInbox(in)) }()
+	loop := &readLoop{connection: c, ctx: ctx, in: newInbox(in), patience: s.loopPatience, ended: make(chan error, 1)}
+	c.starter.Go(loop.run)
 
 	var readErr error
 	select {
-	case readErr = <-ended:
+	case readErr = <-loop.ended:
 		c.flights.drain(finishGrace)
 	case <-c.out.done:
 	case <-ctx.Done():
@@ -72,27 +72,9 @@ func (s *service) serve(ctx context.Context, in io.Reader, out io.Writer) error 
 	return nil
 }
 
-func (c *connection) read(ctx context.Context, in inbox) error {
-	for ctx.Err() == nil {
-		line, tail, err := in.next()
-		if tail != nil {
-			tooLarge := fault.New(fault.InputTooLarge, "the message is over %d MiB; send it in parts", maxMessage>>20)
-			c.out.sendFromLoop(outgoing{line: salvage(line, tail).refusal(tooLarge)})
-		} else if messages := c.batchIn(line); messages != nil {
-			c.dispatchBatch(ctx, messages)
-		} else if len(bytes.TrimSpace(line)) > 0 {
-			reply, _ := c.dispatch(ctx, line, c.out.deliver)
-			c.out.sendFromLoop(outgoing{line: reply})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dispatch returns the reply to a message, if it has one at once. If it has started a request instead, that calls deliver once.
-func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(outgoing)) (reply []byte, started bool) {
+// dispatch returns the reply to a message, if it has one at once. If it has taken on a request instead, that calls deliver once,
+// and the caller must run its job. A retry has none, since it belongs to a request that is running.
+func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(outgoing)) (reply []byte, j *job, taken bool) {
 	e := readEnvelope(line)
 	method := mcpgo.MCPMethod(e.Method)
 	if method == mcpgo.MethodInitialize {
@@ -102,23 +84,32 @@ func (c *connection) dispatch(ctx context.Context, line []byte, deliver func(out
 	switch {
 	case method == mcpgo.MethodNotificationCancelled:
 		c.flights.withdraw(string(e.Params.RequestID))
-		return nil, false
+		return nil, nil, false
 	case e.isResponse():
 		c.openForms.answer(e)
-		return nil, false
+		return nil, nil, false
 	case e.ID == nil || method == mcpgo.MethodPing || method == mcpgo.MethodInitialize:
 		// These never wait, so they are answered even when the server is full.
-		return c.answer(ctx, e, line), false
+		return c.answer(ctx, e, line), nil, false
 	}
-	if err := c.launch(ctx, e, line, deliver); err != nil {
-		return e.refusal(err), false
+	j, err := c.takeOn(ctx, e, line, deliver)
+	if err != nil {
+		return e.refusal(err), nil, false
 	}
-	return nil, true
+	return nil, j, true
 }
 
-func (c *connection) launch(ctx context.Context, e envelope, line []byte, deliver func(outgoing)) error {
+// job is a request that is ready to run.
+type job struct {
+	answer func() (reply []byte)
+	finish func(reply []byte)
+}
+
+func (j *job) run() { j.finish(j.answer()) }
+
+func (c *connection) takeOn(ctx context.Context, e envelope, line []byte, deliver func(outgoing)) (*job, error) {
 	if e.isRetry() {
-		return c.parked.resume(e, deliver)
+		return nil, c.parked.resume(e, deliver)
 	}
 	var t *tool
 	if e.callsTool() {
@@ -126,7 +117,7 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 	}
 	ctx, f, err := c.flights.admit(ctx, string(e.ID), len(line), t != nil && t.urgent)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r := &request{conn: c, ctx: ctx, flight: f, first: e, layout: c.layout, open: make(chan round, 1)}
 	if m := e.Params.Meta; m.Revision != "" {
@@ -146,12 +137,10 @@ func (c *connection) launch(ctx context.Context, e envelope, line []byte, delive
 		acknowledgement := make(listener, 1)
 		ctx, finish = c.service.protocol.WithContext(ctx, acknowledgement), func() { acknowledgement.passTo(c.out) }
 	}
-	c.starter.Go(func() {
-		reply := c.answer(ctx, r.first, line)
-		finish()
-		r.finish(reply)
-	})
-	return nil
+	return &job{finish: r.finish, answer: func() []byte {
+		defer finish()
+		return c.answer(ctx, r.first, line)
+	}}, nil
 }
 
 // withoutArguments blanks out what prepare has decoded. mcp-go would decode it again and hold it for the whole call,

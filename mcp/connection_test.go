@@ -247,15 +247,19 @@ func TestOnlyToolsThatTypeAreInTheOrderOfInputs(t *testing.T) {
 	}
 }
 
-func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
-	// This tool takes a session's output, and then waits for the test.
-	l := newLatch()
-	c := connect(t, testService(t, declare(spec{name: "dawdle"}, func(ctx context.Context, c *call, _ *sessionArgs) (success, error) {
+// dawdler is a tool that takes a session's output, and then waits for the test.
+func (g latch) dawdler(t *testing.T) *tool {
+	return declare(spec{name: "dawdle"}, func(ctx context.Context, c *call, _ *sessionArgs) (success, error) {
 		if o, err := c.session.Send(ctx, sessions.Input{Kind: sessions.Text, Text: "echo taken", Wait: termtest.Patient}); o.Output != "taken" {
 			t.Errorf("got %+v, %v", o, err)
 		}
-		return l.pass(context.WithoutCancel(ctx))
-	})))
+		return g.pass(context.WithoutCancel(ctx))
+	})
+}
+
+func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
+	l := newLatch()
+	c := connect(t, testService(t, l.dawdler(t)))
 	c.shell("sh")
 	id := c.start("dawdle", `{"session_id":"s"}`)
 	receive(t, l.entered)
@@ -265,6 +269,33 @@ func TestCallCancelledAfterItHasEndedLosesNothing(t *testing.T) {
 	receive(t, l.left)
 	if c.call("read_output", `{"session_id":"s","timeout":60}`, `"output":""`); len(c.early) > 0 {
 		t.Errorf("the cancelled call was answered: %+v", c.early)
+	}
+}
+
+func TestCancellationIsReadBeforeTheLoopAnswersItsOwnCall(t *testing.T) {
+	l := newLatch()
+	s := testService(t, l.dawdler(t))
+	s.loopPatience = time.Hour // nobody else will read
+	c := connect(t, s)
+	c.shell("sh")
+	id := c.start("dawdle", `{"session_id":"s"}`)
+	receive(t, l.entered)
+	c.cancel(id)
+	close(l.open)
+	if c.call("read_output", `{"session_id":"s","timeout":1}`, `"output":"taken"`); len(c.early) > 0 {
+		t.Errorf("the cancelled call was answered: %+v", c.early)
+	}
+}
+
+func TestReadingGoesOnDuringEverySlowCall(t *testing.T) {
+	l := newLatch()
+	c := connect(t, testService(t, l.tool()))
+	for range 20 {
+		id := c.start("latch", "{}")
+		receive(t, l.entered)
+		c.call("list_sessions", "{}", "[]")
+		l.open <- struct{}{}
+		c.result(id)
 	}
 }
 

@@ -71,6 +71,13 @@ func (f *flights) admit(ctx context.Context, id string, size int, urgent bool) (
 	return ctx, r, nil
 }
 
+// onlyOne reports whether just one request is unanswered.
+func (f *flights) onlyOne() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.count == 1
+}
+
 // withdraw cancels a request for the client, which will ignore any answer. What the answer has taken is put back
 // before withdraw returns, so that the client's next request finds it. An unknown id belongs to one that has just ended.
 func (f *flights) withdraw(id string) {

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
+	"syscall"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"golang.org/x/sys/unix"
 
 	"pty-mcp/internal/text/lazyre"
 )
@@ -19,9 +22,32 @@ const (
 )
 
 // inbox splits a stream into messages, holding no more than maxMessage of any.
-type inbox struct{ reader *bufio.Reader }
+type inbox struct {
+	reader *bufio.Reader
+	// file is nil unless the stream has a descriptor.
+	file syscall.RawConn
+}
 
-func newInbox(in io.Reader) inbox { return inbox{bufio.NewReaderSize(in, 64<<10)} }
+func newInbox(stream io.Reader) inbox {
+	in := inbox{reader: bufio.NewReaderSize(stream, 64<<10)}
+	if file, ok := stream.(*os.File); ok {
+		in.file, _ = file.SyscallConn() // fails only for a nil file
+	}
+	return in
+}
+
+// canLeave reports whether the reading may stop for a while: nothing is left over, and hasArrived can tell of more.
+func (in inbox) canLeave() bool { return in.file != nil && in.reader.Buffered() == 0 }
+
+// hasArrived reports whether the file may have more to read, or has ended. Any goroutine may ask.
+func (in inbox) hasArrived() bool {
+	arrived := true
+	_ = in.file.Control(func(fd uintptr) {
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		arrived = ready > 0 || err != nil
+	})
+	return arrived
+}
 
 // next returns a line that the caller may keep. Of an oversized one it returns the start, and the end
 // as tail. A last line without a newline comes together with the error.

@@ -85,6 +85,7 @@ type service struct {
 	tools            map[string]*tool
 	progressInterval time.Duration
 	lateRetry        time.Duration
+	loopPatience     time.Duration
 	brief            bool
 
 	manager *sessions.Manager
@@ -111,6 +112,7 @@ func newService(manager *sessions.Manager, tools []*tool) *service {
 		tools:            make(map[string]*tool, len(tools)),
 		progressInterval: 5 * time.Second,
 		lateRetry:        lateRetry,
+		loopPatience:     loopPatience,
 		easel:            easel{turns: make(chan struct{}, easelTurns)},
 		manager:          manager,
 		person:           ask.New(nil),
