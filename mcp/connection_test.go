@@ -287,6 +287,19 @@ func TestCancellationIsReadBeforeTheLoopAnswersItsOwnCall(t *testing.T) {
 	}
 }
 
+func TestHeldAnswerIsSentOnceTheNextMessageHasBeenReadOrIsLate(t *testing.T) {
+	for next, patience := range map[string]time.Duration{`{"jsonrpc":"2.0","id":"p","method":"ping"}` + "\n": time.Hour, `{"jsonrpc":`: loopPatience} {
+		var c *client
+		s := testService(t, declare(spec{name: "interject"}, func(context.Context, *call, *struct{}) (success, error) {
+			_, err := io.WriteString(c.in, next)
+			return success{Success: true}, err
+		}))
+		s.loopPatience = patience
+		c = connect(t, s)
+		c.call("interject", "{}")
+	}
+}
+
 func TestReadingGoesOnDuringEverySlowCall(t *testing.T) {
 	l := newLatch()
 	c := connect(t, testService(t, l.tool()))

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"pty-mcp/internal/fault"
@@ -18,6 +19,8 @@ type readLoop struct {
 	ctx      context.Context
 	in       inbox
 	patience time.Duration
+	// held is an answer that waits for the messages that came during its request. Whoever takes it sends it.
+	held atomic.Pointer[func()]
 	// ended gets the reason for the end of the reading, once.
 	ended chan error
 }
@@ -27,7 +30,11 @@ func (l *readLoop) run() {
 	for err == nil && l.ctx.Err() == nil {
 		var line, tail []byte
 		line, tail, err = l.in.next()
-		switch j := l.handle(line, tail); {
+		j := l.handle(line, tail)
+		if l.held.Load() != nil && l.in.canLeave() {
+			l.starter.Go(l.sendHeld) // not here, since the client may be slow to read
+		}
+		switch {
 		case j == nil:
 		case err != nil || !l.in.canLeave() || !l.flights.onlyOne():
 			l.starter.Go(j.run)
@@ -57,9 +64,17 @@ func (l *readLoop) runHere(j *job) (reading bool) {
 	relief := time.AfterFunc(l.patience, func() { l.starter.Go(l.run) })
 	reply := j.answer()
 	if l.in.hasArrived() { // it may cancel this request, whose output must then stay unread, so the answer waits for it
-		time.AfterFunc(l.patience, func() { j.finish(reply) })
+		l.held.Store(new(func() { j.finish(reply) }))
+		time.AfterFunc(l.patience, l.sendHeld) // it may be only the start of a message
 	} else {
 		j.finish(reply)
 	}
 	return relief.Stop()
+}
+
+// sendHeld sends the held answer, if there is one. There can't be two, since it counts as an unanswered request.
+func (l *readLoop) sendHeld() {
+	if send := l.held.Swap(nil); send != nil {
+		(*send)()
+	}
 }
