@@ -185,6 +185,8 @@ func TestChangesAreSeenAfterPromptsThatWereAlike(t *testing.T) {
 		after("shopt -s promptvars").Prints("hi")
 		after("set -u; unset PS0").Prints("hi")
 		after("set +u").Prints("hi")
+		after("IFS=0123456789").Prints("hi")
+		after("unset IFS").Prints("hi")
 		s.Line("unset PROMPT_COMMAND; cd ~; (exit 4)").Exits(4) // only PS1 can tell of this one
 		s.Line("source /dev/null")
 		r = after("set -v")
@@ -231,6 +233,14 @@ func TestBashWithoutAControllingTerminalEndsItsCommands(t *testing.T) {
 	s.Line("true").Exits(0)
 	s.Line("echo hi; (exit 3)").Prints("hi").Exits(3)
 	s.Line("cd /; (exit 4)").Exits(4)
+}
+
+func TestPromptMarkedByAnotherVersionIsPlain(t *testing.T) {
+	const rc = `set -u; PS1='${__pm_k+${__pm_o}A;key=$__pm_k$__pm_z}${__pm_a-}box$ ${__pm_b-}${__pm_k+${__pm_o}B;key=$__pm_k$__pm_z}'`
+	withRC(t, "bash", rc, func(_ *testing.T, s termtest.Term) {
+		r := s.Line("echo hi").Prints("hi").Exits(0)
+		r.Check(r.LastPrompt == "box$", "the prompt without the other version's marks")
+	})
 }
 
 func TestFirstPromptTellsTheFolderWhereNoHookRuns(t *testing.T) {

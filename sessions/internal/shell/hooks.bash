@@ -3,11 +3,12 @@
 #
 # PS1 and PROMPT_COMMAND each report a command's end, so either may be lost. PS1 has the last word on the status, which
 # no library's hook can change there. The prompts refer to the marks by variable, so an exported one gives a child none.
+# A prompt that was exported under another version must give none either, so __pm_k, __pm_a and __pm_b stay unset.
 # No variable holds all of a prompt's mark, since a command such as set may print it.
-__pm_k=@KEY@ __pm_n=0 __pm_q=-1 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
-export -n __pm_k
+__pm_id=@KEY@ __pm_n=0 __pm_q=-1 __pm_sent= __pm_seen= __pm_facts= __pm_v=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+export -n __pm_id
 if ((__pm_v >= 404)); then __pm_facts=';starts'; fi # it has PS0
-__pm_a=$'\001\e]133;A;key=@KEY@' __pm_b=$'\001\e]133;B;key=@KEY@' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
+__pm_A=$'\001\e]133;A;key=@KEY@' __pm_B=$'\001\e]133;B;key=@KEY@' __pm_z=$'\a\002' __pm_c=$'\e]133;C;key=@KEY@\a'
 __pm_m='\e]7;file://%s\a\e]133;D;%s;key=@KEY@;n=%s\a'
 
 # Runs before the user's hooks, and hands them the command's status. It leaves the folder in __pm_d, as the mark spells it.
@@ -33,7 +34,7 @@ __pm_ready() {
 	# Empty and exported, it also keeps a bash started from this one away from the history file.
 	export HISTFILE= #near
 	# bash draws its prompt and the echo on standard error, which may have been sent to a file.
-	if [[ ! -t 3 && ! -p /dev/fd/3 ]]; then builtin printf '\e]133;A;key=%s\a\e]133;B;key=%s;unseen\a' "$__pm_k" "$__pm_k" >/dev/tty; fi
+	if [[ ! -t 3 && ! -p /dev/fd/3 ]]; then builtin printf '\e]133;A;key=%s\a\e]133;B;key=%s;unseen\a' "$__pm_id" "$__pm_id" >/dev/tty; fi
 	if [[ $__pm_seen != "${PS1-}|${PS2-}|${PS0-}|${PROMPT_COMMAND[*]-}|${BASHOPTS-$__pm_n}" ]]; then __pm_install; fi
 }
 
@@ -59,9 +60,9 @@ __pm_install() {
 	local __pm_first=$'{ __pm_done && :; } 2>/dev/null\n' __pm_last='{ __pm_@LAST@ "$?"; } 3>&2 2>/dev/null' __pm_u=${PROMPT_COMMAND-} __pm_i
 	shopt -u cdspell # it would go to a folder that wasn't asked for
 	# PS1 says no more if __pm_quick has just told it all: the mark before is number __pm_q, and only __pm_told[1] is set.
-	__pm_wrap PS1 '${__pm_k+$__pm_a${__pm_told[++__pm_n-__pm_q]-;n=$__pm_n;status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}}$__pm_z}' '${__pm_k+$__pm_b$__pm_z}'
-	__pm_wrap PS2 '${__pm_k+$__pm_a$__pm_z}' '${__pm_k+$__pm_b;more$__pm_z}'
-	__pm_wrap PS0 '' '${__pm_k+$__pm_c}'
+	__pm_wrap PS1 '${__pm_id+$__pm_A${__pm_told[++__pm_n-__pm_q]-;n=$__pm_n;status=$?;jobs=\j;cwd=${PWD//[[:cntrl:]]/?}}$__pm_z}' '${__pm_id+$__pm_B$__pm_z}'
+	__pm_wrap PS2 '${__pm_id+$__pm_A$__pm_z}' '${__pm_id+$__pm_B;more$__pm_z}'
+	__pm_wrap PS0 '' '${__pm_id+$__pm_c}'
 	__pm_u=${__pm_u//"$__pm_first"/} __pm_u=${__pm_u//$'\n'"$__pm_last"/}
 	if ! __pm_writable PROMPT_COMMAND; then
 		:

@@ -5,7 +5,7 @@
 __pm_same= __pm_told[1]= __pm_state='$PS1|$PS2|$PS0|${PROMPT_COMMAND[*]}|$BASHOPTS|$PWD|${HISTFILE-/}|\j'
 __pm_quick() {
 	[[ $__pm_same && ! $__pm_sent && $- != *[uv]* && -t 0 && -t 3 && $__pm_same == "${__pm_state@P}" ]] &&
-		builtin printf "$__pm_m" "$__pm_d" "$1" $((__pm_q = ++__pm_n)) >&0 || __pm_changed "$1"
+		builtin printf "$__pm_m" "$__pm_d" "$1" "$((__pm_q = ++__pm_n))" >&0 || __pm_changed "$1"
 }
 __pm_changed() {
 	__pm_ready "$1"
