@@ -3,7 +3,9 @@ package sessions_test
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -157,6 +159,27 @@ func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
 		return nil
 	})
 	in := sessions.Input{Kind: sessions.Text, Text: "echo Sure?", Wait: termtest.Answering(answer{When: "Sure", Keys: "yes<Enter>"})}
+	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+}
+
+func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
+	testenv.Need(t, "bash")
+	file := testenv.Home(t) + "/pid"
+	s := termtest.Local(t, "", sessions.Options{})
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if !e.Answer {
+			return nil
+		}
+		pid, err := strconv.Atoi(strings.TrimSpace(testenv.Read(t, file)))
+		if err == nil {
+			err = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		s.Await(sessions.AtPrompt)
+		return err
+	})
+	in := sessions.Input{Kind: sessions.Text, Text: `bash -c 'echo $$ >~/pid; read -p "Sure? [y/n] "'`, Wait: termtest.Answering(answer{When: "^Sure", Keys: "yes<Enter>"})}
 	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
 		t.Errorf("got %s", termtest.Show(seen))
 	}

@@ -18,11 +18,10 @@ func (t *Typist) passEntry(entry gate.Entry, at stream.Situation) (stream.Situat
 	if t.Gate == nil {
 		return at, nil
 	}
-	if entry.Answer = t.reply != nil; entry.Answer { // keys that are held back may be a password, and must not be recorded
-		if t.reply.admit(at); t.reply.obstacle != nil {
-			return at, t.reply.obstacle
-		}
+	if err := t.replyObstacle(at); err != nil { // keys that are held back may be a password, and must not be recorded
+		return at, err
 	}
+	entry.Answer = t.reply != nil
 	entry.Hidden, entry.State, entry.Prompt = t.MayHoldPassword && t.Keyboard.ReadsPassword(at), string(at.State), at.LastPrompt()
 	moved, err := t.awaitUnlocked(func() error { return t.Gate(t.ctx, entry) })
 	switch {
@@ -33,8 +32,11 @@ func (t *Typist) passEntry(entry gate.Entry, at stream.Situation) (stream.Situat
 	case !moved:
 		return at, nil
 	}
-	// An answer must not fall to whatever has come after its question.
 	now := t.AwaitQuickLook()
+	if err := t.replyObstacle(now); err != nil {
+		return now, err
+	}
+	// An answer must not fall to whatever has come after its question.
 	if at.Asks() && !t.stops && !sameQuestion(at, now) {
 		return now, t.failure(fault.New(fault.WriteFailed, "the terminal moved on from %q while line %d waited to be let through, so that was not typed",
 			at.LastPrompt(), entry.Line))

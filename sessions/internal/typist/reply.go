@@ -121,6 +121,15 @@ func (r *reply) admitKey(at stream.Situation) error {
 	return r.obstacle
 }
 
+// replyObstacle says why the answer that is being typed, if any, must be held back.
+func (t *Typist) replyObstacle(at stream.Situation) error {
+	if t.reply == nil {
+		return nil
+	}
+	t.reply.admit(at)
+	return t.reply.obstacle
+}
+
 // answerNumber is that of the answer that is being typed, or zero.
 func (t *Typist) answerNumber() int {
 	if t.reply == nil {
