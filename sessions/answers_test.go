@@ -149,12 +149,17 @@ func TestTwoCallsNeverAnswerOneQuestion(t *testing.T) {
 	d.Received(t, "", "go", "y", "end")
 }
 
+// awaitEndMark waits for the folder, which only the shell's mark tells. Just before that, an unfinished line may pass for its prompt.
+func awaitEndMark(s termtest.Term) {
+	testenv.Eventually(s.T, "the command's end", func() bool { return s.Now().Cwd != "" })
+}
+
 func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
 	testenv.Home(t)
 	s := termtest.Local(t, "", sessions.Options{})
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
 		if e.Answer {
-			s.Await(sessions.AtPrompt)
+			awaitEndMark(s)
 		}
 		return nil
 	})
@@ -176,7 +181,7 @@ func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
 		if err == nil {
 			err = syscall.Kill(pid, syscall.SIGKILL)
 		}
-		s.Await(sessions.AtPrompt)
+		awaitEndMark(s)
 		return err
 	})
 	in := sessions.Input{Kind: sessions.Text, Text: `bash -c 'echo $$ >~/pid; read -p "Sure? [y/n] "'`, Wait: termtest.Answering(answer{When: "^Sure", Keys: "yes<Enter>"})}
@@ -206,7 +211,7 @@ func TestNoAnswerForAnUnfinishedLineOfACommandThatHasFinished(t *testing.T) {
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
 		if e.Answer {
 			open()
-			s.Await(sessions.AtPrompt)
+			awaitEndMark(s)
 		}
 		return nil
 	})
