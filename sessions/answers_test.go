@@ -149,17 +149,12 @@ func TestTwoCallsNeverAnswerOneQuestion(t *testing.T) {
 	d.Received(t, "", "go", "y", "end")
 }
 
-// awaitEndMark waits for the folder, which only the shell's mark tells. Just before that, an unfinished line may pass for its prompt.
-func awaitEndMark(s termtest.Term) {
-	testenv.Eventually(s.T, "the command's end", func() bool { return s.Now().Cwd != "" })
-}
-
 func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
 	testenv.Home(t)
 	s := termtest.Local(t, "", sessions.Options{})
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
 		if e.Answer {
-			awaitEndMark(s)
+			s.Await(sessions.AtPrompt)
 		}
 		return nil
 	})
@@ -167,6 +162,28 @@ func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
 	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
 		t.Errorf("got %s", termtest.Show(seen))
 	}
+}
+
+func TestNoAnswerWhileASlowPromptIsOnItsWay(t *testing.T) {
+	eachShell(t, func(t *testing.T, s termtest.Term, shell string) {
+		wait, _ := termtest.Gate(t)
+		hook := "{ echo slow$((1+1)); " + wait + "; }"
+		setUp := map[string]string{
+			"bash": "PS1='$(" + hook + " >/dev/tty)$ '", "zsh": "setopt promptsubst; PS1='$(" + hook + " >/dev/tty)$ '",
+			"fish": "function fish_prompt; echo slow(math 1+1) >/dev/tty; " + wait + "; end",
+		}[shell]
+		ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+			if e.Answer {
+				s.Shows("slow2")
+			}
+			return nil
+		})
+		in := sessions.Input{Kind: sessions.Text, Text: setUp + "; echo Sure'?'", Wait: termtest.Answering(answer{When: `^Sure\?`, Keys: "yes<Enter>"})}
+		in.For, in.ForTimeout = "slow2", testenv.Patience
+		if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
+			t.Errorf("got %s", termtest.Show(seen))
+		}
+	})
 }
 
 func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
@@ -181,7 +198,7 @@ func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
 		if err == nil {
 			err = syscall.Kill(pid, syscall.SIGKILL)
 		}
-		awaitEndMark(s)
+		s.Await(sessions.AtPrompt)
 		return err
 	})
 	in := sessions.Input{Kind: sessions.Text, Text: `bash -c 'echo $$ >~/pid; read -p "Sure? [y/n] "'`, Wait: termtest.Answering(answer{When: "^Sure", Keys: "yes<Enter>"})}
@@ -211,7 +228,7 @@ func TestNoAnswerForAnUnfinishedLineOfACommandThatHasFinished(t *testing.T) {
 	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
 		if e.Answer {
 			open()
-			awaitEndMark(s)
+			s.Await(sessions.AtPrompt)
 		}
 		return nil
 	})

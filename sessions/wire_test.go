@@ -288,6 +288,48 @@ func TestInterruptWaitsUntilAJobHasBecomeItsProgram(t *testing.T) {
 	})
 }
 
+func TestAnswerWaitsForTheMarkOfACommandThatMayHaveEnded(t *testing.T) {
+	const slow = 50 * time.Millisecond
+	asking := link.Facts{Known: true, Canonical: true, Echo: true, Activity: link.Reading, Foreground: "rm", PID: 2}
+	gone, back := link.Facts{Known: true, Activity: link.Working}, link.Facts{Known: true, Activity: link.Working, Foreground: "bash", PID: 1}
+	builtin := asking
+	builtin.Foreground, builtin.PID, builtin.Shell = "bash", 1, true
+	for name, c := range map[string]struct {
+		// The kernel says first until the gate has been passed, then meanwhile, and in the end either builtin or the next prompt comes.
+		first, meanwhile link.Facts
+		answered         bool
+	}{
+		"the job has gone": {first: gone, meanwhile: gone}, "the shell is back": {first: back, meanwhile: back},
+		"it ends at the gate": {first: asking, meanwhile: back}, "the shell itself asks": {first: back, meanwhile: back, answered: true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var facts atomic.Pointer[link.Facts]
+			facts.Store(&c.first)
+			wire, ctx := linktest.New(), t.Context()
+			wire.MarkKey = "k"
+			wire.Say(linktest.FirstPrompt + linktest.OutputStart + "Sure? ")
+			_, s := onWire(t, wire.WithKernel(func() link.Facts { return *facts.Load() }))
+			goOn := func() {
+				facts.Store(&c.meanwhile)
+				time.AfterFunc(slow, func() {
+					if facts.Store(&builtin); !c.answered {
+						wire.Say(linktest.SecondPrompt)
+					}
+				})
+			}
+			if c.first == c.meanwhile {
+				goOn()
+			} else {
+				ctx = gate.With(ctx, func(context.Context, gate.Entry) error { goOn(); return nil })
+			}
+			o, err := s.Read(ctx, Wait{Timeout: time.Second, Answers: &[]Answer{{When: "Sure", Keys: "y"}}})
+			if err != nil || (wire.Typed() == "y") != c.answered || strings.Contains(o.Warning, "had finished") == c.answered {
+				t.Errorf("%s: typed %q, and got %+v, %v", name, wire.Typed(), o, err)
+			}
+		})
+	}
+}
+
 func TestAQueuedInputIsPutToNobodyDuringAPause(t *testing.T) {
 	testenv.Home(t)
 	synctest.Test(t, func(t *testing.T) {

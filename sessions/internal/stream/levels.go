@@ -130,5 +130,12 @@ func (s *Stream) IsOwnEditor(facts link.Facts) bool {
 	return facts.Shell && facts.PID == s.shell.own.PID && (!facts.Canonical || s.shell.own.Plain)
 }
 
+// BackFromCommand reports whether this machine's kernel shows that shell, or nothing, in front while its command is still open.
+// Either the command has ended and its mark is yet to come, or the shell is running it itself.
+func (s *Stream) BackFromCommand(facts link.Facts) bool {
+	own := s.shell.own
+	return s.shell.commandOpen() && facts.Local() && (facts.PID == 0 || facts.PID == own.PID || own.inFront(facts))
+}
+
 // CommandsEnded counts the ends that shells with hooks have marked.
 func (s *Stream) CommandsEnded() int64 { return s.shell.ended }

@@ -251,6 +251,12 @@ func (s *Stream) ExitCodeSince(offset int64, at Situation) *int {
 	return nil
 }
 
+// CommandEndedSince reports whether a shell has marked a command's end after an offset. Our own need not have prompted yet.
+func (s *Stream) CommandEndedSince(offset int64, at Situation) bool {
+	own := s.shell.own
+	return own.sequence > 0 && own.done.offset >= offset || at.State != classify.Exited && s.ExitCodeSince(offset, at) != nil
+}
+
 // Cwd returns the folder of the shell whose prompt is showing, if it has said.
 func (s *Stream) Cwd(at Situation) string {
 	if end := s.commandEnd(at); end != nil {

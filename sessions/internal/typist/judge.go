@@ -201,6 +201,9 @@ func (t *Typist) awaitUnlocked(ask func() error) (moved bool, err error) {
 	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
 	t.Monitor.Unlocked(func() { err = ask() })
 	t.extend(time.Since(start))
+	if t.reply != nil && !t.reply.begun { // the command that asked may have ended meanwhile
+		t.reply.awaitReading(0)
+	}
 	return end != t.Stream.End() || inputs != t.Stream.Inputs(), err
 }
 

@@ -83,11 +83,20 @@ func (r *reply) awaitQuestion() stream.Situation {
 	if r.mentionsSecret() {
 		return r.awaitBriefly(settle.DoubtfulQuiet)
 	}
-	r.await(readPatience, func(time.Time) monitor.Pause {
-		facts, _ := r.AwaitFacts()
-		return monitor.Pause{Done: !facts.Local() || facts.Activity != link.Working, Limit: readPatience / 4, WakeOn: monitor.Urgent}
-	})
+	r.awaitReading(readPatience)
 	return r.AwaitQuickLook()
+}
+
+// awaitReading gives a local program that is at work some time to get as far as reading. Our shell gets longer,
+// since it may be on its way to the mark which says that the command has ended.
+func (r *reply) awaitReading(patience time.Duration) {
+	start := time.Now()
+	r.await(settle.LongQuiet, func(now time.Time) monitor.Pause {
+		facts, _ := r.AwaitFacts()
+		working := facts.Local() && facts.Activity == link.Working
+		worthWaiting := now.Sub(start) < patience || r.Stream.BackFromCommand(facts)
+		return monitor.Pause{Done: !working || !worthWaiting, Limit: readPatience / 4, WakeOn: monitor.Urgent}
+	})
 }
 
 func (r *reply) mentionsSecret() bool {
@@ -107,7 +116,7 @@ func (r *reply) admit(at stream.Situation) {
 	case r.begun:
 	case last.LastKey >= r.found.End && last != r.earlier:
 		r.obstacle = errors.New("something else had been typed since")
-	case at.State != classify.Exited && r.Stream.ExitCodeSince(r.found.End, at) != nil:
+	case r.Stream.CommandEndedSince(r.found.End, at):
 		r.obstacle = errors.New("the command had finished")
 	default:
 		r.obstacle = r.Keyboard.MayType(r.Source)

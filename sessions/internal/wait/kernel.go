@@ -34,7 +34,9 @@ func (w *Waiter) AwaitFacts() (facts link.Facts, drained bool) {
 		w.AwaitKernel(func(k link.Kernel) { facts, drained = k.Probe(), k.Drained(received) })
 		drained = drained && received == w.Stream.Received() && !writing && !w.Keyboard.Writing()
 		outdated = inputs != w.Stream.Inputs()
-		if outdated || owed || w.Keyboard.Replying() {
+		// Until our shell's mark has been read, the last line of its command's output would pass for its prompt.
+		markDue := !drained && w.Stream.BackFromCommand(facts) && w.Stream.IsOwnEditor(facts)
+		if outdated || owed || markDue || w.Keyboard.Replying() {
 			facts.Activity = link.Working
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // newWaiter returns one whose monitor is locked.
 func newWaiter(t link.Transport) *Waiter {
 	w := &Waiter{Monitor: &monitor.Monitor{}, Link: link.New(t)}
-	w.Stream = stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Now: time.Now()})
+	w.Stream = stream.New(stream.Config{Rows: 5, Cols: 40, RingSize: stream.MinRing, Traits: t.Traits(), Now: time.Now()})
 	w.Keyboard = keyboard.New(w.Monitor, w.Link, w.Stream)
 	w.Monitor.Lock()
 	return w
@@ -45,6 +45,22 @@ func TestDrainedLookTakesNoHalfLineForAQuestion(t *testing.T) {
 			t.Errorf("got %+v, %v", at, err)
 		}
 	})
+}
+
+func TestLastLineOfACommandIsNotTakenForOurShellsPrompt(t *testing.T) {
+	var w *Waiter
+	wire := linktest.New()
+	wire.MarkKey = "k"
+	w = newWaiter(wire.WithKernel(func() link.Facts { // the shell reads again, and its mark is behind this output
+		w.Monitor.Lock()
+		defer w.Monitor.Unlock()
+		w.say("Last chance")
+		return link.Facts{Known: true, Activity: link.Reading, Foreground: "bash", PID: 1, Shell: true}
+	}))
+	w.say(linktest.FirstPrompt + linktest.OutputStart)
+	if at := w.AwaitLook(); at.State != classify.Running {
+		t.Errorf("got %+v", at)
+	}
 }
 
 func TestKernelsWordIsNotBelievedIfOutputCameMeanwhile(t *testing.T) {

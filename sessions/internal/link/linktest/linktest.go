@@ -9,6 +9,14 @@ import (
 	"pty-mcp/sessions/internal/link"
 )
 
+// The marks of a shell with our hooks, whose process is 1, on a wire whose MarkKey is "k".
+const (
+	prompt       = "\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a"
+	FirstPrompt  = "\x1b]133;C;key=k;hello;pid=1;starts\a\x1b]133;D;0;key=k;n=1\a" + prompt
+	OutputStart  = "\x1b]133;C;key=k\a"
+	SecondPrompt = "\x1b]133;D;0;key=k;n=2\a" + prompt
+)
+
 // Wire is a transport whose far end is the test. Set its fields before it is used.
 type Wire struct {
 	link.Traits
