@@ -1,6 +1,7 @@
 package local
 
 import (
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,5 +39,25 @@ func TestWhatElseMayWakeAJob(t *testing.T) {
 				return facts.Activity == link.Listening && facts.Rest == test.want
 			})
 		})
+	}
+}
+
+func TestStoppedProgramIsNotReading(t *testing.T) {
+	p, err := Start(Config{Command: "cat"}, 24, 80)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	if !hasOurCallNumbers(p.pid) {
+		t.Skip("this kernel doesn't show system calls")
+	}
+	for _, step := range []struct {
+		signal syscall.Signal
+		want   link.Activity
+	}{{0, link.Reading}, {syscall.SIGSTOP, link.Sleeping}, {syscall.SIGCONT, link.Reading}} {
+		if err := syscall.Kill(-p.pid, step.signal); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Eventually(t, "the activity that is expected", func() bool { return p.Probe().Activity == step.want })
 	}
 }

@@ -54,6 +54,9 @@ func (t processTable) activity(p process, canonical bool) (link.Activity, link.R
 	if !hasOurCallNumbers(p.pid) {
 		return p.activityByState(), link.Rest{}
 	}
+	if p.state == 'T' { // it is stopped, and still shows the call that it was in
+		return link.Sleeping, link.Rest{}
+	}
 	best, working := link.Sleeping, false
 	rest := link.Rest{Undisturbed: true}
 	for _, thread := range p.threadIDs() {
