@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	bugst "go.bug.st/serial"
@@ -64,6 +65,8 @@ type Port struct {
 	backOff           time.Duration
 	openedAt          time.Time
 	lastWords, unread []byte
+	// pty is nil unless the latest opening was of a pseudo-terminal.
+	pty atomic.Pointer[ptyLink]
 
 	// configuring is held during a change of settings, so that a reopening can't miss one.
 	configuring sync.Mutex
@@ -126,8 +129,15 @@ func (p *Port) connect(ctx context.Context) (_ connection, warning string, err e
 	if c.OnNetwork() {
 		return openRemote(ctx, p.address, c, size)
 	}
+	if closed := p.pty.Load(); closed != nil && *closed == lastLink(c.Device) {
+		return nil, "", errors.New("its pseudo-terminal has closed")
+	}
 	mode, _ := c.mode(runtime.GOOS) // checked when it was set
-	return openLocal(ctx, c, mode)
+	opened, warning, err := openLocal(ctx, c, mode)
+	if err == nil {
+		p.pty.Store(ptyLinkOf(c.Device))
+	}
+	return opened, warning, err
 }
 
 // Traits implements link.Transport.
@@ -224,6 +234,9 @@ func (p *Port) Disconnected() bool { return p.connection() == nil && p.life.Err(
 func (p *Port) lost() error {
 	if p.life.Err() != nil {
 		return fault.New(fault.SessionClosed, "the session has been closed")
+	}
+	if pty := p.pty.Load(); pty != nil && *pty == (ptyLink{}) {
+		return fault.New(fault.WriteFailed, "%s has closed, and a pseudo-terminal never comes back; open a new session", p.traits.Target)
 	}
 	return fault.Passing(fault.WriteFailed, "%s is disconnected; it is reopened when it is back, so try again then", p.traits.Target)
 }
