@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
@@ -79,6 +80,7 @@ func (s Term) Do(in sessions.Input) Result {
 func (s Term) Try(in sessions.Input) (sessions.Observation, error) {
 	in.Kind, in.Client = cmp.Or(in.Kind, sessions.Text), "test"
 	in.Timeout, in.ForTimeout = cmp.Or(in.Timeout, Patient.Timeout), cmp.Or(in.ForTimeout, Patient.ForTimeout)
+	defer s.explainHang(time.Now())
 	if s.judge != nil {
 		return s.Send(gate.WithJudge(s.T.Context(), s.judge()), in)
 	}
@@ -165,6 +167,7 @@ func (s Term) Now() sessions.Info {
 // Await waits for a state without reading any output.
 func (s Term) Await(state sessions.State) Term {
 	s.T.Helper()
+	defer s.explainHang(time.Now())
 	testenv.Eventually(s.T, "the state "+string(state), func() bool { return s.Now().State == state })
 	return s
 }
