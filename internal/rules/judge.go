@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pty-mcp/internal/rules/internal/commands"
+	"pty-mcp/internal/text/linebreak"
 )
 
 // maxMatching bounds the bytes that regexps read for one Line. What is left after that can't be known.
@@ -33,7 +34,7 @@ func (s *Set) Judge(names []string, l Line) []Decision {
 }
 
 func (l Line) commands() []commands.Command {
-	before, text := strings.TrimSuffix(lineEnds.Replace(l.Before), "\n"), lineEnds.Replace(l.Text)
+	before, text := strings.TrimSuffix(linebreak.Unify(l.Before, "\n"), "\n"), linebreak.Unify(l.Text, "\n")
 	var found []commands.Command
 	switch l.Grammar {
 	case Shell:

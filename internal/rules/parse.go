@@ -10,6 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"pty-mcp/internal/text/linebreak"
 )
 
 const (
@@ -17,8 +19,6 @@ const (
 	lookAlikes  = "\u00a0\u2007\u200b\u202f\u2060\u3000\ufeff" // spaces that come with text copied from a page
 	quoteHint   = `put a regexp in single quotes, as in command = '^rm\b', because TOML gives \ its own meaning in double quotes`
 )
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Parse reads the content of a rules file. Its errors start with name and the line.
 func Parse(name string, data []byte) (*Set, error) {
@@ -30,7 +30,7 @@ func Parse(name string, data []byte) (*Set, error) {
 		return nil, fmt.Errorf("%s: line 1: this is not text that we can read; save it as UTF-8", name)
 	}
 	f := fileReader{line: 1, keys: map[string]bool{}}
-	f.toml.Reset([]byte(lineEnds.Replace(string(data))))
+	f.toml.Reset([]byte(linebreak.Unify(string(data), "\n")))
 	if err := f.readAll(); err != nil {
 		return nil, fmt.Errorf("%s: line %d: %w", name, f.line, err)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"pty-mcp/internal/text/linebreak"
 )
 
 const (
@@ -18,9 +20,6 @@ const (
 	// maxDepth is OpenSSH's limit on nested includes.
 	maxDepth = 16
 )
-
-// Left alone, bare CRs would make a whole file part of its opening comment.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // A source is a file that evaluation starts from.
 type source struct {
@@ -69,7 +68,8 @@ func (ld *loader) read(path string, private bool) ([]*line, error) {
 	}
 	var lines []*line
 	number := 0
-	for s := range strings.SplitSeq(lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), "\n") {
+	// Left alone, bare CRs would make a whole file part of its opening comment.
+	for s := range strings.SplitSeq(linebreak.Unify(strings.TrimPrefix(text, "\ufeff"), "\n"), "\n") {
 		number++
 		l := &line{path: path, number: number}
 		if err := l.parse(s); err != nil {

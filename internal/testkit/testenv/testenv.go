@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"pty-mcp/internal/sys/polling"
 )
 
 // Patience bounds a wait for something that must happen. It is never a measure of speed.
@@ -140,11 +140,11 @@ func Build() (dir string) {
 
 // Interruptible replaces a pty's master with a non-blocking copy, so that closing it or a deadline ends a read.
 func Interruptible(master *os.File) *os.File {
-	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err = errors.Join(err, master.Close(), unix.SetNonblock(fd, true)); err != nil {
+	polled, err := polling.Reopen(master, true)
+	if err != nil {
 		panic(err)
 	}
-	return os.NewFile(uintptr(fd), "pty")
+	return polled
 }
 
 // Gone reports whether a process has ended, even if nobody has collected it yet.

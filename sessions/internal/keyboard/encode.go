@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/linebreak"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/stream"
 	"pty-mcp/vt"
@@ -38,18 +39,13 @@ func Verbatim(text string) stream.Keys {
 	return stream.Keys{Bytes: text, Text: text, Submits: strings.ContainsAny(text, lineEnders)}
 }
 
-// WithLineBreaks returns text with one kind of line break in place of CRLF, CR and LF.
-func WithLineBreaks(text, kind string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\n", kind)
-}
-
 // Paste returns text as a bracketed paste. start opens it, unless that is empty.
 func Paste(start, text string) (stream.Keys, error) {
 	start = cmp.Or(start, pasteStart)
 	if strings.Contains(text, pasteEnd) {
 		return stream.Keys{}, fault.New(fault.InvalidParams, "input holds the sequence that ends a paste, so the rest would run as keys; remove it")
 	}
-	return stream.Keys{Bytes: start + WithLineBreaks(text, "\r") + pasteEnd, Text: text, PasteStart: start}, nil
+	return stream.Keys{Bytes: start + linebreak.Unify(text, "\r") + pasteEnd, Text: text, PasteStart: start}, nil
 }
 
 // CheckLineLengths refuses text with a line that the terminal's line mode would silently cut.

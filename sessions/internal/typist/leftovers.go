@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pty-mcp/internal/fault"
+	"pty-mcp/internal/text/linebreak"
 	"pty-mcp/internal/text/runes"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
@@ -190,7 +191,7 @@ func isSubsequence(part, whole string) bool {
 // warnOfWholeLine tells the agent what is about to run, if text that it left earlier is part of that.
 func (t *Typist) warnOfWholeLine(added string, at stream.Situation) {
 	if before, after := t.Keyboard.Pending(at); t.pending && before+after != "" {
-		added, _, _ = strings.Cut(keyboard.WithLineBreaks(added, "\n"), "\n")
+		added, _, _ = strings.Cut(linebreak.Unify(added, "\n"), "\n")
 		t.warnOfLine(before + added + after)
 	}
 	t.pending = false

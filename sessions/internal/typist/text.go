@@ -9,6 +9,7 @@ import (
 	"pty-mcp/internal/call/gate"
 	"pty-mcp/internal/fault"
 	"pty-mcp/internal/text/lazyre"
+	"pty-mcp/internal/text/linebreak"
 	"pty-mcp/sessions/internal/keyboard"
 	"pty-mcp/sessions/internal/monitor"
 	"pty-mcp/sessions/internal/screen/classify"
@@ -52,7 +53,7 @@ func (t *Typist) Text(in Text) error {
 		at, err = t.refusePersonsText()
 	}
 	// A final newline is the Enter that we add anyway. A second would answer whatever is asked next.
-	text, closesBlock := strings.CutSuffix(keyboard.WithLineBreaks(in.Text, "\n"), "\n")
+	text, closesBlock := strings.CutSuffix(linebreak.Unify(in.Text, "\n"), "\n")
 	lines := strings.Split(text, "\n")
 	if err == nil && !in.Raw {
 		err = refusePlace(lines[0], at)

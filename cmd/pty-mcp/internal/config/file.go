@@ -14,6 +14,7 @@ import (
 
 	"pty-mcp/internal/sys/atomicfile"
 	"pty-mcp/internal/sys/dirs"
+	"pty-mcp/internal/text/linebreak"
 )
 
 // The keys. A file without Version is of version 1.
@@ -74,7 +75,7 @@ func Source() (description string, overlooked bool) {
 
 // parse never quotes a line, which may hold the token.
 func parse(path, text string) (*File, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = linebreak.Unify(strings.TrimPrefix(text, "\ufeff"), "\n")
 	f := &File{Path: path, values: map[string]string{}, places: map[string][]int{}}
 	if text != "" {
 		f.lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
