@@ -14,8 +14,9 @@ import (
 
 var (
 	usualPorts = []string{"/dev/tty?*", "/dev/cu.*", "/dev/cua*", "/dev/serial/*", "/dev/serial/*/*"}
-	// notPorts are a person's terminals: the controlling one and virtual consoles.
+	// notPorts are a person's terminals: the controlling one, virtual consoles, and the BSDs' ptys.
 	notPorts = lazyre.New(`^/dev/(console|tty|tty\d+|ttyv\w+|ttyprintk)$`)
+	bsdPtys  = lazyre.New(`^/dev/tty(s\d+|[p-w][0-9a-f])$`)
 )
 
 func allowList() []string { return filepath.SplitList(os.Getenv("PTY_MCP_SERIAL_ALLOW")) }
@@ -42,7 +43,7 @@ func resolve(device string) (string, error) {
 	if notPorts.MatchString(path) {
 		return "", fmt.Errorf("%s is a terminal of this machine, not a serial port", path)
 	}
-	if !matchesAny(allowList(), path) && (!matchesAny(usualPorts, path) || ptys.MatchString(path)) {
+	if !matchesAny(allowList(), path) && (!matchesAny(usualPorts, path) || bsdPtys.MatchString(path)) {
 		return "", fmt.Errorf("%s is not under /dev/tty*, /dev/cu.* or /dev/serial/; to allow it, add a glob for it to PTY_MCP_SERIAL_ALLOW", path)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeCharDevice == 0 {

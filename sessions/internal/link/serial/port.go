@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	bugst "go.bug.st/serial"
@@ -65,8 +64,6 @@ type Port struct {
 	backOff           time.Duration
 	openedAt          time.Time
 	lastWords, unread []byte
-	// pty is nil unless the latest opening was of a pseudo-terminal.
-	pty atomic.Pointer[ptyLink]
 
 	// configuring is held during a change of settings, so that a reopening can't miss one.
 	configuring sync.Mutex
@@ -129,15 +126,8 @@ func (p *Port) connect(ctx context.Context) (_ connection, warning string, err e
 	if c.OnNetwork() {
 		return openRemote(ctx, p.address, c, size)
 	}
-	if closed := p.pty.Load(); closed != nil && *closed == lastLink(c.Device) {
-		return nil, "", errors.New("its pseudo-terminal has closed")
-	}
 	mode, _ := c.mode(runtime.GOOS) // checked when it was set
-	opened, warning, err := openLocal(ctx, c, mode)
-	if err == nil {
-		p.pty.Store(ptyLinkOf(c.Device))
-	}
-	return opened, warning, err
+	return openLocal(ctx, c, mode)
 }
 
 // Traits implements link.Transport.
@@ -208,6 +198,9 @@ func (p *Port) Read(buffer []byte) (int, error) {
 // reopen tries once, and returns nil if there is no news. A server that hangs up at once may have passed on a panic, so its
 // output is kept, unless it repeats that of the try before, as "Port already in use" does.
 func (p *Port) reopen() (news error) {
+	if p.address == (telnet.Address{}) && !mayBeBack(p.traits.Target) {
+		return nil
+	}
 	c, _, err := p.connect(p.life)
 	if err == nil {
 		p.lastWords = nil
@@ -235,7 +228,7 @@ func (p *Port) lost() error {
 	if p.life.Err() != nil {
 		return fault.New(fault.SessionClosed, "the session has been closed")
 	}
-	if pty := p.pty.Load(); pty != nil && *pty == (ptyLink{}) {
+	if ptys.MatchString(p.traits.Target) {
 		return fault.New(fault.WriteFailed, "%s has closed, and a pseudo-terminal never comes back; open a new session", p.traits.Target)
 	}
 	return fault.Passing(fault.WriteFailed, "%s is disconnected; it is reopened when it is back, so try again then", p.traits.Target)
