@@ -54,7 +54,7 @@ func (t processTable) activity(p process, canonical bool) (link.Activity, link.R
 	if !hasOurCallNumbers(p.pid) {
 		return p.activityByState(), link.Rest{}
 	}
-	if p.state == 'T' { // it is stopped, and still shows the call that it was in
+	if p.state == 'T' || p.state == 't' { // it is stopped, and still shows the call that it was in
 		return link.Sleeping, link.Rest{}
 	}
 	best, working := link.Sleeping, false
