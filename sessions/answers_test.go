@@ -186,6 +186,37 @@ func TestNoAnswerWhileASlowPromptIsOnItsWay(t *testing.T) {
 	})
 }
 
+func TestAnswerReachesALaterCommandOfTheSamePaste(t *testing.T) {
+	eachShell(t, func(t *testing.T, s termtest.Term, _ string) {
+		ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+			if e.Answer {
+				testenv.Eventually(t, "head reading", func() bool { return s.Now().Foreground == "head" && s.Now().State != sessions.Running })
+			}
+			return nil
+		})
+		in := sessions.Input{Kind: sessions.Text, Text: "echo Name'?'\nhead -n1", Wait: termtest.Answering(answer{When: `^Name\?`, Keys: "Ann<Enter>"})}
+		if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered == nil {
+			t.Errorf("got %s", termtest.Show(seen))
+		}
+	})
+}
+
+func TestNoAnswerOnceEchoHasGoneOffAtTheGate(t *testing.T) {
+	s := program(t, "bash", "")
+	wait, open := termtest.Gate(t)
+	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
+		if e.Answer {
+			open()
+			s.Await(sessions.PasswordPrompt)
+		}
+		return nil
+	})
+	in := sessions.Input{Kind: sessions.Text, Text: "printf 'Your %s: ' word; " + wait + "; read -s", Wait: termtest.Answering(answer{When: "Your word", Keys: "y<Enter>"})}
+	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "password") {
+		t.Errorf("got %s", termtest.Show(seen))
+	}
+}
+
 func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
 	testenv.Need(t, "bash")
 	file := testenv.Home(t) + "/pid"

@@ -289,7 +289,7 @@ func TestInterruptWaitsUntilAJobHasBecomeItsProgram(t *testing.T) {
 }
 
 func TestAnswerWaitsForTheMarkOfACommandThatMayHaveEnded(t *testing.T) {
-	const slow = 50 * time.Millisecond
+	const slow = 20 * time.Millisecond
 	asking := link.Facts{Known: true, Canonical: true, Echo: true, Activity: link.Reading, Foreground: "rm", PID: 2}
 	gone, back := link.Facts{Known: true, Activity: link.Working}, link.Facts{Known: true, Activity: link.Working, Foreground: "bash", PID: 1}
 	builtin := asking

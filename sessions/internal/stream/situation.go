@@ -251,10 +251,11 @@ func (s *Stream) ExitCodeSince(offset int64, at Situation) *int {
 	return nil
 }
 
-// CommandEndedSince reports whether a shell has marked a command's end after an offset. Our own need not have prompted yet.
+// CommandEndedSince reports whether a shell has marked a command's end after an offset. Our own need not have prompted yet,
+// but must have begun no other command, as an older bash does within one paste.
 func (s *Stream) CommandEndedSince(offset int64, at Situation) bool {
 	own := s.shell.own
-	return own.sequence > 0 && own.done.offset >= offset || at.State != classify.Exited && s.ExitCodeSince(offset, at) != nil
+	return own.sequence > 0 && own.done.offset >= max(offset, own.started) || at.State != classify.Exited && s.ExitCodeSince(offset, at) != nil
 }
 
 // Cwd returns the folder of the shell whose prompt is showing, if it has said.

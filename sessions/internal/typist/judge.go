@@ -196,15 +196,14 @@ func (t *Typist) locate(p *gate.Proposal, at stream.Situation) {
 }
 
 // awaitUnlocked runs the gate or the judge, whose time doesn't count against the input's. It reports whether
-// anything was printed or typed meanwhile.
+// the terminal has moved on meanwhile.
 func (t *Typist) awaitUnlocked(ask func() error) (moved bool, err error) {
 	start, end, inputs := time.Now(), t.Stream.End(), t.Stream.Inputs()
-	t.Monitor.Unlocked(func() { err = ask() })
-	t.extend(time.Since(start))
-	if t.reply != nil && !t.reply.begun { // the command that asked may have ended meanwhile
-		t.reply.awaitReading(0)
-	}
-	return end != t.Stream.End() || inputs != t.Stream.Inputs(), err
+	modeChanged := t.reply.awaitAfter(func() {
+		t.Monitor.Unlocked(func() { err = ask() })
+		t.extend(time.Since(start))
+	})
+	return modeChanged || end != t.Stream.End() || inputs != t.Stream.Inputs(), err
 }
 
 func (t *Typist) extend(d time.Duration) { t.Deadline, t.limit = t.Deadline.Add(d), t.limit.Add(d) }

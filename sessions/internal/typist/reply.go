@@ -16,6 +16,8 @@ import (
 const (
 	// readPatience is how long a local program that has printed its question has to get as far as reading.
 	readPatience = 4 * time.Millisecond
+	// markPatience is how long our shell has to mark a command's end. It is short, since a loop of builtins may want the key.
+	markPatience = 30 * time.Millisecond
 	// replyTime is how long one answer's keys have to go in, even if the wait's time is nearly over.
 	replyTime = 5 * time.Second
 )
@@ -87,16 +89,29 @@ func (r *reply) awaitQuestion() stream.Situation {
 	return r.AwaitQuickLook()
 }
 
-// awaitReading gives a local program that is at work some time to get as far as reading. Our shell gets longer,
+// awaitReading gives a local program that is at work some time to get as far as reading. Our shell gets markPatience,
 // since it may be on its way to the mark which says that the command has ended.
 func (r *reply) awaitReading(patience time.Duration) {
 	start := time.Now()
-	r.await(settle.LongQuiet, func(now time.Time) monitor.Pause {
-		facts, _ := r.AwaitFacts()
+	r.await(markPatience, func(now time.Time) monitor.Pause {
+		facts, drained := r.AwaitFacts()
 		working := facts.Local() && facts.Activity == link.Working
-		worthWaiting := now.Sub(start) < patience || r.Stream.BackFromCommand(facts)
-		return monitor.Pause{Done: !working || !worthWaiting, Limit: readPatience / 4, WakeOn: monitor.Urgent}
+		goesOn := working && now.Sub(start) < patience || (working || !drained) && r.Stream.BackFromCommand(facts)
+		return monitor.Pause{Done: !goesOn, Limit: readPatience / 4, WakeOn: monitor.Urgent}
 	})
+}
+
+// awaitAfter does something slow that may come before the first key, in which time the command that asked may end.
+// It reports whether the terminal's mode has changed, as it does without any output when a password is to be read.
+func (r *reply) awaitAfter(slow func()) (modeChanged bool) {
+	if r == nil || r.begun {
+		slow()
+		return false
+	}
+	before := r.Link.Kernel.Flags()
+	slow()
+	r.awaitReading(0)
+	return before != r.Link.Kernel.Flags()
 }
 
 func (r *reply) mentionsSecret() bool {

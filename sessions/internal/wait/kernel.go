@@ -35,7 +35,7 @@ func (w *Waiter) AwaitFacts() (facts link.Facts, drained bool) {
 		drained = drained && received == w.Stream.Received() && !writing && !w.Keyboard.Writing()
 		outdated = inputs != w.Stream.Inputs()
 		// Until our shell's mark has been read, the last line of its command's output would pass for its prompt.
-		markDue := !drained && w.Stream.BackFromCommand(facts) && w.Stream.IsOwnEditor(facts)
+		markDue := !drained && w.Stream.BackFromCommand(facts) && w.Stream.IsOwnEditor(facts) && w.Look(facts).State == classify.AtPrompt
 		if outdated || owed || markDue || w.Keyboard.Replying() {
 			facts.Activity = link.Working
 		}

@@ -47,19 +47,22 @@ func TestDrainedLookTakesNoHalfLineForAQuestion(t *testing.T) {
 	})
 }
 
+// The shell reads keys, and more may be behind its last line: its mark, or nothing if it is a builtin that asks.
 func TestLastLineOfACommandIsNotTakenForOurShellsPrompt(t *testing.T) {
-	var w *Waiter
-	wire := linktest.New()
-	wire.MarkKey = "k"
-	w = newWaiter(wire.WithKernel(func() link.Facts { // the shell reads again, and its mark is behind this output
-		w.Monitor.Lock()
-		defer w.Monitor.Unlock()
-		w.say("Last chance")
-		return link.Facts{Known: true, Activity: link.Reading, Foreground: "bash", PID: 1, Shell: true}
-	}))
-	w.say(linktest.FirstPrompt + linktest.OutputStart)
-	if at := w.AwaitLook(); at.State != classify.Running {
-		t.Errorf("got %+v", at)
+	for line, want := range map[string]classify.State{"Last chance": classify.Running, "Password: ": classify.PasswordPrompt} {
+		var w *Waiter
+		wire := linktest.New()
+		wire.MarkKey = "k"
+		w = newWaiter(wire.WithKernel(func() link.Facts {
+			w.Monitor.Lock()
+			defer w.Monitor.Unlock()
+			w.say(line)
+			return link.Facts{Known: true, Activity: link.Reading, Foreground: "bash", PID: 1, Shell: true}
+		}))
+		w.say(linktest.FirstPrompt + "\r\n" + linktest.OutputStart)
+		if at := w.AwaitLook(); at.State != want {
+			t.Errorf("after %q, got %+v", line, at)
+		}
 	}
 }
 
