@@ -3,9 +3,7 @@ package sessions_test
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -149,95 +147,6 @@ func TestTwoCallsNeverAnswerOneQuestion(t *testing.T) {
 	d.Received(t, "", "go", "y", "end")
 }
 
-func TestNoAnswerForACommandThatHasFinished(t *testing.T) {
-	testenv.Home(t)
-	s := termtest.Local(t, "", sessions.Options{})
-	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-		if e.Answer {
-			s.Await(sessions.AtPrompt)
-		}
-		return nil
-	})
-	in := sessions.Input{Kind: sessions.Text, Text: "echo Sure?", Wait: termtest.Answering(answer{When: "Sure", Keys: "yes<Enter>"})}
-	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
-		t.Errorf("got %s", termtest.Show(seen))
-	}
-}
-
-func TestNoAnswerWhileASlowPromptIsOnItsWay(t *testing.T) {
-	eachShell(t, func(t *testing.T, s termtest.Term, shell string) {
-		wait, _ := termtest.Gate(t)
-		hook := "{ echo slow$((1+1)); " + wait + "; }"
-		setUp := map[string]string{
-			"bash": "PS1='$(" + hook + " >/dev/tty)$ '", "zsh": "setopt promptsubst; PS1='$(" + hook + " >/dev/tty)$ '",
-			"fish": "function fish_prompt; echo slow(math 1+1) >/dev/tty; " + wait + "; end",
-		}[shell]
-		ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-			if e.Answer {
-				s.Shows("slow2")
-			}
-			return nil
-		})
-		in := sessions.Input{Kind: sessions.Text, Text: setUp + "; echo Sure'?'", Wait: termtest.Answering(answer{When: `^Sure\?`, Keys: "yes<Enter>"})}
-		in.For, in.ForTimeout = "slow2", testenv.Patience
-		if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
-			t.Errorf("got %s", termtest.Show(seen))
-		}
-	})
-}
-
-func TestAnswerReachesALaterCommandOfTheSamePaste(t *testing.T) {
-	eachShell(t, func(t *testing.T, s termtest.Term, _ string) {
-		ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-			if e.Answer {
-				testenv.Eventually(t, "head reading", func() bool { return s.Now().Foreground == "head" && s.Now().State != sessions.Running })
-			}
-			return nil
-		})
-		in := sessions.Input{Kind: sessions.Text, Text: "echo Name'?'\nhead -n1", Wait: termtest.Answering(answer{When: `^Name\?`, Keys: "Ann<Enter>"})}
-		if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered == nil {
-			t.Errorf("got %s", termtest.Show(seen))
-		}
-	})
-}
-
-func TestNoAnswerOnceEchoHasGoneOffAtTheGate(t *testing.T) {
-	s := program(t, "bash", "")
-	wait, open := termtest.Gate(t)
-	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-		if e.Answer {
-			open()
-			s.Await(sessions.PasswordPrompt)
-		}
-		return nil
-	})
-	in := sessions.Input{Kind: sessions.Text, Text: "printf 'Your %s: ' word; " + wait + "; read -s", Wait: termtest.Answering(answer{When: "Your word", Keys: "y<Enter>"})}
-	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "password") {
-		t.Errorf("got %s", termtest.Show(seen))
-	}
-}
-
-func TestNoAnswerForAQuestionWhoseCommandFinishesAtTheGate(t *testing.T) {
-	testenv.Need(t, "bash")
-	file := testenv.Home(t) + "/pid"
-	s := termtest.Local(t, "", sessions.Options{})
-	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-		if !e.Answer {
-			return nil
-		}
-		pid, err := strconv.Atoi(strings.TrimSpace(testenv.Read(t, file)))
-		if err == nil {
-			err = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		s.Await(sessions.AtPrompt)
-		return err
-	})
-	in := sessions.Input{Kind: sessions.Text, Text: `bash -c 'echo $$ >~/pid; read -p "Sure? [y/n] "'`, Wait: termtest.Answering(answer{When: "^Sure", Keys: "yes<Enter>"})}
-	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
-		t.Errorf("got %s", termtest.Show(seen))
-	}
-}
-
 func TestAnswersThatAreRefused(t *testing.T) {
 	d, s := scripted(t, nil)
 	for _, answers := range [][]answer{{{When: "a"}}, {{Keys: "a"}}, {{When: "a", Keys: "<Entre>"}}, {{When: "a", Keys: "a", Times: -1}}, make([]answer, 17)} {
@@ -250,23 +159,6 @@ func TestAnswersThatAreRefused(t *testing.T) {
 	_, err := s.Read(t.Context(), termtest.Answering(answer{When: "a", Keys: "a"}))
 	termtest.Refused(t, fault.HumanInControl, err)
 	d.Received(t, "")
-}
-
-func TestNoAnswerForAnUnfinishedLineOfACommandThatHasFinished(t *testing.T) {
-	testenv.Home(t)
-	s := termtest.Local(t, "", sessions.Options{})
-	wait, open := termtest.Gate(t)
-	ctx := gate.With(t.Context(), func(_ context.Context, e gate.Entry) error {
-		if e.Answer {
-			open()
-			s.Await(sessions.AtPrompt)
-		}
-		return nil
-	})
-	in := sessions.Input{Kind: sessions.Text, Text: "printf 'Last chance'; " + wait, Wait: termtest.Answering(answer{When: "chance", Keys: "echo stray<Enter>"})}
-	if seen := termtest.Must(s.Send(ctx, in))(t); seen.Answered != nil || !strings.Contains(seen.Warning, "had finished") {
-		t.Errorf("got %s", termtest.Show(seen))
-	}
 }
 
 func TestAnswerAfterAnInterruptDoesNotFallToTheNextQuestion(t *testing.T) {

@@ -312,7 +312,9 @@ func TestAnswerWaitsForTheMarkOfACommandThatMayHaveEnded(t *testing.T) {
 			goOn := func() {
 				facts.Store(&c.meanwhile)
 				time.AfterFunc(slow, func() {
-					if facts.Store(&builtin); !c.answered {
+					if c.answered {
+						facts.Store(&builtin)
+					} else {
 						wire.Say(linktest.SecondPrompt)
 					}
 				})
