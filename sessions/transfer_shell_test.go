@@ -453,6 +453,20 @@ func TestShellTransferStopsForAPersonAndAtTheEnd(t *testing.T) {
 	testenv.Eventually(t, "the temporary file going", holdsFiles(dir, 1))
 }
 
+func TestShellTransferTidiesUpThroughAHangUp(t *testing.T) {
+	f := throughShell(termtest.Bash(t))
+	dir, tools := emptyFolder(t), t.TempDir()
+	if err := os.WriteFile(tools+"/rm", []byte("#!/bin/sh\nkill -HUP $$\nexec "+testenv.Need(t, "rm")+` "$@"`), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	f.Line("PATH=" + tools + ":$PATH")
+	f.ctx, f.midway = context.WithCancel(t.Context())
+	if f.put(dir+"/file", noisyBytes(3_000_000)) == nil {
+		t.Fatal("the upload went on")
+	}
+	mustHoldFiles(t, dir, 0)
+}
+
 // The far side is then in the middle of a step, which only ctrl+c ends.
 func TestShellTransferTimesOutInAStuckTool(t *testing.T) {
 	f := throughShell(termtest.Bash(t))

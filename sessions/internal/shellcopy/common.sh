@@ -26,4 +26,6 @@ for sum in sha256sum shasum sha256 md5sum md5 sha256sum; do command -v $sum >/de
 		esac;
 	done;
 ) 2>/dev/null || drain;
+# A terminal that closes sends several hang-ups, and a later one must not end rm.
+trap '' HUP;
 [ -z "$t" ] || rm -f "$t" 2>/dev/null
