@@ -60,4 +60,7 @@ func TestStoppedProgramIsNotReading(t *testing.T) {
 		}
 		testenv.Eventually(t, "the activity that is expected", func() bool { return p.Probe().Activity == step.want })
 	}
+	if got, _ := p.procs.activity(process{pid: p.pid, threads: 1, state: 't'}, true); got != link.Sleeping {
+		t.Errorf("stopped by a tracer, its activity is %v", got)
+	}
 }
