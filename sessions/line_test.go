@@ -237,18 +237,17 @@ func TestCommandWaitsForTheReplyToAQueryThatFollowsThePrompt(t *testing.T) {
 
 func TestInterruptThatAShellPutsOffEatsNoKeyOfTheCommand(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const prompt = "\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a"
 		wire, putOff, received := linktest.New(), false, ""
 		wire.MarkKey = "k"
 		wire.Take = func(_ context.Context, data []byte) (int, error) {
 			if received += string(data); putOff {
 				received = string(data[1:])
-				wire.Say("^C\r\n\x1b]133;D;130;key=k;n=2\a" + prompt)
+				wire.Say("^C\r\n\x1b]133;D;130;key=k;n=2\a" + linktest.Prompt)
 			}
 			putOff = string(data) == "\x03"
 			return len(data), nil
 		}
-		wire.Say("\x1b]133;D;0;key=k;n=1\a" + prompt)
+		wire.Say("\x1b]133;D;0;key=k;n=1\a" + linktest.Prompt)
 		_, s := onWire(t, wire.Transport())
 		_, _ = s.Send(t.Context(), Input{Kind: Key, Text: "escape"})
 		if _, err := s.Send(t.Context(), text("echo hi")); err != nil || received != "echo hi\r" {

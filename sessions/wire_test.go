@@ -307,7 +307,7 @@ func TestAnswerWaitsForTheMarkOfACommandThatMayHaveEnded(t *testing.T) {
 			facts.Store(&c.first)
 			wire, ctx := linktest.New(), t.Context()
 			wire.MarkKey = "k"
-			wire.Say(linktest.FirstPrompt + linktest.OutputStart + "Sure? ")
+			wire.Say(linktest.CommandEnds(0, 1) + linktest.Prompt + linktest.OutputStart + "Sure? ")
 			_, s := onWire(t, wire.WithKernel(func() link.Facts { return *facts.Load() }))
 			goOn := func() {
 				facts.Store(&c.meanwhile)
@@ -315,7 +315,7 @@ func TestAnswerWaitsForTheMarkOfACommandThatMayHaveEnded(t *testing.T) {
 					if c.answered {
 						facts.Store(&builtin)
 					} else {
-						wire.Say(linktest.SecondPrompt)
+						wire.Say(linktest.CommandEnds(0, 2) + linktest.Prompt)
 					}
 				})
 			}

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"pty-mcp/sessions/internal/link/linktest"
 	"pty-mcp/sessions/internal/screen/classify"
 	"pty-mcp/sessions/internal/shell"
 )
 
 // oldBash is the end of a command in bash 3.2, which marks no start.
 func oldBash(code, sequence int) string {
-	return fmt.Sprintf("\x1b]133;D;%d;key=k;n=%d\a", code, sequence) + ownPrompt
+	return fmt.Sprintf("\x1b]133;D;%d;key=k;n=%d\a", code, sequence) + linktest.Prompt
 }
 
 func (s *Stream) codeSince(in *Input) int {
@@ -60,9 +61,9 @@ func TestOldBashGivesACodeFromItsPromptAlone(t *testing.T) {
 }
 
 func TestJobsLineThatOvertakesTheEchoIsKept(t *testing.T) {
-	s := newStream(strings.Replace(commandEnds(0, 1), "n=1", "n=1;jobs", 1) + ownPrompt)
+	s := newStream(strings.Replace(linktest.CommandEnds(0, 1), "n=1", "n=1;jobs", 1) + linktest.Prompt)
 	in := s.enter("true", true)
-	if s.say("fan failed\r\ntrue\r\n" + outputStart + commandEnds(0, 2) + ownPrompt); !strings.Contains(s.outputSince(in.Offset), "fan failed") {
+	if s.say("fan failed\r\ntrue\r\n" + linktest.OutputStart + linktest.CommandEnds(0, 2) + linktest.Prompt); !strings.Contains(s.outputSince(in.Offset), "fan failed") {
 		t.Errorf("the output is %q", s.outputSince(in.Offset))
 	}
 }
@@ -82,9 +83,9 @@ func markedAs(key string, code, sequence int) string {
 }
 
 func TestInnerShellCannotSpeakForTheOuter(t *testing.T) {
-	s := newStream(commandEnds(0, 1) + ownPrompt)
+	s := newStream(linktest.CommandEnds(0, 1) + linktest.Prompt)
 	s.enter("ssh far", true)
-	s.say("ssh far\r\n" + outputStart + "$ ")
+	s.say("ssh far\r\n" + linktest.OutputStart + "$ ")
 	key, _ := s.setUp(func(key string) string { return markedAs(key, 0, 1) })
 	in := s.enter("x", true)
 	if s.say("x\r\n" + markedAs("k.guess", 0, 9) + markedAs("k", 0, 1)); s.FreshPrompt() || s.Where() != "ada@far" {
@@ -94,10 +95,10 @@ func TestInnerShellCannotSpeakForTheOuter(t *testing.T) {
 		t.Errorf("the inner code is %d", s.codeSince(in))
 	}
 	in = s.enter("exit", true)
-	if s.say("exit\r\n" + commandEnds(255, 2) + ownPrompt); s.codeSince(in) != 255 || s.Where() != "" {
+	if s.say("exit\r\n" + linktest.CommandEnds(255, 2) + linktest.Prompt); s.codeSince(in) != 255 || s.Where() != "" {
 		t.Errorf("the outer code is %d, at %q", s.codeSince(in), s.Where())
 	}
-	if s.enter("cat log", true); s.say("cat log\r\n" + outputStart + markedAs(key, 0, 3)) {
+	if s.enter("cat log", true); s.say("cat log\r\n" + linktest.OutputStart + markedAs(key, 0, 3)) {
 		t.Error("a shell that has gone ended a command")
 	}
 }
@@ -129,9 +130,9 @@ func TestPromptOfAShellWithoutAnEditorProvesNothingAfterTypingAhead(t *testing.T
 
 func TestShellThatDrawsElsewhereMayOrMayNotEcho(t *testing.T) {
 	for _, echo := range []string{"", "make all\r\n"} {
-		s := newStream(commandEnds(0, 1) + "\x1b]133;A;key=k\a\x1b]133;B;key=k;unseen\a")
+		s := newStream(linktest.CommandEnds(0, 1) + "\x1b]133;A;key=k\a\x1b]133;B;key=k;unseen\a")
 		in := s.enter("make all", true)
-		if s.say(echo + "make\r\n" + commandEnds(0, 2) + ownPrompt); s.outputSince(in.Offset) != "make" {
+		if s.say(echo + "make\r\n" + linktest.CommandEnds(0, 2) + linktest.Prompt); s.outputSince(in.Offset) != "make" {
 			t.Errorf("after %q the output is %q", echo, s.outputSince(in.Offset))
 		}
 	}

@@ -9,20 +9,11 @@ import (
 	"time"
 
 	"pty-mcp/sessions/internal/link"
+	"pty-mcp/sessions/internal/link/linktest"
 	"pty-mcp/sessions/internal/screen/classify"
 )
 
 var someTime = time.Unix(1e9, 0)
-
-// The marks of a shell with our hooks.
-const (
-	ownPrompt   = "\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a"
-	outputStart = "\x1b]133;C;key=k\a"
-)
-
-func commandEnds(code, sequence int) string {
-	return fmt.Sprintf("\x1b]133;C;key=k;hello;pid=1;starts\a\x1b]133;D;%d;key=k;n=%d\a", code, sequence)
-}
 
 func newStream(output string) *Stream {
 	s := New(Config{Rows: 10, Cols: 40, RingSize: MinRing, Traits: link.Traits{MarkKey: "k"}, Now: someTime})
@@ -48,12 +39,12 @@ func (s *Stream) outputSince(offset int64) string {
 }
 
 func TestMarksBoundACommand(t *testing.T) {
-	s := newStream(commandEnds(0, 1) + ownPrompt)
+	s := newStream(linktest.CommandEnds(0, 1) + linktest.Prompt)
 	in := s.enter("make", true)
-	if s.say("make\r\n"+outputStart+"$ not a prompt\r\n"+commandEnds(0, 1)) || s.FreshPrompt() {
+	if s.say("make\r\n"+linktest.OutputStart+"$ not a prompt\r\n"+linktest.CommandEnds(0, 1)) || s.FreshPrompt() {
 		t.Fatal("a mark that was seen before ended the command")
 	}
-	if !s.say(commandEnds(2, 2)+ownPrompt) || !s.FreshPrompt() {
+	if !s.say(linktest.CommandEnds(2, 2)+linktest.Prompt) || !s.FreshPrompt() {
 		t.Fatal("the prompt was missed")
 	}
 	if code := s.ExitCodeSince(in.Offset, s.look()); code == nil || *code != 2 || s.outputSince(in.Offset) != "$ not a prompt" {
@@ -71,7 +62,7 @@ func TestEchoAndPromptOfADeviceAreLeftOut(t *testing.T) {
 }
 
 func TestInputOfWhichNothingWentInLeavesNoTrace(t *testing.T) {
-	s := newStream(commandEnds(0, 1) + ownPrompt)
+	s := newStream(linktest.CommandEnds(0, 1) + linktest.Prompt)
 	in := s.enter("make", false)
 	if !s.FreshPrompt() {
 		t.Error("the shell seems to be running it")
@@ -195,9 +186,9 @@ func TestAnsweredPromptStaysAnsweredAfterAResize(t *testing.T) {
 }
 
 func TestEchoAfterARedrawnPromptIsLeftOutWhileAJobRuns(t *testing.T) {
-	s := newStream(strings.Replace(commandEnds(0, 1), "n=1", "n=1;jobs", 1) + ownPrompt)
+	s := newStream(strings.Replace(linktest.CommandEnds(0, 1), "n=1", "n=1;jobs", 1) + linktest.Prompt)
 	in := s.enter("make", true)
-	s.say("\r\x1b[K" + ownPrompt + "make\r\nthe job's line\r\n" + outputStart + "built\r\n" + commandEnds(0, 2) + ownPrompt)
+	s.say("\r\x1b[K" + linktest.Prompt + "make\r\nthe job's line\r\n" + linktest.OutputStart + "built\r\n" + linktest.CommandEnds(0, 2) + linktest.Prompt)
 	if got := s.outputSince(in.Offset); got != "the job's line\nbuilt" {
 		t.Errorf("got %q", got)
 	}

@@ -59,7 +59,7 @@ func TestLastLineOfACommandIsNotTakenForOurShellsPrompt(t *testing.T) {
 			w.say(line)
 			return link.Facts{Known: true, Activity: link.Reading, Foreground: "bash", PID: 1, Shell: true}
 		}))
-		w.say(linktest.FirstPrompt + "\r\n" + linktest.OutputStart)
+		w.say(linktest.CommandEnds(0, 1) + linktest.Prompt + "\r\n" + linktest.OutputStart)
 		if at := w.AwaitLook(); at.State != want {
 			t.Errorf("after %q, got %+v", line, at)
 		}

@@ -3,6 +3,7 @@ package linktest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 
@@ -11,11 +12,14 @@ import (
 
 // The marks of a shell with our hooks, whose process is 1, on a wire whose MarkKey is "k".
 const (
-	prompt       = "\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a"
-	FirstPrompt  = "\x1b]133;C;key=k;hello;pid=1;starts\a\x1b]133;D;0;key=k;n=1\a" + prompt
-	OutputStart  = "\x1b]133;C;key=k\a"
-	SecondPrompt = "\x1b]133;D;0;key=k;n=2\a" + prompt
+	Prompt      = "\x1b]133;A;key=k\a$ \x1b]133;B;key=k\a"
+	OutputStart = "\x1b]133;C;key=k\a"
 )
+
+// CommandEnds returns that shell's greeting, and its mark of a command's end.
+func CommandEnds(code, sequence int) string {
+	return fmt.Sprintf("\x1b]133;C;key=k;hello;pid=1;starts\a\x1b]133;D;%d;key=k;n=%d\a", code, sequence)
+}
 
 // Wire is a transport whose far end is the test. Set its fields before it is used.
 type Wire struct {
